@@ -1,0 +1,49 @@
+// An Array is a value: a layout, and one reference to a buffer. Functions that make one take an
+// `Array *out` that holds nothing, and leave it holding nothing when they fail.
+#pragma once
+
+#include "array/buffer.h"
+#include "array/layout.h"
+
+typedef struct {
+  Buffer *buffer; // NULL once released
+  int64_t offset; // of the first element, in bytes
+  DType dtype;
+  const char *readonly; // NULL, or what it is that cannot be written: "a broadcast view"
+  Shape shape;
+  int64_t strides[MAX_AXES]; // in elements
+} Array;
+
+// Contiguous and not initialised.
+Status array_create(Context *context, DType dtype, const Shape *shape, Array *out);
+
+// Another reference to the same elements; change its layout to make a view.
+static inline Array array_share(const Array *array) {
+  buffer_retain(array->buffer);
+  return *array;
+}
+
+// May be repeated.
+void array_release(Array *array);
+
+static inline Context *array_context(const Array *array) { return array->buffer->context; }
+static inline int64_t array_size(const Array *array) { return shape_size(&array->shape); }
+
+// Good from the gate until the next operation.
+static inline char *array_data(const Array *array) {
+  return array->buffer->block->data + array->offset;
+}
+
+bool array_is_contiguous(const Array *array);
+
+// The bytes [*low, *high) of the buffer that hold its elements.
+void array_extent(const Array *array, int64_t *low, int64_t *high);
+
+// Its strides when broadcast to a shape that it fits.
+void array_broadcast_strides(const Array *array, const Shape *shape, int64_t strides[]);
+
+// Refuse, in turn: an array that was freed, revoked or made in a finished capture; that, or a
+// read-only one; that first group, or one on another device.
+Status array_check(const Array *array);
+Status array_check_writable(const Array *array);
+Status array_check_context(const Array *array, const Context *context);

@@ -1,0 +1,125 @@
+#include "base/dtype.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+const DTypeInfo DTYPES[DTYPE_COUNT] = {
+    [BOOL] = {"bool", "bool", KIND_BOOL, 1},
+    [INT8] = {"int8", "signed char", KIND_SIGNED, 1},
+    [INT16] = {"int16", "short", KIND_SIGNED, 2},
+    [INT32] = {"int32", "int", KIND_SIGNED, 4},
+    [INT64] = {"int64", "long long", KIND_SIGNED, 8},
+    [UINT8] = {"uint8", "unsigned char", KIND_UNSIGNED, 1},
+    [UINT16] = {"uint16", "unsigned short", KIND_UNSIGNED, 2},
+    [UINT32] = {"uint32", "unsigned", KIND_UNSIGNED, 4},
+    [UINT64] = {"uint64", "unsigned long long", KIND_UNSIGNED, 8},
+    [FLOAT16] = {"float16", "gpulua::float16", KIND_FLOAT, 2},
+    [BFLOAT16] = {"bfloat16", "gpulua::bfloat16", KIND_FLOAT, 2},
+    [FLOAT32] = {"float32", "float", KIND_FLOAT, 4},
+    [FLOAT64] = {"float64", "double", KIND_FLOAT, 8},
+};
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are little-endian, as on GPUs");
+
+DType dtype_of_size(int size) {
+  return size == 1 ? UINT8 : size == 2 ? UINT16 : size == 4 ? UINT32 : UINT64;
+}
+
+Status dtype_parse(const char *name, DType *dtype) {
+  for (int i = 0; i < DTYPE_COUNT; i++) {
+    if (strcmp(name, DTYPES[i].name) != 0) continue;
+    *dtype = (DType)i;
+    return OK;
+  }
+  return fail("unknown dtype '%.40s'; use bool, int8 to int64, uint8 to uint64, float16, "
+              "bfloat16, float32 or float64",
+              name);
+}
+
+static int fraction_bits(DType half) { return half == FLOAT16 ? 10 : 7; }
+static int exponent_bias(DType half) { return half == FLOAT16 ? 15 : 127; }
+
+// Rounds once, from the double: going through float would round twice.
+static uint16_t encode_half(double value, DType half) {
+  int bits = fraction_bits(half), bias = exponent_bias(half);
+  int sign = signbit(value) ? 0x8000 : 0, infinity = (2 * bias + 1) << bits;
+  if (isnan(value)) return (uint16_t)(sign | infinity | 1 << (bits - 1));
+  double size = fabs(value);
+  if (size >= ldexp(1, bias + 1)) return (uint16_t)(sign | infinity);
+  int exponent = size < ldexp(1, 1 - bias) ? 1 - bias : ilogb(size);
+  int significand = (int)nearbyint(ldexp(size, bits - exponent));
+  // The significand's leading bit, and any carry from rounding, step the exponent.
+  return (uint16_t)(sign | (((exponent + bias - 1) << bits) + significand));
+}
+
+static double decode_half(unsigned code, DType half) {
+  int bits = fraction_bits(half), bias = exponent_bias(half);
+  int exponent = (int)(code & 0x7fff) >> bits, fraction = (int)code & ((1 << bits) - 1);
+  double size;
+  if (exponent == 2 * bias + 1)
+    size = fraction ? NAN : INFINITY;
+  else if (exponent == 0)
+    size = ldexp(fraction, 1 - bias - bits);
+  else
+    size = ldexp(fraction + (1 << bits), exponent - bias - bits);
+  return code & 0x8000 ? -size : size;
+}
+
+static Status store_integer(Scalar value, DType dtype, void *element) {
+  int64_t integer = value.integer;
+  if (value.kind == SCALAR_FLOAT) {
+    double real = value.real;
+    if (real != floor(real))
+      return fail("%.14g is not a whole number, which %s needs; round it, or use a float dtype",
+                  real, dtype_name(dtype));
+    if (dtype == UINT64 ? real < 0 || real >= 0x1p64 : real < -0x1p63 || real >= 0x1p63)
+      return fail("%.17g does not fit %s; use a wider dtype", real, dtype_name(dtype));
+    integer = dtype == UINT64 ? (int64_t)(uint64_t)real : (int64_t)real;
+  }
+  int size = dtype_size(dtype);
+  if (size < 8) {
+    int64_t range = INT64_C(1) << (8 * size);
+    int64_t lowest = DTYPES[dtype].kind == KIND_SIGNED ? -range / 2 : 0;
+    if (integer < lowest || integer >= lowest + range)
+      return fail("%" PRId64 " does not fit %s (%" PRId64 " to %" PRId64 "); use a wider dtype",
+                  integer, dtype_name(dtype), lowest, lowest + range - 1);
+  }
+  memcpy(element, &integer, (size_t)size);
+  return OK;
+}
+
+Status scalar_store(Scalar value, DType dtype, void *element) {
+  if (dtype_is_integer(dtype)) return store_integer(value, dtype, element);
+  double real = value.kind == SCALAR_FLOAT ? value.real : (double)value.integer;
+  if (dtype == FLOAT32) {
+    float single = (float)real;
+    memcpy(element, &single, sizeof single);
+  } else if (dtype == FLOAT64) {
+    memcpy(element, &real, sizeof real);
+  } else if (dtype == BOOL) {
+    *(unsigned char *)element = real != 0;
+  } else {
+    uint16_t code = encode_half(real, dtype);
+    memcpy(element, &code, sizeof code);
+  }
+  return OK;
+}
+
+Scalar scalar_load(DType dtype, const void *element) {
+  union {
+    uint64_t bits;
+    float single;
+    double real;
+  } raw = {0};
+  int size = dtype_size(dtype), spare = 64 - 8 * size;
+  memcpy(&raw, element, (size_t)size);
+  switch (DTYPES[dtype].kind) {
+  case KIND_BOOL: return (Scalar){.kind = SCALAR_BOOL, .integer = raw.bits != 0};
+  case KIND_SIGNED: return scalar_integer((int64_t)(raw.bits << spare) >> spare);
+  case KIND_UNSIGNED: return scalar_integer((int64_t)raw.bits);
+  default: break;
+  }
+  if (dtype_is_half(dtype)) return scalar_float(decode_half((unsigned)raw.bits, dtype));
+  return scalar_float(dtype == FLOAT32 ? raw.single : raw.real);
+}

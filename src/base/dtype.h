@@ -1,0 +1,67 @@
+// Element types, and single values on their way between Lua and an element.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/status.h"
+
+typedef enum {
+  BOOL,
+  INT8,
+  INT16,
+  INT32,
+  INT64,
+  UINT8,
+  UINT16,
+  UINT32,
+  UINT64,
+  FLOAT16,
+  BFLOAT16,
+  FLOAT32,
+  FLOAT64,
+  DTYPE_COUNT
+} DType;
+
+typedef enum { KIND_BOOL, KIND_SIGNED, KIND_UNSIGNED, KIND_FLOAT } DTypeKind;
+
+typedef struct {
+  const char *name;
+  const char *device_type; // as built-in kernels spell it; see kernels/element.cuh
+  DTypeKind kind;
+  int size;
+} DTypeInfo;
+
+extern const DTypeInfo DTYPES[DTYPE_COUNT];
+
+static inline const char *dtype_name(DType dtype) { return DTYPES[dtype].name; }
+static inline int dtype_size(DType dtype) { return DTYPES[dtype].size; }
+static inline bool dtype_is_float(DType dtype) { return DTYPES[dtype].kind == KIND_FLOAT; }
+static inline bool dtype_is_half(DType dtype) { return dtype == FLOAT16 || dtype == BFLOAT16; }
+static inline bool dtype_is_integer(DType dtype) { return dtype >= INT8 && dtype <= UINT64; }
+
+// The unsigned integer type of that many bytes, for kernels that only move elements.
+DType dtype_of_size(int size);
+Status dtype_parse(const char *name, DType *dtype);
+
+// A Lua boolean, integer or float.
+typedef struct {
+  enum { SCALAR_BOOL, SCALAR_INTEGER, SCALAR_FLOAT } kind;
+  union {
+    int64_t integer; // 0 or 1 for a boolean
+    double real;
+  };
+} Scalar;
+
+static inline Scalar scalar_integer(int64_t value) {
+  return (Scalar){.kind = SCALAR_INTEGER, .integer = value};
+}
+static inline Scalar scalar_float(double value) {
+  return (Scalar){.kind = SCALAR_FLOAT, .real = value};
+}
+
+// Writes one element. Float types round; bool takes any number's truth; integer types refuse a
+// value that they cannot hold exactly, except that uint64 takes any integer's bits.
+Status scalar_store(Scalar value, DType dtype, void *element);
+Scalar scalar_load(DType dtype, const void *element);

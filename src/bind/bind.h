@@ -1,0 +1,166 @@
+// What every part of the Lua binding shares.
+//
+// Any Lua allocation can raise, and can run finalizers that free arrays or call gpulua. So: make
+// the result's userdata first, in its empty state, and let the operation fill it; hold no C
+// resource that only a local variable knows of; and keep no buffer or address across a call into
+// Lua.
+#pragma once
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "array/array.h"
+#include "ops/operation.h"
+
+typedef enum {
+  CLASS_ARRAY,
+  CLASS_MODULE,
+  CLASS_KERNEL,
+  CLASS_LIST,
+  CLASS_NULL,
+  CLASS_STREAM,
+  CLASS_EVENT,
+  CLASS_GRAPH,
+  CLASS_FILE,
+  CLASS_SCRATCH,
+  CLASS_COUNT
+} Class;
+
+// One per lua_State. Every function registered through this file has it as upvalue 1.
+typedef struct State {
+  Runtime *runtime; // NULL once closed
+  struct {
+    const char *name;
+    const void *identity; // its metatable's address
+    int metatable;        // a registry reference
+    void (*release)(void *object);
+  } classes[CLASS_COUNT];
+  int module, methods, core; // registry references: `gpu`, array methods, "gpulua.core"
+  int builtin_modules;       // and what bind_require has loaded
+  bool ready;
+  struct Object *objects;
+  struct {
+    uint64_t step_at, full_at; // thresholds of stats.live_bytes
+    bool steps_pay;
+  } collector;
+} State;
+
+// ---- Entering and failing (state.c, errors.c, collector.c)
+
+// Opens the module if need be, so it may raise. Leaves the stack as it was.
+State *bind_state(lua_State *L);
+
+void bind_attend(lua_State *L, State *state);
+
+// The first call of each function, except __gc and __close. It may run the collector.
+static inline State *bind_enter(lua_State *L) {
+  State *state = lua_touserdata(L, lua_upvalueindex(1));
+  const Runtime *runtime = state->runtime;
+  if (!runtime || runtime->stats.live_bytes > state->collector.step_at || runtime->settings.profile)
+    bind_attend(L, state);
+  return state;
+}
+
+// Before a write: if the array's pending readers would cost a large copy, tries a cheap collection.
+void bind_before_write(lua_State *L, State *state, const Array *array);
+
+// Sets runtime->site, for an operation that can fail on the device after it has returned.
+void bind_mark_site(lua_State *L, State *state);
+
+// These raise at the line of the nearest function that is not gpulua's own. Formats are printf's.
+_Noreturn void bind_error(lua_State *L, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// "bad argument #2 to 'f' (...)", counting as Lua does for methods.
+_Noreturn void bind_argument_error(lua_State *L, int index, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// "... (<expected> expected, got <its type>)"
+_Noreturn void bind_type_error(lua_State *L, int index, const char *expected);
+
+// Fills `frame` ("Sl") for the function that errors point at. False if there is none.
+bool bind_script_frame(lua_State *L, lua_Debug *frame);
+
+// Returns after collecting garbage if that may cure `status`; else raises the failure's message.
+void bind_recover(lua_State *L, State *state, Status status, int attempt);
+
+// Runs a call that returns a Status. When the device is full it collects and runs the call again,
+// so a failed call must have changed nothing that matters.
+#define BIND_TRY(L, state, call)                                                                   \
+  do {                                                                                             \
+    Status bind_status;                                                                            \
+    for (int bind_attempt = 0; (bind_status = (call)) != OK; bind_attempt++)                       \
+      bind_recover(L, state, bind_status, bind_attempt);                                           \
+  } while (0)
+
+// The current device.
+Context *bind_context(lua_State *L, State *state);
+
+// ---- Classes (objects.c)
+
+// Makes the class's metatable, with __name, __gc and (if `methods` is given) __index. `release`
+// runs once for each object, at its collection or when the state closes; it must accept a zeroed
+// object. Any argument after `name` may be NULL.
+void bind_class(lua_State *L, State *state, Class class, const char *name,
+                void (*release)(void *object), const luaL_Reg *metamethods,
+                const luaL_Reg *methods);
+
+// Pushes a userdata with one user value, and returns its zeroed object. Not for arrays.
+void *bind_new(lua_State *L, State *state, Class class, size_t bytes);
+
+// The object, or for a value of another type NULL (bind_test) or an error (bind_check).
+void *bind_test(lua_State *L, const State *state, int index, Class class);
+void *bind_check(lua_State *L, const State *state, int index, Class class);
+
+// Pushes host memory that lasts while that stack slot does, and is freed as the function ends.
+// The slot is to-be-closed: leave it where it is.
+void *bind_scratch(lua_State *L, State *state, size_t bytes);
+
+// Pushes an array that holds nothing, for an operation to fill.
+Array *push_array(lua_State *L, State *state);
+
+// NULL for a value of another type. The array may have been freed.
+static inline Array *test_array(lua_State *L, const State *state, int index) {
+  Array *array = lua_touserdata(L, index);
+  if (!array || !lua_getmetatable(L, index)) return NULL;
+  bool matches = lua_topointer(L, -1) == state->classes[CLASS_ARRAY].identity;
+  lua_pop(L, 1);
+  return matches ? array : NULL;
+}
+
+// An array that passes array_check.
+Array *check_array(lua_State *L, const State *state, int index);
+
+// ---- Arguments (arguments.c). `argument` is the one to blame for a value found inside a table.
+
+// An integer, or a float with an integer's value. Never a string.
+bool test_integer(lua_State *L, int index, int64_t *value);
+int64_t check_integer(lua_State *L, int index);
+double check_number(lua_State *L, int index);
+// Refuses a string with a zero byte in it.
+const char *check_string(lua_State *L, int index);
+bool test_scalar(lua_State *L, int index, Scalar *value);
+void push_scalar(lua_State *L, Scalar value);
+// An array, a number or a boolean.
+Operand check_operand(lua_State *L, const State *state, int index);
+DType check_dtype(lua_State *L, int index);
+DType opt_dtype(lua_State *L, int index, DType fallback);
+// An integer or a table of them. check_lengths leaves their values unchecked.
+Shape check_lengths(lua_State *L, int index);
+Shape check_shape(lua_State *L, int index);
+// Counted from 1, or from the end; returned counted from 0.
+int check_axis(lua_State *L, int index, int argument, int ndim);
+// Whether options were given. Refuses any key that is not among `keys`, which ends with NULL.
+bool check_options(lua_State *L, int index, const char *const keys[]);
+
+// ---- Registration (open.c, builtin_modules.c)
+
+// Sets the functions in the table behind a registry reference: state->module, methods or core.
+void bind_register(lua_State *L, int table, const luaL_Reg *functions);
+
+// Pushes a C closure with the state as upvalue 1, then `extra` values popped from the stack.
+void bind_push_closure(lua_State *L, lua_CFunction function, int extra);
+
+// Pushes the built-in Lua module ("gpulua.format" is lua/gpulua/format.lua), loading it once.
+// Inside these modules `require` finds only each other, and "gpulua.core": a table with `gpu`, the
+// array `methods`, the array `metatable`, `fail(message)` and whatever C registers there.
+// Each file directly in lua/gpulua/ is loaded when the module opens; those in folders on demand.
+void bind_require(lua_State *L, const State *state, const char *name);

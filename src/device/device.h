@@ -1,0 +1,191 @@
+// A device is an allocator, a compiler, a queue and a wait, behind one table of functions.
+// Each runtime opens its own Device and uses it from one thread at a time; what devices share
+// within the process (the driver, worker threads) they guard themselves.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/dtype.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "fault_record.h"
+
+typedef struct Device Device;
+typedef struct DeviceStream DeviceStream;
+typedef struct DeviceEvent DeviceEvent;
+typedef struct DeviceModule DeviceModule;
+typedef struct DeviceGraph DeviceGraph;
+
+typedef struct {
+  char id[16]; // "cuda:0", "cpu"
+  char name[128];
+  uint64_t memory;
+} DeviceInfo;
+
+typedef struct {
+  uint32_t grid[3], block[3], threads_per_block;
+  uint32_t shared_bytes;    // static plus dynamic, after opting in
+  uint32_t parameter_bytes; // of one launch
+  uint32_t processors;      // multiprocessors, or worker threads
+  // Whether built-ins should launch many threads that stride through memory together. If not, they
+  // do better with few threads that each run through one range and meet at no barrier.
+  bool wide;
+  size_t slab_bytes; // the pool carves small blocks from slabs of this size; 0 for never
+} DeviceLimits;
+
+// Host memory that kernels write at the same address, which saves a download after a wait.
+typedef struct {
+  FaultRecord fault;
+  uint64_t results[8];
+} Mailbox;
+
+// Every file under kernels/ can be included by its name there. Unmarked functions are device code.
+typedef struct {
+  const char *source;
+  const char *file_name;      // as messages and __FILE__ show it
+  const char *const *options; // as NVRTC spells them, one word each: -DN=4, -I/dir, --fmad=false
+  int option_count;
+  const char *const *names; // C++ names to find afterwards: "ns::scale<float>", "&table"
+  int name_count;           // a leading & marks a variable, and the rest are kernels
+} CompileRequest;
+
+// What the disk cache keeps.
+typedef struct {
+  Text image;
+  Text symbols; // for each of the request's names, its symbol and a newline
+} Binary;
+
+typedef struct {
+  void *handle;
+  uint32_t max_threads;     // per block, given its registers and launch bounds
+  uint32_t preferred_block; // for launches that leave the choice to us
+  uint32_t static_shared_bytes;
+} DeviceFunction;
+
+typedef struct {
+  void *function; // DeviceFunction.handle
+  uint32_t grid[3], block[3], shared_bytes;
+  const void *parameters; // each at its natural alignment, in order
+  size_t parameter_bytes; // up to the end of the last, with no padding after it
+} Launch;
+
+// Row-major c[m, n] = a[m, k] b[k, n], `batch` times. Strides count elements; c is contiguous.
+typedef struct {
+  DType dtype;
+  int64_t m, n, k, batch;
+  struct {
+    const void *data;
+    bool transposed;
+    int64_t leading, batch_stride;
+  } a, b;
+  void *c;
+} Matmul;
+
+// A stable ascending sort of one row, which may carry a value with each key.
+typedef struct {
+  DType dtype;
+  int64_t count;
+  const void *keys;
+  void *sorted_keys;
+  int value_bytes; // 0, 4 or 8
+  const void *values;
+  void *sorted_values;
+  void *scratch;
+  size_t scratch_bytes;
+} Sort;
+
+// One piece of work that runs on a stream, or is recorded for a graph.
+typedef struct {
+  enum { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL, COMMAND_MATMUL, COMMAND_SORT } kind;
+  union {
+    Launch launch;
+    struct {
+      void *to;
+      const void *from;
+      size_t bytes;
+    } copy;
+    struct {
+      void *to;
+      uint32_t pattern;
+      int width; // 1, 2 or 4 bytes
+      size_t count;
+    } fill;
+    Matmul matmul;
+    Sort sort;
+  };
+} Command;
+
+// Any function may return DEVICE_LOST with the driver's reason; the caller adds the advice.
+typedef struct {
+  void (*close)(Device *device); // after everything made from it has been destroyed
+
+  // Aligned to 256 bytes. Lack of room is DEVICE_FULL. `free` first waits for work in flight.
+  Status (*alloc)(Device *device, size_t bytes, void **memory);
+  void (*free)(Device *device, void *memory);
+  // Refuses memory from elsewhere that kernels on this device cannot reach.
+  Status (*check_memory)(Device *device, const void *memory, size_t bytes);
+
+  // In stream order. `upload` returns once `from` may be reused, `download` once `to` is filled.
+  Status (*upload)(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes);
+  Status (*download)(Device *device, DeviceStream *stream, void *to, const void *from,
+                     size_t bytes);
+  Status (*submit)(Device *device, DeviceStream *stream, const Command *command);
+
+  // Appends all that decides the compiler's output besides the request: target, compiler, version.
+  Status (*describe_compiler)(Device *device, Text *description);
+  // On failure `log` holds the compiler's messages, or is empty if it never got to the source.
+  Status (*compile)(Device *device, const CompileRequest *request, Binary *binary, Text *log);
+  Status (*load)(Device *device, const void *image, size_t bytes, DeviceModule **module);
+  void (*unload)(Device *device, DeviceModule *module); // first waits for work in flight
+  Status (*function)(Device *device, DeviceModule *module, const char *symbol,
+                     DeviceFunction *function);
+  Status (*global)(Device *device, DeviceModule *module, const char *symbol, void **address,
+                   size_t *bytes);
+  // Lets launches of the function ask for up to this much dynamic shared memory.
+  Status (*allow_shared)(Device *device, void *function, uint32_t bytes);
+
+  Status (*stream_create)(Device *device, DeviceStream **stream);
+  void (*stream_destroy)(Device *device, DeviceStream *stream);
+  Status (*stream_wait)(Device *device, DeviceStream *stream);
+  Status (*stream_follow)(Device *device, DeviceStream *stream, DeviceEvent *event);
+
+  Status (*event_create)(Device *device, bool timed, DeviceEvent **event);
+  void (*event_destroy)(Device *device, DeviceEvent *event);
+  Status (*event_record)(Device *device, DeviceEvent *event, DeviceStream *stream);
+  Status (*event_wait)(Device *device, DeviceEvent *event);
+  Status (*event_done)(Device *device, DeviceEvent *event, bool *done);
+  Status (*event_seconds)(Device *device, DeviceEvent *from, DeviceEvent *to, double *seconds);
+
+  // The rest may be NULL. Without graphs, a recording is replayed command by command.
+  Status (*graph_create)(Device *device, const Command *commands, size_t count,
+                         DeviceGraph **graph);
+  Status (*graph_launch)(Device *device, DeviceGraph *graph, DeviceStream *stream);
+  void (*graph_destroy)(Device *device, DeviceGraph *graph);
+  // Whether COMMAND_MATMUL can do this product; loads its library on first use.
+  bool (*can_matmul)(Device *device, const Matmul *matmul);
+  // Sets sort->scratch_bytes. COMMAND_SORT exists only where this does.
+  Status (*sort_scratch)(Device *device, Sort *sort);
+} DeviceOps;
+
+// The first member of each back end's own struct.
+struct Device {
+  const DeviceOps *ops;
+  DeviceInfo info;
+  DeviceLimits limits;
+  Mailbox *mailbox;      // zeroed at first
+  unsigned *fault_claim; // one word of device memory, zeroed at first
+};
+
+// Starts the driver. Fails with the reason, and the remedy, when there is no usable GPU.
+// A CUstream may be passed wherever a CUDA device takes a DeviceStream.
+Status cuda_device_count(int *count);
+Status cuda_device_info(int ordinal, DeviceInfo *info);
+Status cuda_device_open(int ordinal, Device **device);
+// Appends a "name: version" line each for the driver, NVRTC, cuBLAS and CUB, or why it is missing.
+void cuda_describe_libraries(Text *lines);
+
+void cpu_device_info(DeviceInfo *info);
+// `settings` outlives the device.
+Status cpu_device_open(const Settings *settings, Device **device);

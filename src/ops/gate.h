@@ -1,0 +1,37 @@
+// The one gate. Every use of a buffer's memory, by a kernel, the host or a graph, passes through
+// here first. It settles the pending expression, the pending readers, the host's cached pages and
+// the last stream, so fusion, element access, streams and capture stay out of each other's code.
+// Pass every buffer of an operation, then take addresses, then queue the work.
+#pragma once
+
+#include "array/array.h"
+#include "array/queue.h"
+
+Status gate_settle(Buffer *buffer, Access access);
+
+static inline Status gate_buffer(Buffer *buffer, Access access) {
+  bool quiet = !buffer->pending && !buffer->mirror && !buffer->capture && !buffer->revoked &&
+               !(access == WRITE && buffer->readers) && !buffer->context->tracks_blocks;
+  return quiet ? OK : gate_settle(buffer, access);
+}
+
+// Also refuses a freed array, and a write to a read-only one.
+static inline Status gate(const Array *array, Access access) {
+  if (!array->buffer || (access == WRITE && array->readonly)) {
+    TRY(array_check_writable(array));
+    __builtin_unreachable();
+  }
+  return gate_buffer(array->buffer, access);
+}
+
+// Computes the array now, if it is still an expression.
+Status evaluate(const Array *array);
+
+// `out` is the array itself if it is contiguous, else a copy; either way past the gate for READ.
+Status gate_contiguous(const Array *array, Array *out);
+
+// A new array, past the gate for WRITE.
+Status gate_new(Context *context, DType dtype, const Shape *shape, Array *out);
+
+// How many bytes a write to the buffer would have to copy for its pending readers.
+size_t gate_write_cost(const Buffer *buffer);

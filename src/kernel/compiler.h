@@ -10,6 +10,7 @@ typedef struct Compiler {
   const Settings *settings;
   Stats *stats;
   Map builtins; // see ops/builtin.h
+  Text target;  // what the device says of its compiler, once asked
 } Compiler;
 
 // Fills `binary` from the cache, or compiles and stores it. Counts compiles, cache_hits and

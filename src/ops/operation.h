@@ -21,6 +21,10 @@ typedef enum {
 typedef struct {
   const char *name; // kernels/math.cuh has gpulua::op_<name>, on widened elements
   int arity;
+  bool is_function;        // gpu.<name>, and a method
+  const char *symbol;      // of an operator, else NULL
+  const char *metamethod;  // likewise
+  double (*unary)(double); // the same on the host, where the C library has it
 } OpInfo;
 
 const OpInfo *op_info(Op op);
@@ -39,3 +43,6 @@ Status op_resolve(Op op, const Operand operands[], Resolved *resolved);
 
 // The dtype in which arrays of these two meet.
 DType dtype_promote(DType a, DType b);
+
+// A function (not an operator) of Lua values alone, computed on the host.
+Status op_apply(Op op, const Operand operands[], Scalar *result);

@@ -1,0 +1,131 @@
+// The element types of built-in kernels, and every conversion between them. It includes nothing:
+// cuda_fp16.h alone would double the time that a kernel takes to compile.
+#pragma once
+
+namespace gpulua {
+
+typedef long long int64;
+typedef unsigned long long uint64;
+
+// Storage only: arithmetic is done on widen(x).
+struct float16 {
+  unsigned short bits;
+};
+struct bfloat16 {
+  unsigned short bits;
+};
+
+template <class A, class B> constexpr bool is_same = false;
+template <class A> constexpr bool is_same<A, A> = true;
+
+template <class T> struct Traits {
+  typedef T Wide;
+  static constexpr bool is_float = false, is_signed = T(-1) < T(1), is_bool = is_same<T, bool>;
+  static constexpr T highest() { return T(~0ull >> (64 - 8 * sizeof(T) + is_signed)); }
+  static constexpr T lowest() { return is_signed ? T(-1 - int64(highest())) : T(0); }
+};
+
+template <class T> struct FloatTraits {
+  typedef T Wide;
+  static constexpr bool is_float = true, is_signed = true, is_bool = false;
+  static T highest() { return __uint_as_float(0x7f800000); }
+  static T lowest() { return -highest(); }
+};
+template <> struct Traits<float16> : FloatTraits<float> {};
+template <> struct Traits<bfloat16> : FloatTraits<float> {};
+template <> struct Traits<float> : FloatTraits<float> {};
+template <> struct Traits<double> : FloatTraits<double> {};
+
+template <class T> T widen(T x) { return x; }
+
+inline float widen(bfloat16 x) { return __uint_as_float(unsigned(x.bits) << 16); }
+
+inline float widen(float16 x) {
+#ifdef GPULUA_CPU
+  unsigned sign = (x.bits & 0x8000u) << 16, size = x.bits & 0x7fffu;
+  if (size < 0x400) return __uint_as_float(sign | __float_as_uint(size * 0x1p-24f));
+  unsigned rebias = size < 0x7c00 ? 127 - 15 : 255 - 31;
+  return __uint_as_float(sign | ((size << 13) + (rebias << 23)));
+#else
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
+  return wide;
+#endif
+}
+
+// Drops the low bits, rounding to nearest with ties to even.
+inline unsigned shift_rounding(unsigned bits, int count) {
+  return (bits + (1u << (count - 1)) - 1 + (bits >> count & 1)) >> count;
+}
+
+// The same quiet NaN that the GPU's conversions give, in both half types.
+constexpr unsigned short HALF_NAN = 0x7fff;
+
+inline float16 round_to_float16(float x) {
+  float16 half;
+#ifdef GPULUA_CPU
+  unsigned sign = __float_as_uint(x) >> 16 & 0x8000, size = __float_as_uint(x) & 0x7fffffff;
+  if (x != x)
+    half.bits = HALF_NAN;
+  else if (size >= (127u + 16) << 23)
+    half.bits = sign | 0x7c00;
+  else if (size >= (127u - 14) << 23)
+    half.bits = sign | shift_rounding(size - ((127u - 15) << 23), 13);
+  else // floats just above 0.5 are spaced as subnormal halves are, so the sum does the rounding
+    half.bits = sign | (__float_as_uint(__uint_as_float(size) + 0.5f) & 0x7ff);
+#else
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(x));
+#endif
+  return half;
+}
+
+inline bfloat16 round_to_bfloat16(float x) {
+  bfloat16 half;
+#if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 800
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(half.bits) : "f"(x));
+#else
+  half.bits = x != x ? HALF_NAN : shift_rounding(__float_as_uint(x), 16);
+#endif
+  return half;
+}
+
+// A float that rounds to the same half as `x` would. An inexact value is cut towards zero and made
+// odd, so that it cannot land on a tie and be rounded twice.
+template <class T> float round_to_odd(T x) {
+  if constexpr (sizeof(T) < 4 || is_same<T, float>) {
+    return float(x);
+  } else if constexpr (sizeof(T) == 8 && !Traits<T>::is_float) {
+    bool exact = double(x) > -0x1p53 && double(x) < 0x1p53;
+    return round_to_odd(double(exact || !(x & 0xfff) ? x : (x & ~T(0xfff)) | 0x800));
+  } else {
+    double value = x, nearest = float(value);
+    unsigned bits = __float_as_uint(float(value));
+    if (nearest == value || value != value) return __uint_as_float(bits);
+    bool overshot = value > 0 ? nearest > value : nearest < value;
+    return __uint_as_float((bits - overshot) | 1);
+  }
+}
+
+template <class To, class Float> To saturate(Float x) {
+  constexpr To lowest = Traits<To>::lowest(), highest = Traits<To>::highest();
+  if (x != x) return 0;
+  return x <= Float(lowest) ? lowest : x >= Float(highest) ? highest : To(x);
+}
+
+// Rounds once. Integers wrap; floats saturate on their way to an integer, NaN giving 0.
+template <class To, class From> To cast(From x) {
+  if constexpr (is_same<To, From>)
+    return x;
+  else if constexpr (is_same<To, bool>)
+    return widen(x) != 0;
+  else if constexpr (is_same<To, float16>)
+    return round_to_float16(round_to_odd(widen(x)));
+  else if constexpr (is_same<To, bfloat16>)
+    return round_to_bfloat16(round_to_odd(widen(x)));
+  else if constexpr (Traits<From>::is_float && !Traits<To>::is_float)
+    return saturate<To>(widen(x));
+  else
+    return To(widen(x));
+}
+
+} // namespace gpulua

@@ -1,0 +1,189 @@
+// The elementwise operations of src/ops/operations.def, on widened elements. Each gives NumPy's
+// answer for every input on both devices: none traps, and none leaves a result undefined.
+#pragma once
+
+#include "element.cuh"
+#include "fault.cuh"
+
+namespace gpulua {
+
+// The type in which arithmetic on T wraps: signed overflow is undefined, and C++ would promote the
+// small unsigned types to int.
+template <class T> auto wrapping(T x) {
+  if constexpr (Traits<T>::is_float)
+    return x;
+  else if constexpr (sizeof(T) == 8)
+    return uint64(x);
+  else
+    return unsigned(x);
+}
+
+template <class T> bool is_negative(T x) {
+  if constexpr (Traits<T>::is_signed)
+    return x < 0;
+  else
+    return false;
+}
+
+// ---- The maths library
+
+#define GPULUA_UNARY(name, function)                                                               \
+  inline float name(float x) { return ::function##f(x); }                                          \
+  inline double name(double x) { return ::function(x); }
+#define GPULUA_BINARY(name, function)                                                              \
+  inline float name(float a, float b) { return ::function##f(a, b); }                              \
+  inline double name(double a, double b) { return ::function(a, b); }
+
+GPULUA_UNARY(op_abs, fabs)
+GPULUA_UNARY(op_sqrt, sqrt)
+GPULUA_UNARY(op_rsqrt, rsqrt)
+GPULUA_UNARY(op_exp, exp)
+GPULUA_UNARY(op_expm1, expm1)
+GPULUA_UNARY(op_log, log)
+GPULUA_UNARY(op_log1p, log1p)
+GPULUA_UNARY(op_log2, log2)
+GPULUA_UNARY(op_log10, log10)
+GPULUA_UNARY(op_sin, sin)
+GPULUA_UNARY(op_cos, cos)
+GPULUA_UNARY(op_tan, tan)
+GPULUA_UNARY(op_asin, asin)
+GPULUA_UNARY(op_acos, acos)
+GPULUA_UNARY(op_atan, atan)
+GPULUA_UNARY(op_sinh, sinh)
+GPULUA_UNARY(op_cosh, cosh)
+GPULUA_UNARY(op_tanh, tanh)
+GPULUA_UNARY(op_erf, erf)
+GPULUA_UNARY(op_floor, floor)
+GPULUA_UNARY(op_ceil, ceil)
+GPULUA_UNARY(op_round, rint)
+GPULUA_UNARY(op_trunc, trunc)
+GPULUA_BINARY(op_atan2, atan2)
+GPULUA_BINARY(op_hypot, hypot)
+GPULUA_BINARY(op_power, pow)
+GPULUA_BINARY(truncated_remainder, fmod)
+GPULUA_BINARY(with_sign, copysign)
+
+#undef GPULUA_UNARY
+#undef GPULUA_BINARY
+
+template <class Integer> Integer op_floor(Integer x) { return x; }
+template <class Integer> Integer op_ceil(Integer x) { return x; }
+template <class Integer> Integer op_round(Integer x) { return x; }
+template <class Integer> Integer op_trunc(Integer x) { return x; }
+
+// ---- Arithmetic
+
+template <class T> T op_add(T a, T b) { return T(wrapping(a) + wrapping(b)); }
+template <class T> T op_subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
+template <class T> T op_multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
+template <class T> T op_square(T x) { return op_multiply(x, x); }
+template <class T> T op_negate(T x) { return T(-wrapping(x)); }
+template <class Float> Float op_divide(Float a, Float b) { return a / b; }
+template <class Float> Float op_reciprocal(Float x) { return 1 / x; }
+template <class Integer> Integer op_abs(Integer x) { return is_negative(x) ? op_negate(x) : x; }
+
+template <class T> T op_sign(T x) { return x > 0 ? T(1) : is_negative(x) ? T(-1) : x == 0 ? 0 : x; }
+
+// Whether C's division, which cuts towards zero and left `rest`, gave one more than the floor.
+template <class T> bool is_above_floor(T rest, T divisor) {
+  return rest != 0 && is_negative(rest) != is_negative(divisor);
+}
+
+// Dividing by 0 traps on a CPU, and so does dividing the lowest integer by -1.
+template <class Integer> bool may_trap(Integer divisor) {
+  return divisor == 0 || (Traits<Integer>::is_signed && divisor == Integer(-1));
+}
+
+template <class T> T op_remainder(T a, T b) {
+  T rest;
+  if constexpr (Traits<T>::is_float) {
+    rest = truncated_remainder(a, b);
+    if (rest == 0) return with_sign(T(0), b);
+  } else {
+    if (may_trap(b)) return 0;
+    rest = a % b;
+  }
+  return is_above_floor(rest, b) ? T(rest + b) : rest;
+}
+
+template <class T> T op_floor_divide(T a, T b) {
+  if constexpr (Traits<T>::is_float) {
+    if (b == 0) return a / b;
+    // Not floor(a / b): that quotient may have been rounded up to a whole number, as 1 / 0.1 is.
+    T rest = truncated_remainder(a, b);
+    T quotient = (a - rest) / b - T(is_above_floor(rest, b));
+    if (quotient == 0) return with_sign(T(0), a / b);
+    T whole = op_floor(quotient);
+    return quotient - whole > T(0.5) ? whole + 1 : whole;
+  } else {
+    if (may_trap(b)) return op_multiply(a, b);
+    return T(a / b - is_above_floor(T(a % b), b));
+  }
+}
+
+// The exponent is not negative.
+template <class Integer> Integer op_power(Integer base, Integer exponent) {
+  Integer power = 1;
+  for (auto rest = wrapping(exponent); rest != 0; rest >>= 1) {
+    if (rest & 1) power = op_multiply(power, base);
+    base = op_square(base);
+  }
+  return power;
+}
+
+template <class Integer> Integer op_power(Integer base, Integer exponent, const FaultLink &link) {
+  if (!is_negative(exponent)) return op_power(base, exponent);
+  report_fault(link, FAULT_NEGATIVE_POWER, exponent, 0);
+  return 0;
+}
+
+// ---- Bits
+
+template <class Integer> Integer op_bit_and(Integer a, Integer b) { return a & b; }
+template <class Integer> Integer op_bit_or(Integer a, Integer b) { return a | b; }
+template <class Integer> Integer op_bit_xor(Integer a, Integer b) { return a ^ b; }
+template <class Integer> Integer op_bit_not(Integer x) { return Integer(~x); }
+inline bool op_bit_not(bool x) { return !x; }
+
+// A count that is negative, or the width or more, shifts every bit out.
+template <class Integer> Integer op_shift_left(Integer x, Integer count) {
+  return wrapping(count) < 8 * sizeof x ? Integer(wrapping(x) << count) : Integer(0);
+}
+template <class Integer> Integer op_shift_right(Integer x, Integer count) {
+  return wrapping(count) < 8 * sizeof x ? Integer(x >> count) : Integer(is_negative(x) ? -1 : 0);
+}
+
+// ---- Comparing and choosing
+
+template <class T> bool op_lt(T a, T b) { return a < b; }
+template <class T> bool op_le(T a, T b) { return a <= b; }
+template <class T> bool op_eq(T a, T b) { return a == b; }
+
+// No type holds both of these, and C++ would compare them as unsigned.
+inline bool op_lt(int64 a, uint64 b) { return a < 0 || uint64(a) < b; }
+inline bool op_le(int64 a, uint64 b) { return a < 0 || uint64(a) <= b; }
+inline bool op_eq(int64 a, uint64 b) { return a >= 0 && uint64(a) == b; }
+inline bool op_lt(uint64 a, int64 b) { return !op_le(b, a); }
+inline bool op_le(uint64 a, int64 b) { return !op_lt(b, a); }
+inline bool op_eq(uint64 a, int64 b) { return op_eq(b, a); }
+
+template <class A, class B> bool op_gt(A a, B b) { return op_lt(b, a); }
+template <class A, class B> bool op_ge(A a, B b) { return op_le(b, a); }
+template <class A, class B> bool op_ne(A a, B b) { return !op_eq(a, b); }
+
+template <class T> bool op_isnan(T x) { return x != x; }
+template <class T> bool op_isinf(T x) {
+  return Traits<T>::is_float && op_abs(x) == Traits<T>::highest();
+}
+template <class T> bool op_isfinite(T x) {
+  return !Traits<T>::is_float || op_abs(x) < Traits<T>::highest();
+}
+
+// NaN wins.
+template <class T> T op_minimum(T a, T b) { return a < b || a != a ? a : b; }
+template <class T> T op_maximum(T a, T b) { return a > b || a != a ? a : b; }
+template <class T> T op_clip(T x, T low, T high) { return op_minimum(op_maximum(x, low), high); }
+
+template <class T> T op_where(bool condition, T a, T b) { return condition ? a : b; }
+
+} // namespace gpulua

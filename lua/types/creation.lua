@@ -1,0 +1,115 @@
+---@meta
+-- # Making arrays
+-- New arrays go to the current device, and are `float32` unless said otherwise.
+
+---@class gpulua
+local gpu = {}
+
+---The type of an array's elements.
+---@alias gpulua.Dtype
+---| "bool"
+---| "int8"
+---| "int16"
+---| "int32"
+---| "int64"
+---| "uint8"
+---| "uint16"
+---| "uint32"
+---| "uint64"
+---| "float16"
+---| "bfloat16"
+---| "float32"
+---| "float64"
+
+---A vector's length, or the length of each of up to 8 axes.
+---@alias gpulua.Shape integer|integer[]
+
+---One element as a Lua value. A `uint64` travels as the bits of a Lua integer.
+---@alias gpulua.Scalar number|boolean
+
+---An array from nested tables; one value gives an array with no axes. Without a dtype, values keep
+---Lua's type: `bool`, `int64`, or `float64` if any is a float.
+---@param nested table|gpulua.Scalar
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.array(nested, dtype) end
+
+---The vector `first + k*step`, as far as `last` and including it; `step` is 1 unless told. It is
+---`int64` when `first` and `step` are integers, else `float64`.
+---@param first number
+---@param last number
+---@param step? number
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+---@overload fun(first: number, last: number, dtype: gpulua.Dtype): gpulua.Array
+function gpu.range(first, last, step, dtype) end
+
+---An array of zeros.
+---@param shape gpulua.Shape
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.zeros(shape, dtype) end
+
+---An array of ones.
+---@param shape gpulua.Shape
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.ones(shape, dtype) end
+
+---An array whose values are undefined until written.
+---@param shape gpulua.Shape
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.empty(shape, dtype) end
+
+---An array with `value` in every element; it is `bool` for a boolean.
+---@param shape gpulua.Shape
+---@param value gpulua.Scalar
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.full(shape, value, dtype) end
+
+---The n × n identity matrix.
+---@param n integer
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.eye(n, dtype) end
+
+---`n` evenly spaced values from `first` to `last`, both included.
+---@param first number
+---@param last number
+---@param n integer
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.linspace(first, last, n, dtype) end
+
+---An array from raw elements in row-major order; a vector unless `shape` is given.
+---@param bytes string
+---@param dtype gpulua.Dtype
+---@param shape? gpulua.Shape
+---@return gpulua.Array
+function gpu.frombytes(bytes, dtype, shape) end
+
+---Restarts the random generator. One seed gives the same integers and uniforms on every device.
+---@param seed integer
+function gpu.seed(seed) end
+
+---Uniform random floats from 0 up to, but not including, 1.
+---@param shape gpulua.Shape
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.rand(shape, dtype) end
+
+---Normal random floats with mean 0 and variance 1.
+---@param shape gpulua.Shape
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.randn(shape, dtype) end
+
+---Uniform random integers from `low` to `high`, both included; `int64` unless told.
+---@param low integer
+---@param high integer
+---@param shape gpulua.Shape
+---@param dtype? gpulua.Dtype
+---@return gpulua.Array
+function gpu.randint(low, high, shape, dtype) end

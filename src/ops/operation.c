@@ -105,7 +105,7 @@ static Status refuse_float(Op op, const Operand operands[], DType common) {
               info->symbol, dtype_name(common));
 }
 
-static bool fits(int64_t value, DType integer) {
+bool dtype_holds(DType integer, int64_t value) {
   int bits = 8 * dtype_size(integer);
   if (!is_signed(integer)) return value >= 0 && (bits == 64 || value >> bits == 0);
   return value >> (bits - 1) == 0 || value >> (bits - 1) == -1;
@@ -119,7 +119,7 @@ static void compare_exactly(const Operand operands[], Resolved *resolved) {
   for (int i = 0; i < 2; i++) {
     const Array *array = operands[i].array;
     if (array ? dtype_is_float(array->dtype) : operands[i].scalar.kind == SCALAR_FLOAT) return;
-    if (!array && !fits(operands[i].scalar.integer, common)) lossy = true;
+    if (!array && !dtype_holds(common, operands[i].scalar.integer)) lossy = true;
   }
   for (int i = 0; lossy && i < 2; i++)
     resolved->operands[i] =

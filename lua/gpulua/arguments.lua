@@ -1,0 +1,65 @@
+-- Argument checks for the functions that are written in Lua, worded as those in C are.
+local core = require "gpulua.core"
+
+---The checks of one function. Positions count as a script sees them: a method's `self` is 0.
+---@class gpulua.Checks
+---@field name string
+local Checks = {}
+Checks.__index = Checks
+
+---@param position integer
+---@param format string
+---@param ... any
+function Checks:refuse(position, format, ...)
+  local place = position == 0 and ("calling '%s' on bad self"):format(self.name)
+    or ("bad argument #%d to '%s'"):format(position, self.name)
+  core.fail(("%s (%s)"):format(place, format:format(...)))
+end
+
+---@param position integer
+---@param expected string
+---@param value any
+function Checks:mismatch(position, expected, value)
+  local got = type(value) == "number" and tostring(value) or type(value)
+  self:refuse(position, "%s expected, got %s", expected, core.gpu.isarray(value) and "array" or got)
+end
+
+---@param position integer
+---@param value any
+---@return gpulua.Array
+function Checks:array(position, value)
+  if not core.gpu.isarray(value) then self:mismatch(position, "array", value) end
+  return value
+end
+
+---@param position integer
+---@param value any
+---@param least? integer
+---@return integer
+function Checks:integer(position, value, least)
+  local integer = type(value) == "number" and math.tointeger(value)
+  if not integer or integer < (least or integer) then
+    self:mismatch(position, least and ("integer of %d or more"):format(least) or "integer", value)
+  end
+  return integer --[[@as integer]]
+end
+
+---One of `ndim` axes, counted from 1; the first when `value` is nil.
+---@param position integer
+---@param value any
+---@param ndim integer
+---@return integer
+function Checks:axis(position, value, ndim)
+  local given = value == nil and 1 or self:integer(position, value)
+  local axis = given < 0 and given + ndim + 1 or given
+  if axis < 1 or axis > ndim then
+    self:refuse(position, "axis %d is out of range; the array has %d", given, ndim)
+  end
+  return axis
+end
+
+---@param name string The function's name.
+---@return gpulua.Checks
+return function(name)
+  return setmetatable({ name = name }, Checks)
+end

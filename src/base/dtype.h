@@ -45,9 +45,11 @@ static inline bool dtype_is_integer(DType dtype) { return dtype >= INT8 && dtype
 DType dtype_of_size(int size);
 Status dtype_parse(const char *name, DType *dtype);
 
+typedef enum { SCALAR_BOOL, SCALAR_INTEGER, SCALAR_FLOAT } ScalarKind;
+
 // A Lua boolean, integer or float.
 typedef struct {
-  enum { SCALAR_BOOL, SCALAR_INTEGER, SCALAR_FLOAT } kind;
+  ScalarKind kind;
   union {
     int64_t integer; // 0 or 1 for a boolean
     double real;

@@ -84,14 +84,16 @@ typedef struct {
 } Matmul;
 
 // A stable ascending sort of one row, which may carry a value with each key.
+// Floats are ordered by sign and bits, except that -0 equals 0: negative NaNs come first.
 typedef struct {
-  DType dtype;
-  int64_t count;
+  DType dtype;   // uint32 or uint64; without values, also float32 or float64
+  int key_bits;  // how many of the low bits decide the order
+  int64_t count; // at most INT32_MAX
   const void *keys;
   void *sorted_keys;
-  int value_bytes; // 0, 4 or 8
-  const void *values;
-  void *sorted_values;
+  bool has_values;
+  const uint32_t *values;
+  uint32_t *sorted_values;
   void *scratch;
   size_t scratch_bytes;
 } Sort;

@@ -1,0 +1,4 @@
+// printf is built in.
+#pragma once
+
+#include <stddef.h>

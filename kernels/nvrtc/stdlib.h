@@ -1,0 +1,4 @@
+// malloc, free and abs are built in.
+#pragma once
+
+#include <stddef.h>

@@ -1,0 +1,108 @@
+// Compiles kernels to sm_90 cubins as the CUDA device would, with no GPU.
+//   nvrtc_check FOLDER_OR_FILE...
+// Each .cu file is a request as GPULUA_DUMP_KERNELS writes it: "// option: X" and "// name: X"
+// lines, a "// source" line, then the source. Exits with 1 if any fails, or if there are none.
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "device/cuda/compile.h"
+
+enum { ARCHITECTURE = 90 };
+
+typedef struct {
+  const char **items;
+  size_t count, capacity;
+} Words;
+
+typedef struct {
+  int checked, failed;
+} Tally;
+
+static Status add_word(Words *words, const char *word) {
+  if (!host_reserve(&words->items, &words->capacity, words->count + 1, sizeof *words->items))
+    return fail_host_memory();
+  words->items[words->count++] = word;
+  return OK;
+}
+
+// What follows the prefix, or NULL.
+static const char *after(const char *line, const char *prefix) {
+  return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : NULL;
+}
+
+// Cuts the text into its parts, in place.
+static Status parse(char *text, Words *options, Words *names, const char **source) {
+  while (text) {
+    const char *line = strsep(&text, "\n");
+    const char *option = after(line, "// option: "), *name = after(line, "// name: ");
+    if (!option && !name) {
+      *source = text;
+      if (text && strcmp(line, "// source") == 0) return OK;
+      break;
+    }
+    TRY(option ? add_word(options, option) : add_word(names, name));
+  }
+  return fail("no '// source' line follows the options and names");
+}
+
+static Status compile_file(const char *path, Text *log) {
+  Text text = {0};
+  Words options = {0}, names = {0};
+  Binary binary = {0};
+  CompileRequest request = {.file_name = path};
+  Status status = text_read_file(&text, path);
+  if (status == OK) status = parse(text.data, &options, &names, &request.source);
+  request.options = options.items;
+  request.option_count = (int)options.count;
+  request.names = names.items;
+  request.name_count = (int)names.count;
+  if (status == OK) status = nvrtc_compile(ARCHITECTURE, &request, &binary, log);
+  if (status == OK && !after(binary.image.data, "\177ELF")) status = fail("the result is no cubin");
+  text_free(&binary.image);
+  text_free(&binary.symbols);
+  host_free(options.items);
+  host_free(names.items);
+  text_free(&text);
+  return status;
+}
+
+static void check_file(const char *path, Tally *tally) {
+  Text log = {0};
+  tally->checked++;
+  if (compile_file(path, &log) != OK) {
+    tally->failed++;
+    fprintf(stderr, "%s: %s\n%s\n", path, failure_message(), text_string(&log));
+  }
+  text_free(&log);
+}
+
+static void check_path(const char *path, Tally *tally) {
+  DIR *folder = opendir(path);
+  if (!folder) {
+    check_file(path, tally);
+    return;
+  }
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    const char *extension = strrchr(entry->d_name, '.');
+    if (!extension || strcmp(extension, ".cu") != 0) continue;
+    Text file = {0};
+    text_format(&file, "%s/%s", path, entry->d_name);
+    check_file(text_string(&file), tally);
+    text_free(&file);
+  }
+  closedir(folder);
+}
+
+int main(int argc, char **argv) {
+  Tally tally = {0};
+  for (int i = 1; i < argc; i++) check_path(argv[i], &tally);
+  if (tally.checked == 0) {
+    fputs("nvrtc_check: no kernels found; name .cu files, or a folder of them\n", stderr);
+    return 1;
+  }
+  printf("%d of %d kernels compile for sm_%d\n", tally.checked - tally.failed, tally.checked,
+         ARCHITECTURE);
+  return tally.failed != 0;
+}

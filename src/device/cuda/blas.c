@@ -1,0 +1,141 @@
+// Matrix products through cuBLAS, which is loaded when the first one is asked for.
+#include <cublas_v2.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "device/cuda/gpu.h"
+#include "device/cuda/toolkit.h"
+
+#define BLAS_FUNCTIONS(X)                                                                          \
+  X(GetProperty)                                                                                   \
+  X(GetStatusString)                                                                               \
+  X(Create_v2)                                                                                     \
+  X(Destroy_v2)                                                                                    \
+  X(SetMathMode)                                                                                   \
+  X(SetStream_v2)                                                                                  \
+  X(SetWorkspace_v2)                                                                               \
+  X(GemmEx)                                                                                        \
+  X(GemmStridedBatchedEx)
+
+// Constant after the one attempt to load.
+static struct {
+#define DECLARE(name) __typeof__(cublas##name) *name;
+  BLAS_FUNCTIONS(DECLARE)
+#undef DECLARE
+  bool loaded;
+} blas;
+static ToolkitLibrary library = {.title = "cuBLAS", .stem = "libcublas"};
+static pthread_once_t load_once = PTHREAD_ONCE_INIT;
+static char load_failure[512];
+
+// A host may close its state from an exit handler that runs after cuBLAS has torn itself down.
+static atomic_bool exiting;
+static void mark_exiting(void) { exiting = true; }
+
+static void load(void) {
+  static const ToolkitSymbol SYMBOLS[] = {
+#define ENTRY(name) {"cublas" #name, &blas.name},
+      BLAS_FUNCTIONS(ENTRY){0},
+#undef ENTRY
+  };
+  blas.loaded = toolkit_load(&library, SYMBOLS) == OK;
+  if (blas.loaded)
+    atexit(mark_exiting);
+  else
+    snprintf(load_failure, sizeof load_failure, "%s", failure_message());
+}
+
+Status blas_version(Text *version) {
+  pthread_once(&load_once, load);
+  if (!blas.loaded) return fail("%s", load_failure);
+  int major = 0, minor = 0, patch = 0;
+  blas.GetProperty(MAJOR_VERSION, &major);
+  blas.GetProperty(MINOR_VERSION, &minor);
+  blas.GetProperty(PATCH_LEVEL, &patch);
+  text_format(version, "%d.%d.%d (%s)", major, minor, patch, library.path);
+  return OK;
+}
+
+// The default mode never rounds float32 to TF32. The flag keeps partial sums of halves in float.
+static bool create_handle(Gpu *gpu) {
+  pthread_once(&load_once, load);
+  if (!blas.loaded || gpu_enter(gpu) != OK) return false;
+  cublasHandle_t handle;
+  if (blas.Create_v2(&handle) == CUBLAS_STATUS_SUCCESS) {
+    cublasMath_t mode = CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+    if (blas.SetMathMode(handle, mode) == CUBLAS_STATUS_SUCCESS)
+      gpu->blas = handle;
+    else
+      blas.Destroy_v2(handle);
+  }
+  gpu_leave(OK);
+  return gpu->blas != NULL;
+}
+
+void blas_close(Gpu *gpu) {
+  if (gpu->blas && !exiting) blas.Destroy_v2(gpu->blas);
+}
+
+bool gpu_can_matmul(Device *device, const Matmul *matmul) {
+  Gpu *gpu = as_gpu(device);
+  if (!dtype_is_float(matmul->dtype) || driver.forked || exiting) return false;
+  if (matmul->dtype == BFLOAT16 && gpu->architecture < 80) return false;
+  const int64_t sizes[] = {matmul->m,     matmul->n,         matmul->k,
+                           matmul->batch, matmul->a.leading, matmul->b.leading};
+  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+    if (sizes[i] < 1 || sizes[i] > INT_MAX) return false;
+  return gpu->blas || create_handle(gpu);
+}
+
+// As NVIDIA recommends.
+size_t blas_workspace_bytes(const Gpu *gpu) { return gpu->architecture >= 90 ? 32 << 20 : 4 << 20; }
+
+static cudaDataType element_type(DType dtype) {
+  switch (dtype) {
+  case FLOAT16: return CUDA_R_16F;
+  case BFLOAT16: return CUDA_R_16BF;
+  case FLOAT32: return CUDA_R_32F;
+  default: return CUDA_R_64F;
+  }
+}
+
+// cuBLAS is column-major, and so sees each of our matrices transposed: it computes c' = b' a'.
+static cublasStatus_t multiply(cublasHandle_t handle, const Matmul *matmul) {
+  static const float FLOATS[] = {0, 1};
+  static const double DOUBLES[] = {0, 1};
+  bool wide = matmul->dtype == FLOAT64;
+  const void *zero = wide ? (const void *)&DOUBLES[0] : &FLOATS[0];
+  const void *one = wide ? (const void *)&DOUBLES[1] : &FLOATS[1];
+  cublasComputeType_t compute = wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+  cudaDataType type = element_type(matmul->dtype);
+  cublasOperation_t a_form = matmul->a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+  cublasOperation_t b_form = matmul->b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+  int m = (int)matmul->m, n = (int)matmul->n, k = (int)matmul->k;
+  int a_leading = (int)matmul->a.leading, b_leading = (int)matmul->b.leading;
+  if (matmul->batch == 1)
+    return blas.GemmEx(handle, b_form, a_form, n, m, k, one, matmul->b.data, type, b_leading,
+                       matmul->a.data, type, a_leading, zero, matmul->c, type, n, compute,
+                       CUBLAS_GEMM_DEFAULT);
+  return blas.GemmStridedBatchedEx(
+      handle, b_form, a_form, n, m, k, one, matmul->b.data, type, b_leading, matmul->b.batch_stride,
+      matmul->a.data, type, a_leading, matmul->a.batch_stride, zero, matmul->c, type, n,
+      matmul->m * matmul->n, (int)matmul->batch, compute, CUBLAS_GEMM_DEFAULT);
+}
+
+// Setting the stream also returns the handle to cuBLAS's own workspaces, which are safe to use
+// from several streams but would put allocations in a graph.
+Status blas_matmul(Gpu *gpu, CUstream stream, const Matmul *matmul, CUdeviceptr workspace) {
+  cublasStatus_t result = blas.SetStream_v2(gpu->blas, stream);
+  if (!result && workspace)
+    result = blas.SetWorkspace_v2(gpu->blas, (void *)workspace, blas_workspace_bytes(gpu));
+  if (!result) result = multiply(gpu->blas, matmul);
+  if (!result) return OK;
+  // cuBLAS does not say when the cause is an earlier kernel's fault.
+  if (!workspace && driver_check(driver.StreamQuery(stream), "multiply") == DEVICE_LOST)
+    return DEVICE_LOST;
+  return fail_as(result == CUBLAS_STATUS_ALLOC_FAILED ? DEVICE_FULL : FAILED,
+                 "cuBLAS cannot multiply these matrices: %s", blas.GetStatusString(result));
+}

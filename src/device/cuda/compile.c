@@ -1,0 +1,240 @@
+// Loads NVRTC on the first compile, and gives it our defaults and headers.
+#include "device/cuda/compile.h"
+
+#include <dlfcn.h>
+#include <nvrtc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/embedded.h"
+#include "base/memory.h"
+#include "device/cuda/toolkit.h"
+
+#define NVRTC_FUNCTIONS(X)                                                                         \
+  X(Version)                                                                                       \
+  X(GetErrorString)                                                                                \
+  X(GetNumSupportedArchs)                                                                          \
+  X(GetSupportedArchs)                                                                             \
+  X(CreateProgram)                                                                                 \
+  X(DestroyProgram)                                                                                \
+  X(AddNameExpression)                                                                             \
+  X(CompileProgram)                                                                                \
+  X(GetLoweredName)                                                                                \
+  X(GetProgramLogSize)                                                                             \
+  X(GetProgramLog)                                                                                 \
+  X(GetCUBINSize)                                                                                  \
+  X(GetCUBIN)                                                                                      \
+  X(GetPTXSize)                                                                                    \
+  X(GetPTX)
+
+enum { MAX_ARCHITECTURES = 128, MAX_DEFAULT_OPTIONS = 5 };
+
+// Filled under the lock, and constant once `loaded`.
+static struct {
+#define DECLARE(name) __typeof__(nvrtc##name) *name;
+  NVRTC_FUNCTIONS(DECLARE)
+#undef DECLARE
+  bool loaded;
+  int major, minor;
+  int architectures[MAX_ARCHITECTURES], architecture_count;
+  char include[PATH_MAX + 8], include_cccl[PATH_MAX + 8]; // options; empty without the headers
+} nvrtc;
+static ToolkitLibrary library = {.title = "NVRTC", .stem = "libnvrtc"};
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static Status check(nvrtcResult result) {
+  if (result == NVRTC_SUCCESS) return OK;
+  if (result == NVRTC_ERROR_OUT_OF_MEMORY) return fail_host_memory();
+  return fail("NVRTC failed: %s", nvrtc.GetErrorString(result));
+}
+
+// NVRTC opens this by name alone, which fails if its folder is not on the loader path.
+static void preload_builtins(void) {
+  char name[64], path[PATH_MAX];
+  snprintf(name, sizeof name, "libnvrtc-builtins.so.%d.%d", nvrtc.major, nvrtc.minor);
+  toolkit_beside(&library, name, path);
+  if (path[0]) dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
+static void find_headers(void) {
+  static const char *const PLACES[] = {"../include/cuda_fp16.h", "../../include/cuda_fp16.h"};
+  for (size_t i = 0; i < sizeof PLACES / sizeof *PLACES; i++) {
+    char path[PATH_MAX], folder[PATH_MAX];
+    toolkit_beside(&library, PLACES[i], path);
+    if (access(path, R_OK) != 0) continue;
+    *strrchr(path, '/') = '\0';
+    if (!realpath(path, folder)) continue;
+    snprintf(nvrtc.include, sizeof nvrtc.include, "-I%s", folder);
+    snprintf(nvrtc.include_cccl, sizeof nvrtc.include_cccl, "-I%s/cccl", folder);
+    return;
+  }
+}
+
+static Status load_unguarded(void) {
+  static const ToolkitSymbol SYMBOLS[] = {
+#define ENTRY(name) {"nvrtc" #name, &nvrtc.name},
+      NVRTC_FUNCTIONS(ENTRY){0},
+#undef ENTRY
+  };
+  TRY(toolkit_load(&library, SYMBOLS));
+  TRY(check(nvrtc.Version(&nvrtc.major, &nvrtc.minor)));
+  TRY(check(nvrtc.GetNumSupportedArchs(&nvrtc.architecture_count)));
+  if (nvrtc.architecture_count > MAX_ARCHITECTURES)
+    return fail("NVRTC lists more than %d architectures", MAX_ARCHITECTURES);
+  TRY(check(nvrtc.GetSupportedArchs(nvrtc.architectures)));
+  preload_builtins();
+  find_headers();
+  nvrtc.loaded = true;
+  return OK;
+}
+
+static Status load(void) {
+  pthread_mutex_lock(&lock);
+  Status status = nvrtc.loaded ? OK : load_unguarded();
+  pthread_mutex_unlock(&lock);
+  return status;
+}
+
+Status nvrtc_describe(int architecture, Text *description) {
+  pthread_mutex_lock(&lock);
+  Status status = toolkit_find(&library);
+  pthread_mutex_unlock(&lock);
+  TRY(status);
+  struct stat file;
+  if (stat(library.path, &file) != 0)
+    return fail("NVRTC (%s) has gone; reinstall the CUDA toolkit", library.path);
+  text_format(description, "sm_%d, %s, %lld bytes, modified %lld\n", architecture, library.path,
+              (long long)file.st_size, (long long)file.st_mtime);
+  return text_status(description);
+}
+
+Status nvrtc_version(Text *version) {
+  TRY(load());
+  text_format(version, "%d.%d (%s)", nvrtc.major, nvrtc.minor, library.path);
+  return OK;
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// NVRTC objects to an option given twice, so a default yields to either spelling of it.
+static bool has_option(const CompileRequest *request, const char *brief, const char *full) {
+  for (int i = 0; i < request->option_count; i++)
+    if (starts_with(request->options[i], brief) || starts_with(request->options[i], full))
+      return true;
+  return false;
+}
+
+static Status target_option(int architecture, char *option, size_t size) {
+  int best = 0;
+  for (int i = 0; i < nvrtc.architecture_count; i++)
+    if (nvrtc.architectures[i] <= architecture && nvrtc.architectures[i] > best)
+      best = nvrtc.architectures[i];
+  if (!best)
+    return fail("NVRTC %d.%d no longer compiles for this GPU (sm_%d); set CUDA_HOME to an older "
+                "CUDA toolkit",
+                nvrtc.major, nvrtc.minor, architecture);
+  snprintf(option, size, "-arch=%s_%d", best == architecture ? "sm" : "compute", best);
+  return OK;
+}
+
+// Files under nvrtc/ stand in for standard headers, and those under cpu/ are not for us.
+static Status create_program(const CompileRequest *request, nvrtcProgram *program) {
+  size_t files = 0;
+  while (KERNEL_FILES[files].name) files++;
+  const char **names = host_zalloc(2 * files, sizeof *names);
+  if (!names) return fail_host_memory();
+  const char **texts = names + files;
+  int count = 0;
+  for (const EmbeddedFile *file = KERNEL_FILES; file->name; file++) {
+    if (starts_with(file->name, "cpu/")) continue;
+    names[count] = file->name + (starts_with(file->name, "nvrtc/") ? strlen("nvrtc/") : 0);
+    texts[count++] = file->text;
+  }
+  nvrtcResult result =
+      nvrtc.CreateProgram(program, request->source, request->file_name, count, texts, names);
+  host_free(names);
+  return check(result);
+}
+
+// Appends one of a program's outputs. NVRTC counts the terminator of those that are text.
+static Status append_output(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, size_t *),
+                            nvrtcResult (*read)(nvrtcProgram, char *), Text *output) {
+  size_t bytes = 0;
+  TRY(check(measure(program, &bytes)));
+  if (bytes == 0) return OK;
+  char *data = host_alloc(bytes);
+  if (!data) return fail_host_memory();
+  Status status = check(read(program, data));
+  if (status == OK) text_append(output, data, bytes);
+  host_free(data);
+  return status == OK ? text_status(output) : status;
+}
+
+static Status explain_failure(nvrtcProgram program, nvrtcResult result, Text *log) {
+  if (result == NVRTC_ERROR_OUT_OF_MEMORY) return fail_host_memory();
+  Text messages = {0};
+  Status status = append_output(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &messages);
+  if (status == OK && result == NVRTC_ERROR_COMPILATION) {
+    text_add(log, text_string(&messages));
+    status = log->failed ? fail_host_memory() : fail("the kernel does not compile");
+  } else if (status == OK) {
+    status = fail("NVRTC failed (%s): %s", nvrtc.GetErrorString(result), text_string(&messages));
+  }
+  text_free(&messages);
+  return status;
+}
+
+static Status run(nvrtcProgram program, const char *target, const CompileRequest *request,
+                  Text *log) {
+  const char **options =
+      host_zalloc((size_t)request->option_count + MAX_DEFAULT_OPTIONS, sizeof *options);
+  if (!options) return fail_host_memory();
+  int count = 0;
+  for (; count < request->option_count; count++) options[count] = request->options[count];
+  if (!has_option(request, "-arch", "--gpu-architecture")) options[count++] = target;
+  if (!has_option(request, "-std", "--std")) options[count++] = "-std=c++17";
+  if (!has_option(request, "-default-device", "--device-as-default-execution-space"))
+    options[count++] = "-default-device";
+  if (nvrtc.include[0]) {
+    options[count++] = nvrtc.include;
+    options[count++] = nvrtc.include_cccl;
+  }
+  nvrtcResult result = nvrtc.CompileProgram(program, count, options);
+  host_free(options);
+  return result == NVRTC_SUCCESS ? OK : explain_failure(program, result, log);
+}
+
+static Status collect(nvrtcProgram program, const CompileRequest *request, Binary *binary) {
+  TRY(append_output(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &binary->image));
+  if (binary->image.length == 0)
+    TRY(append_output(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &binary->image));
+  if (binary->image.length <= 1)
+    return fail("NVRTC made no code that can be loaded; remove flags such as -dlto");
+  for (int i = 0; i < request->name_count; i++) {
+    const char *symbol;
+    TRY(check(nvrtc.GetLoweredName(program, request->names[i], &symbol)));
+    text_format(&binary->symbols, "%s\n", symbol);
+  }
+  return text_status(&binary->symbols);
+}
+
+Status nvrtc_compile(int architecture, const CompileRequest *request, Binary *binary, Text *log) {
+  TRY(load());
+  char target[32];
+  TRY(target_option(architecture, target, sizeof target));
+  nvrtcProgram program;
+  TRY(create_program(request, &program));
+  Status status = OK;
+  for (int i = 0; status == OK && i < request->name_count; i++)
+    status = check(nvrtc.AddNameExpression(program, request->names[i]));
+  if (status == OK) status = run(program, target, request, log);
+  if (status == OK) status = collect(program, request, binary);
+  nvrtc.DestroyProgram(&program);
+  return status;
+}

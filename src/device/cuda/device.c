@@ -1,0 +1,193 @@
+// Lists GPUs, and opens and closes them.
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "device/cuda/compile.h"
+#include "device/cuda/gpu.h"
+
+enum { SLAB_BYTES = 2 << 20, PARAMETER_BYTES = 4096, LARGE_PARAMETER_BYTES = 32764 };
+
+Status gpu_refuse_entry(Gpu *gpu, CUresult result) {
+  if (result == CUDA_ERROR_DEINITIALIZED) gpu->device.mailbox = &gpu->spare_mailbox;
+  return driver.forked ? driver_refuse_fork() : driver_failure(result, "use the GPU");
+}
+
+static void close_gpu(Device *device) {
+  Gpu *gpu = as_gpu(device);
+  if (gpu->context && gpu_enter_to_clean(gpu)) {
+    gpu_pause();
+    blas_close(gpu);
+    staging_close(&gpu->staging);
+    if (gpu->private_stream) driver.StreamDestroy(gpu->private_stream);
+    if (device->fault_claim) driver.MemFree((CUdeviceptr)device->fault_claim);
+    if (gpu->pinned_mailbox) driver.MemFreeHost(gpu->pinned_mailbox);
+    gpu_resume();
+    gpu_leave(OK);
+    driver.DevicePrimaryCtxRelease(gpu->handle);
+  }
+  host_free(gpu);
+}
+
+static const DeviceOps OPS = {
+    .close = close_gpu,
+    .alloc = gpu_alloc,
+    .free = gpu_free,
+    .check_memory = gpu_check_memory,
+    .upload = gpu_upload,
+    .download = gpu_download,
+    .submit = gpu_submit,
+    .describe_compiler = gpu_describe_compiler,
+    .compile = gpu_compile,
+    .load = gpu_load,
+    .unload = gpu_unload,
+    .function = gpu_function,
+    .global = gpu_global,
+    .allow_shared = gpu_allow_shared,
+    .stream_create = gpu_stream_create,
+    .stream_destroy = gpu_stream_destroy,
+    .stream_wait = gpu_stream_wait,
+    .stream_follow = gpu_stream_follow,
+    .event_create = gpu_event_create,
+    .event_destroy = gpu_event_destroy,
+    .event_record = gpu_event_record,
+    .event_wait = gpu_event_wait,
+    .event_done = gpu_event_done,
+    .event_seconds = gpu_event_seconds,
+    .graph_create = gpu_graph_create,
+    .graph_launch = gpu_graph_launch,
+    .graph_destroy = gpu_graph_destroy,
+    .can_matmul = gpu_can_matmul,
+    .sort_scratch = gpu_sort_scratch,
+};
+
+Status cuda_device_count(int *count) {
+  *count = 0;
+  TRY(driver_start());
+  TRY(driver_check(driver.DeviceGetCount(count), "count the GPUs"));
+  return *count > 0 ? OK : driver_failure(CUDA_ERROR_NO_DEVICE, "find a GPU");
+}
+
+static Status identify(int ordinal, CUdevice *handle, DeviceInfo *info) {
+  int count;
+  TRY(cuda_device_count(&count));
+  if (ordinal < 0 || ordinal >= count)
+    return fail("there is no device cuda:%d; the last GPU is cuda:%d", ordinal, count - 1);
+  size_t memory = 0;
+  CUresult result = driver.DeviceGet(handle, ordinal);
+  if (!result) result = driver.DeviceGetName(info->name, sizeof info->name, *handle);
+  if (!result) result = driver.DeviceTotalMem(&memory, *handle);
+  snprintf(info->id, sizeof info->id, "cuda:%d", ordinal);
+  info->memory = memory;
+  return driver_check(result, "query the GPU");
+}
+
+Status cuda_device_info(int ordinal, DeviceInfo *info) {
+  CUdevice handle;
+  return identify(ordinal, &handle, info);
+}
+
+static Status read_limits(Gpu *gpu) {
+  DeviceLimits *limits = &gpu->device.limits;
+  uint32_t major = 0, minor = 0;
+  const struct {
+    CUdevice_attribute attribute;
+    uint32_t *value;
+  } queries[] = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &limits->grid[0]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &limits->grid[1]},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &limits->grid[2]},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &limits->block[0]},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, &limits->block[1]},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, &limits->block[2]},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &limits->threads_per_block},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limits->shared_bytes},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &limits->processors},
+  };
+  for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
+    int *value = (int *)queries[i].value;
+    TRY(driver_check(driver.DeviceGetAttribute(value, queries[i].attribute, gpu->handle),
+                     "query the GPU"));
+  }
+  gpu->architecture = (int)(10 * major + minor);
+  bool large_parameters = gpu->architecture >= 70 && (driver.major > 12 || driver.minor >= 1);
+  limits->parameter_bytes = large_parameters ? LARGE_PARAMETER_BYTES : PARAMETER_BYTES;
+  limits->wide = true;
+  limits->slab_bytes = SLAB_BYTES;
+  return OK;
+}
+
+// With unified addressing, kernels reach mapped host memory at the host's own address.
+static CUresult create_mailbox(Gpu *gpu) {
+  void *mailbox;
+  CUresult result = driver.MemHostAlloc(&mailbox, sizeof(Mailbox), CU_MEMHOSTALLOC_DEVICEMAP);
+  if (result) return result;
+  gpu->device.mailbox = gpu->pinned_mailbox = memset(mailbox, 0, sizeof(Mailbox));
+  CUdeviceptr claim;
+  result = driver.MemAlloc(&claim, sizeof(unsigned));
+  if (result) return result;
+  gpu->device.fault_claim = (unsigned *)claim;
+  result = driver.MemsetD32Async(claim, 0, 1, gpu->private_stream);
+  return result ? result : driver.StreamSynchronize(gpu->private_stream);
+}
+
+static Status start_gpu(Gpu *gpu) {
+  TRY(identify(gpu->ordinal, &gpu->handle, &gpu->device.info));
+  TRY(read_limits(gpu));
+  CUcontext context;
+  TRY(driver_check(driver.DevicePrimaryCtxRetain(&context, gpu->handle), "open the GPU"));
+  gpu->context = context;
+  TRY(gpu_enter(gpu));
+  CUresult result = driver.StreamCreate(&gpu->private_stream, CU_STREAM_NON_BLOCKING);
+  return gpu_finish(result ? result : create_mailbox(gpu), "open the GPU");
+}
+
+Status cuda_device_open(int ordinal, Device **device) {
+  Gpu *gpu = host_zalloc(1, sizeof *gpu);
+  if (!gpu) return fail_host_memory();
+  gpu->ordinal = ordinal;
+  gpu->ops = OPS;
+  gpu->device.ops = &gpu->ops;
+  Status status = start_gpu(gpu);
+  if (status != OK) {
+    close_gpu(&gpu->device);
+    return status;
+  }
+  if (!gpu_has_cub()) gpu->ops.sort_scratch = NULL;
+  *device = &gpu->device;
+  return OK;
+}
+
+static Status driver_version(Text *version) {
+  TRY(driver_start());
+  text_format(version, "CUDA %d.%d", driver.major, driver.minor);
+  return OK;
+}
+
+static Status cub_version(Text *version) {
+#ifdef HAVE_CUB
+  if (driver.major && !gpu_has_cub())
+    return fail("built with CUDA %d, which is newer than the driver", CUDA_VERSION / 1000);
+  text_format(version, "from CUDA %d.%d", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+  return OK;
+#else
+  (void)version;
+  return fail("not in this build, so sorts are slower; rebuild with nvcc and -DGPULUA_CUB=ON");
+#endif
+}
+
+static void describe(Text *lines, const char *name, Status (*append_version)(Text *)) {
+  text_format(lines, "%s: ", name);
+  if ((driver.forked ? driver_refuse_fork() : append_version(lines)) != OK)
+    text_add(lines, failure_message());
+  text_add(lines, "\n");
+}
+
+void cuda_describe_libraries(Text *lines) {
+  describe(lines, "driver", driver_version);
+  describe(lines, "NVRTC", nvrtc_version);
+  describe(lines, "cuBLAS", blas_version);
+  describe(lines, "CUB", cub_version);
+}

@@ -1,0 +1,106 @@
+// What the files of the CUDA device share. Each operation makes the GPU's primary context current
+// on entry and puts the caller's back on leaving. Streams, events and modules are the driver's own
+// handles.
+#pragma once
+
+#include "device/cuda/driver.h"
+#include "device/cuda/staging.h"
+#include "device/device.h"
+
+typedef struct {
+  Device device;
+  DeviceOps ops;
+  CUdevice handle;
+  int ordinal;
+  int architecture; // 90 for sm_90
+  CUcontext context;
+  CUstream private_stream; // non-blocking, and idle between calls
+  Staging staging;
+  struct cublasContext *blas; // made on first use
+  Mailbox *pinned_mailbox;
+  Mailbox spare_mailbox; // takes over when pinned memory has gone with the driver
+} Gpu;
+
+static inline Gpu *as_gpu(Device *device) { return (Gpu *)device; }
+
+Status gpu_refuse_entry(Gpu *gpu, CUresult result);
+
+// Fails in a forked child and once the driver has shut down, when nothing of it may be touched.
+static inline Status gpu_enter(Gpu *gpu) {
+  CUresult result = driver.forked ? CUDA_ERROR_DEINITIALIZED : driver.CtxPushCurrent(gpu->context);
+  return result == CUDA_SUCCESS ? OK : gpu_refuse_entry(gpu, result);
+}
+
+// Passes `status` on.
+static inline Status gpu_leave(Status status) {
+  CUcontext ours;
+  driver.CtxPopCurrent(&ours);
+  return status;
+}
+
+// For clean-up, which must leave the message of a failure in progress alone.
+static inline bool gpu_enter_to_clean(Gpu *gpu) {
+  return !driver.forked && driver.CtxPushCurrent(gpu->context) == CUDA_SUCCESS;
+}
+
+static inline Status gpu_finish(CUresult result, const char *action) {
+  return gpu_leave(driver_check(result, action));
+}
+
+// ---- commands.c
+
+// Waiting for a whole context spoils any capture in it, even another thread's, so the two take
+// turns. This waits for all work in flight, and holds off captures until gpu_resume.
+void gpu_pause(void);
+void gpu_resume(void);
+
+Status gpu_submit(Device *device, DeviceStream *stream, const Command *command);
+Status gpu_graph_create(Device *device, const Command *commands, size_t count, DeviceGraph **graph);
+Status gpu_graph_launch(Device *device, DeviceGraph *graph, DeviceStream *stream);
+void gpu_graph_destroy(Device *device, DeviceGraph *graph);
+Status gpu_sort_scratch(Device *device, Sort *sort);
+// Whether this build has CUB, and the driver can run it.
+bool gpu_has_cub(void);
+
+// ---- memory.c
+
+Status gpu_alloc(Device *device, size_t bytes, void **memory);
+void gpu_free(Device *device, void *memory);
+Status gpu_check_memory(Device *device, const void *memory, size_t bytes);
+Status gpu_upload(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes);
+Status gpu_download(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes);
+
+// ---- modules.c
+
+Status gpu_describe_compiler(Device *device, Text *description);
+Status gpu_compile(Device *device, const CompileRequest *request, Binary *binary, Text *log);
+Status gpu_load(Device *device, const void *image, size_t bytes, DeviceModule **module);
+void gpu_unload(Device *device, DeviceModule *module);
+Status gpu_function(Device *device, DeviceModule *module, const char *symbol,
+                    DeviceFunction *function);
+Status gpu_global(Device *device, DeviceModule *module, const char *symbol, void **address,
+                  size_t *bytes);
+Status gpu_allow_shared(Device *device, void *function, uint32_t bytes);
+
+// ---- streams.c
+
+Status gpu_stream_create(Device *device, DeviceStream **stream);
+void gpu_stream_destroy(Device *device, DeviceStream *stream);
+Status gpu_stream_wait(Device *device, DeviceStream *stream);
+Status gpu_stream_follow(Device *device, DeviceStream *stream, DeviceEvent *event);
+Status gpu_event_create(Device *device, bool timed, DeviceEvent **event);
+void gpu_event_destroy(Device *device, DeviceEvent *event);
+Status gpu_event_record(Device *device, DeviceEvent *event, DeviceStream *stream);
+Status gpu_event_wait(Device *device, DeviceEvent *event);
+Status gpu_event_done(Device *device, DeviceEvent *event, bool *done);
+Status gpu_event_seconds(Device *device, DeviceEvent *from, DeviceEvent *to, double *seconds);
+
+// ---- blas.c
+
+bool gpu_can_matmul(Device *device, const Matmul *matmul);
+// These run inside the context. `workspace` is a graph's, of blas_workspace_bytes; else 0.
+Status blas_matmul(Gpu *gpu, CUstream stream, const Matmul *matmul, CUdeviceptr workspace);
+size_t blas_workspace_bytes(const Gpu *gpu);
+void blas_close(Gpu *gpu);
+// Appends "13.1.0 (path)".
+Status blas_version(Text *version);

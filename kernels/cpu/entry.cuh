@@ -1,0 +1,65 @@
+// The way into a kernel: unpacks its parameters, and runs a block's threads as a plain loop.
+#pragma once
+
+namespace __gpulua {
+constexpr unsigned align_up(unsigned offset, unsigned alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+struct Parameters {
+  const char *bytes;
+  unsigned offset;
+  template <class T> const T &next() {
+    offset = align_up(offset, alignof(T)) + sizeof(T);
+    return *(const T *)(bytes + offset - sizeof(T));
+  }
+};
+
+// The loop is a constructor because braces evaluate their arguments in order.
+template <auto kernel, class... Types> struct ThreadLoop {
+  __attribute__((always_inline)) ThreadLoop(unsigned first, Types... arguments) {
+    const uint3 size = blockDim;
+    unsigned x = first, y = 0, z = 0;
+    if (first >= size.x)
+      x = first % size.x, y = first / size.x % size.y, z = first / size.x / size.y;
+    for (; z < size.z; z++, y = 0)
+      for (; y < size.y; y++, x = 0)
+        for (; x < size.x; x++) {
+          threadIdx = {x, y, z};
+          has_waited = false;
+          kernel(arguments...);
+          // While this thread waited, another loop took over those after it.
+          if (has_waited) leave(GPULUA_THREAD_DONE);
+        }
+  }
+};
+
+template <auto kernel, class... Types> void enter(GpuluaBlock *block) {
+  // A worker's first use of thread-local storage may clobber vector registers (glibc bug 31372).
+  current_block = block;
+  __asm__ volatile("" ::: "memory");
+  gridDim = {block->grid[0], block->grid[1], block->grid[2]};
+  blockDim = {block->size[0], block->size[1], block->size[2]};
+  blockIdx = {block->index[0], block->index[1], block->index[2]};
+  Parameters parameters{(const char *)block->parameters, 0};
+  ThreadLoop<kernel, Types...>{block->first_thread, parameters.next<Types>()...};
+  leave(GPULUA_BLOCK_DONE);
+}
+
+template <auto kernel, class... Types>
+constexpr GpuluaKernel describe(void (*)(Types...), unsigned max_threads) {
+  unsigned bytes = 0;
+  ((bytes = align_up(bytes, alignof(Types)) + sizeof(Types)), ...);
+  return {enter<kernel, Types...>, bytes, max_threads};
+}
+} // namespace __gpulua
+
+// These follow the user's source, so they use only reserved names.
+template <auto kernel> constexpr GpuluaKernel __gpulua_describe_kernel(unsigned max_threads) {
+  return __gpulua::describe<kernel>(kernel, max_threads);
+}
+template <class T> constexpr GpuluaVariable __gpulua_describe_variable(T *address) {
+  return {address, sizeof(T)};
+}
+typedef GpuluaKernel __gpulua_kernel;
+typedef GpuluaVariable __gpulua_variable;

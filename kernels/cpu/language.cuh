@@ -1,0 +1,77 @@
+// CUDA's keywords, and the few types and templates that need no header under NVRTC.
+#pragma once
+
+#define GPULUA_CPU 1
+#define __CUDACC__ 1
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __maxnreg__(count)
+#define __forceinline__ inline __attribute__((always_inline))
+#define __noinline__ __attribute__((noinline))
+#define __inline_hint__
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+
+// A worker runs one block at a time. `extern __shared__` arrays stay undefined, and the device
+// gives them their memory once the module is linked.
+#define __shared__ thread_local
+
+// The compiler would keep restricted memory in registers across a barrier.
+#define __restrict__
+#define __restrict
+
+#ifndef __clang__
+#define __builtin_assume(condition) ((void)0)
+#endif
+
+#define NULL __null
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+typedef long clock_t;
+
+namespace __gpulua {
+template <class T> struct identity { using type = T; };
+template <class T> struct unreferenced : identity<T> {};
+template <class T> struct unreferenced<T &> : identity<T> {};
+template <class T> struct unreferenced<T &&> : identity<T> {};
+
+// A parameter of this type takes no part in deduction.
+template <class T> using same = typename identity<T>::type;
+
+template <class To, class From> inline To bits_as(From from) {
+  To to{};
+  __builtin_memcpy((void *)&to, &from, sizeof to < sizeof from ? sizeof to : sizeof from);
+  return to;
+}
+} // namespace __gpulua
+
+namespace std {
+template <class T> constexpr typename __gpulua::unreferenced<T>::type &&move(T &&value) noexcept {
+  return static_cast<typename __gpulua::unreferenced<T>::type &&>(value);
+}
+template <class T> constexpr T &&forward(typename __gpulua::unreferenced<T>::type &value) noexcept {
+  return static_cast<T &&>(value);
+}
+template <class T>
+constexpr T &&forward(typename __gpulua::unreferenced<T>::type &&value) noexcept {
+  return static_cast<T &&>(value);
+}
+
+template <class T> class initializer_list {
+  const T *items;
+  size_t count;
+  constexpr initializer_list(const T *items, size_t count) : items(items), count(count) {}
+
+public:
+  constexpr initializer_list() : items(nullptr), count(0) {}
+  constexpr size_t size() const { return count; }
+  constexpr const T *begin() const { return items; }
+  constexpr const T *end() const { return items + count; }
+};
+} // namespace std

@@ -1,0 +1,71 @@
+// The translation unit: the shim, the request's defines, its source, and a record for each name.
+#include <string.h>
+
+#include "device/cpu/cpu.h"
+
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+const char *cpu_option_value(const CompileRequest *request, int *index, const char *short_name,
+                             const char *long_name) {
+  const char *option = request->options[*index];
+  const char *name = option[0] == '-' && option[1] == '-' ? long_name : short_name;
+  if (strncmp(option, name, strlen(name)) != 0) return NULL;
+  const char *value = option + strlen(name);
+  if (!*value) return *index + 1 < request->option_count ? request->options[++*index] : NULL;
+  return value + strspn(value, "= ");
+}
+
+// As lines after the shim, and not as flags, so that -DT=float cannot reach into it.
+static void add_defines(const CompileRequest *request, Text *source) {
+  for (int i = 0; i < request->option_count; i++) {
+    const char *macro = cpu_option_value(request, &i, "-D", "--define-macro");
+    if (macro) {
+      int length = (int)strcspn(macro, "=\r\n");
+      const char *value = macro[length] == '=' ? macro + length + 1 : "1";
+      text_format(source, "#define %.*s %.*s\n\n", length, macro, (int)strcspn(value, "\r\n"),
+                  value);
+    } else if ((macro = cpu_option_value(request, &i, "-U", "--undefine-macro"))) {
+      text_format(source, "#undef %.*s\n\n", (int)strcspn(macro, "\r\n"), macro);
+    }
+  }
+}
+
+static void start_file(Text *source, const char *name) {
+  text_add(source, "#line 1 \"");
+  for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
+    if (*c < ' ' || *c == '"' || *c == '\\')
+      text_format(source, "\\%03o", *c);
+    else
+      text_append(source, c, 1);
+  }
+  text_add(source, "\"\n");
+}
+
+static void add_record(const char *name, int number, Text *source, Text *symbols) {
+  bool is_variable = name[0] == '&';
+  const char *prefix = is_variable ? VARIABLE_PREFIX : KERNEL_PREFIX;
+  text_format(symbols, "%s%d\n", prefix, number);
+  if (is_variable)
+    text_format(source,
+                "extern \"C\" constexpr __gpulua_variable %s%d = __gpulua_describe_variable(%s);\n",
+                prefix, number, name);
+  else
+    text_format(source,
+                "extern \"C\" constexpr __gpulua_kernel %s%d = __gpulua_describe_kernel<%s>(0);\n",
+                prefix, number, name);
+}
+
+Status cpu_write_source(const CompileRequest *request, Text *source, Text *symbols) {
+  text_add(source, "#include \"cpu/shim.cuh\"\n");
+  start_file(source, "<defines>");
+  add_defines(request, source);
+  text_add(source, "#include \"cpu/assert.cuh\"\n");
+  start_file(source, request->file_name);
+  size_t mark = strlen(BYTE_ORDER_MARK);
+  text_add(source, request->source + (strncmp(request->source, BYTE_ORDER_MARK, mark) ? 0 : mark));
+  text_add(source, "\n\n");
+  start_file(source, "<names>");
+  for (int i = 0; i < request->name_count; i++) add_record(request->names[i], i, source, symbols);
+  TRY(text_status(source));
+  return text_status(symbols);
+}

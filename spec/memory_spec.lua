@@ -1,0 +1,94 @@
+local gpu = require "gpulua"
+local support = require "spec.support"
+
+local MIB = 1 << 20
+
+local function output_of(source, env)
+  local result = support.script(source, env)
+  assert.equal(0, result.code, result.err)
+  return result.out
+end
+
+describe("device memory", function()
+  for _, mode in ipairs { "incremental", "generational" } do
+    it("drives the collector in " .. mode .. " mode", function()
+      -- The CPU device's arrays are host memory, so there they are smaller.
+      local bytes = support.on_gpu() and 1024 * MIB or 64 * MIB
+      local peak = output_of(([[
+        collectgarbage(%q)
+        local a
+        for _ = 1, 500 do a = gpu.empty(%d, "uint8") end
+        print(gpu.stats().peak_bytes)
+      ]]):format(mode, bytes))
+      assert.is_true(tonumber(peak) <= 5 * bytes, peak)
+    end)
+  end
+
+  it("lives as long as a view of it", function()
+    local view = gpu.full(1000, 7):eval():slice(2, 4)
+    support.live_bytes()
+    local nines = gpu.full(1000, 9):eval()
+    assert.same({ 7, 7, 7 }, view:totable())
+    assert.equal(9, nines[2])
+  end)
+
+  it("is pooled when freed, reused, and given back by trim", function()
+    gpu.trim()
+    local before = gpu.stats()
+    for _ = 1, 3 do
+      gpu.empty(32 * MIB, "uint8"):free()
+    end
+    assert.equal(before.pooled_bytes + 32 * MIB, gpu.stats().pooled_bytes)
+    assert.is_true(gpu.stats().peak_bytes >= before.live_bytes + 32 * MIB)
+    gpu.trim()
+    assert.equal(before.pooled_bytes, gpu.stats().pooled_bytes)
+  end)
+
+  it("counts the bytes that it moves", function()
+    local counts = support.counts(function()
+      gpu.frombytes(("x"):rep(1000), "uint8"):slice(1, 10):tobytes()
+    end)
+    assert.same({ 1000, 10, 2 }, { counts.uploaded_bytes, counts.downloaded_bytes, counts.copies })
+  end)
+end)
+
+describe("GPULUA_MEMORY_LIMIT", function()
+  local limit = { GPULUA_MEMORY_LIMIT = "64M" }
+
+  it("makes running out an error that gives the request, after which work goes on", function()
+    local out = output_of(
+      [[
+        local kept = gpu.full(40 << 20, 7, "uint8"):eval()
+        print(select(2, pcall(function() gpu.empty(48 << 20, "uint8") end)))
+        print(kept[1])
+        kept:free()
+        print(gpu.empty(48 << 20, "uint8").nbytes >> 20)
+      ]],
+      limit
+    )
+    assert.matches("^stdin:2: [^\n]*48[^\n]*GPULUA_MEMORY_LIMIT", out)
+    assert.matches("\n7\n48\n$", out)
+  end)
+
+  it("is met by collecting garbage and emptying the pool first", function()
+    local out = output_of(
+      [[
+        for size = 33, 60 do gpu.empty(size << 20, "uint8") end
+        print(gpu.stats().live_bytes + gpu.stats().pooled_bytes <= 64 << 20)
+      ]],
+      limit
+    )
+    assert.equal("true\n", out)
+  end)
+
+  it("leaves the device usable when a capture runs out", function()
+    local out = output_of(
+      [[
+        print((pcall(gpu.capture, function() gpu.empty(80 << 20, "uint8") end)))
+        print(gpu.ones(1)[1])
+      ]],
+      limit
+    )
+    assert.equal("false\n1.0\n", out)
+  end)
+end)

@@ -91,7 +91,8 @@ local function lay_out(rows, axes, indent, width)
   local per_line = axes > 1 and 1 or math.max(1, (LINE_WIDTH - #indent) // (width + 2))
   local line_break = (axes > 2 and ",\n\n" or ",\n") .. indent
   for position, entry in ipairs(rows) do
-    if position > 1 then pieces[#pieces + 1] = (position - 1) % per_line == 0 and line_break or ", " end
+    local separator = (position - 1) % per_line == 0 and line_break or ", "
+    if position > 1 then pieces[#pieces + 1] = separator end
     if type(entry) == "table" then
       entry = lay_out(entry, axes - 1, indent .. " ", width)
     elseif entry ~= GAP then

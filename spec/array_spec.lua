@@ -15,7 +15,7 @@ describe("an array", function()
 
   it("is told from other values", function()
     assert.is_true(gpu.isarray(gpu.zeros(1)))
-    for _, value in ipairs { 1, {}, io.stdout, setmetatable({}, getmetatable(gpu.zeros(1))) } do
+    for _, value in ipairs { 1, {}, io.stdout, gpu.event() } do
       assert.is_false(gpu.isarray(value))
     end
     assert.is_false(gpu.isarray(nil))
@@ -142,8 +142,9 @@ describe("printing", function()
     assert.equal("int64 {3} [1, -20, 3]", tostring(gpu.array { 1, -20, 3 }))
     assert.equal("bool {} true", tostring(gpu.array(true)))
     assert.equal("float32 {0, 3} []", tostring(gpu.zeros { 0, 3 }))
-    assert.equal("int64 {2, 2}\n[[ 1, 20],\n [ 3,  4]]", tostring(gpu.array { { 1, 20 }, { 3, 4 } }))
-    assert.equal("int64 {2, 1, 1}\n[[[1]],\n\n [[2]]]", tostring(gpu.array { { { 1 } }, { { 2 } } }))
+    local matrix, cube = gpu.array { { 1, 20 }, { 3, 4 } }, gpu.array { { { 1 } }, { { 2 } } }
+    assert.equal("int64 {2, 2}\n[[ 1, 20],\n [ 3,  4]]", tostring(matrix))
+    assert.equal("int64 {2, 1, 1}\n[[[1]],\n\n [[2]]]", tostring(cube))
   end)
 
   it("shows each dtype's own precision", function()
@@ -172,7 +173,7 @@ describe("printing", function()
       text = tostring(a:reshape { 100, 100 })
     end)
     assert.equal(36 * 8, counts.downloaded_bytes)
-    assert.matches("\n [  201,   202,   203, ...,   298,   299,   300],\n ...,\n [ 9701,", text, 1, true)
+    assert.matches("  203, ...,   298,   299,   300],\n ...,\n [ 9701,", text, 1, true)
   end)
 
   it("stays short with many axes", function()

@@ -123,7 +123,7 @@ describe("a capture", function()
     local a, stream, event = gpu.ones(2), gpu.stream(), gpu.event():record()
     assert.equal(1, a[1])
     for _, call in ipairs {
-      { getmetatable(a).__index, a, 1 },
+      { ipairs(a), a, 0 },
       { a.totable, a },
       { a.sum, a },
       { tostring, a },

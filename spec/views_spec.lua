@@ -45,7 +45,7 @@ describe("reshape", function()
   end)
 
   it("refuses a shape that does not fit", function()
-    for _, shape in ipairs { 5, { -1, 4 }, { -1, -1 }, { -2, -3 }, { 0, -1 }, { 2 ^ 32, 2 ^ 32 } } do
+    for _, shape in ipairs { 5, { -1, 4 }, { -1, -1 }, { -2, -3 }, { 0, -1 }, { 2 ^ 62, 4 } } do
       refuses(function()
         gpu.zeros(6):reshape(shape)
       end)
@@ -169,7 +169,7 @@ describe("split", function()
     local m = gpu.array { { 1, 2, 3 }, { 4, 5, 6 } }
     local parts = m:split({ 1, 0, 2 }, 2)
     parts[1]:assign(0)
-    assert.same({ { 2, 1 }, { 2, 0 }, { 2, 2 } }, { parts[1].shape, parts[2].shape, parts[3].shape })
+    assert.same({ 3, { 2, 1 }, { 2, 0 } }, { #parts, parts[1].shape, parts[2].shape })
     assert.same({ { 2, 3 }, { 5, 6 } }, parts[3]:totable())
     assert.same({ { 0, 5, 6 } }, m:split({ 1, 1 })[2]:totable())
   end)

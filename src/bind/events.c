@@ -4,7 +4,7 @@
 
 typedef struct {
   Context *context;
-  DeviceEvent *handle; // NULL once released
+  DeviceEvent *handle;
   bool recorded;
 } Event;
 
@@ -13,7 +13,6 @@ static void release_event(void *object) {
   if (!event->handle) return;
   Device *device = event->context->device;
   device->ops->event_destroy(device, event->handle);
-  event->handle = NULL;
 }
 
 static Status create_event(Context *context, Event *event) {
@@ -24,13 +23,12 @@ static Status create_event(Context *context, Event *event) {
   return OK;
 }
 
-static Status check_usable(const Event *event) {
-  if (!event->handle) return fail("this event has been collected");
+static Status refuse_capture(const Event *event) {
   return queue_refuse_capture(event->context, "using an event");
 }
 
 static Status record_event(Event *event) {
-  TRY(check_usable(event));
+  TRY(refuse_capture(event));
   Context *context = event->context;
   Device *device = context->device;
   TRY(queue_check(context,
@@ -40,14 +38,14 @@ static Status record_event(Event *event) {
 }
 
 static Status wait_for_event(const Event *event) {
-  TRY(check_usable(event));
+  TRY(refuse_capture(event));
   if (!event->recorded) return OK;
   Device *device = event->context->device;
   return queue_waited(event->context, device->ops->event_wait(device, event->handle));
 }
 
 static Status poll_event(const Event *event, bool *done) {
-  TRY(check_usable(event));
+  TRY(refuse_capture(event));
   *done = true;
   if (!event->recorded) return OK;
   Device *device = event->context->device;
@@ -55,7 +53,7 @@ static Status poll_event(const Event *event, bool *done) {
 }
 
 static Status seconds_between(const Event *from, const Event *to, double *seconds) {
-  TRY(check_usable(to));
+  TRY(refuse_capture(to));
   if (from->context != to->context)
     return fail("the events are on different devices; record both on one");
   if (!from->recorded || !to->recorded)

@@ -217,7 +217,7 @@ static void write_value(lua_State *L, State *state, const Array *array, const Se
     bind_error(L, "cannot assign %s to an array; give a number, a boolean, a table or an array",
                luaL_typename(L, index));
   if (selection->selector) bind_mark_site(L, state);
-  if (array->buffer) bind_before_write(L, state, array);
+  bind_before_write(L, state, array);
   BIND_TRY(L, state, write_selected(array, selection, source));
 }
 

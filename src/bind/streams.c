@@ -13,17 +13,14 @@ static void check_function(lua_State *L, int index) {
   if (!lua_isfunction(L, index)) bind_type_error(L, index, "function");
 }
 
-// Both kinds of object hold one pointer. A finalizer can still reach one that was released.
+// Both kinds of object hold one pointer.
 static void *check_handle(lua_State *L, const State *state, Class class) {
-  void **handle = bind_check(L, state, 1, class);
-  if (!*handle) bind_error(L, "this %s has been collected", state->classes[class].name);
-  return *handle;
+  return *(void **)bind_check(L, state, 1, class);
 }
 
 static void release_stream(void *object) {
   void **handle = object;
   if (*handle) stream_release(*handle);
-  *handle = NULL;
 }
 
 static int new_stream(lua_State *L) {
@@ -58,7 +55,6 @@ static int sync_stream(lua_State *L) {
 static void release_graph(void *object) {
   void **handle = object;
   if (*handle) graph_release(*handle);
-  *handle = NULL;
 }
 
 static int capture(lua_State *L) {

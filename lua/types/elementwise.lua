@@ -2,7 +2,7 @@
 -- # Elementwise functions
 -- Each is a method too: `gpu.sin(a)` is `a:sin()`. Operands broadcast and promote as in NumPy 2,
 -- where a Lua number is weak. Chains of them fuse into one kernel, together with the reduction or
--- assignment that ends them; `GPULUA_FUSE=0` turns that off.
+-- assignment that ends them; `GPULUA_FUSE=0` turns that off. Lua values alone give a Lua value.
 
 ---@class gpulua
 local gpu = {}
@@ -185,10 +185,10 @@ Array.minimum = gpu.minimum
 function gpu.maximum(x, y) end
 Array.maximum = gpu.maximum
 
----`x`, limited to the range from `low` to `high`.
+---`x`, limited to the range from `low` to `high`; a `nil` end sets no limit.
 ---@param x gpulua.Operand
----@param low gpulua.Operand
----@param high gpulua.Operand
+---@param low? gpulua.Operand
+---@param high? gpulua.Operand
 ---@return gpulua.Array
 function gpu.clip(x, low, high) end
 Array.clip = gpu.clip

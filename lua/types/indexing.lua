@@ -52,7 +52,7 @@ function Array:transpose(axes) end
 function Array:split(lengths, axis) end
 
 ---A view without `axis`, whose length must be 1, or without every axis of length 1.
----@param axis? integer
+---@param axis? integer|integer[]
 ---@return gpulua.Array
 function Array:squeeze(axis) end
 
@@ -61,8 +61,8 @@ function Array:squeeze(axis) end
 ---@return gpulua.Array
 function Array:unsqueeze(axis) end
 
----A view with `axis` reversed.
----@param axis integer
+---A view with `axis` reversed, or several axes, or all of them unless told.
+---@param axis? integer|integer[]
 ---@return gpulua.Array
 function Array:flip(axis) end
 
@@ -79,14 +79,14 @@ function gpu.findall(mask) end
 
 ---The elements at a vector of positions, or at n × k positions on the first k axes; other axes are
 ---taken whole. A position out of range is an error by the next wait.
----@param positions gpulua.Array
+---@param positions gpulua.Array|table
 ---@return gpulua.Array
 function Array:gather(positions) end
 
 ---Writes `value` at positions given as for `gather`. Of repeated positions one write wins, or with
 ---`"add"` all are added.
----@param positions gpulua.Array
----@param value gpulua.Operand
+---@param positions gpulua.Array|table
+---@param value gpulua.Operand|table
 ---@param mode? "add"
 ---@return gpulua.Array
 function Array:scatter(positions, value, mode) end
@@ -109,12 +109,16 @@ function gpu.stack(arrays, axis) end
 ---@return gpulua.Array
 function Array:roll(shift, axis) end
 
----A new array with a border of the given widths, filled with zeros unless `mode` says otherwise.
----@param widths integer|table
----@param mode? string
+---A new array with a border. `widths` is one width, `{before, after}`, or a pair for each axis.
+---The modes are NumPy's; `"constant"`, the default, fills with `value`, or 0.
+---@param widths integer|integer[]|integer[][]
+---@param mode? "constant"|"edge"|"reflect"|"symmetric"|"wrap"
+---@param value? gpulua.Scalar
 ---@return gpulua.Array
-function Array:pad(widths, mode) end
+function Array:pad(widths, mode, value) end
 
 ---With `false`, makes reading or writing a single element from Lua an error, to find slow loops.
+---Returns the previous setting.
 ---@param allowed boolean
+---@return boolean
 function gpu.allowscalar(allowed) end

@@ -91,10 +91,10 @@ function Array:sort(axis) end
 function Array:argsort(axis) end
 
 ---The `int64` counts of the elements in `bins` equal bins from `low` to `high`. The last bin
----includes `high`; values outside are not counted.
+---includes `high`; values outside are not counted. With neither end given, they span the data.
 ---@param bins integer
----@param low number
----@param high number
+---@param low? number
+---@param high? number
 ---@return gpulua.Array
 function Array:histogram(bins, low, high) end
 

@@ -10,6 +10,7 @@ local gpu = {}
 function gpu.sync() end
 
 ---The median seconds that `fn` takes, after a warm-up, with the arrays that it returns computed.
+---`repeats` is 11 unless told.
 ---@param fn function
 ---@param repeats? integer
 ---@return number
@@ -89,5 +90,5 @@ function Graph:run(times) end
 ---@return gpulua.Stats
 function gpu.stats() end
 
----Gives pooled memory back to the system. `GPULUA_MEMORY_LIMIT`, such as `512M`, caps the pool.
+---Collects garbage, and gives pooled memory back to the system.
 function gpu.trim() end

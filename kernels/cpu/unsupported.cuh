@@ -4,9 +4,8 @@
 #define GPULUA_PRAGMA(text) _Pragma(#text)
 #define GPULUA_REFUSE(message) GPULUA_PRAGMA(GCC error message)
 
-#define asm                                                                                        \
-  GPULUA_REFUSE("inline PTX cannot run on the CPU device; put it under #ifndef GPULUA_CPU") __asm__
-#define __asm asm
+#define asm __asm__
+#define __asm __asm__
 #define __asm__                                                                                    \
   GPULUA_REFUSE("inline PTX cannot run on the CPU device; put it under #ifndef GPULUA_CPU") __asm__
 

@@ -9,6 +9,7 @@
 
 #define SOURCE_FILE "<source>"
 #define IMAGE_FILE "<image>"
+#define FATAL_ERROR "fatal error: "
 
 Status cpu_describe_compiler(Device *device, Text *description) {
   Toolchain *toolchain = &((CpuDevice *)device)->toolchain;
@@ -54,6 +55,7 @@ static void build_arguments(const Toolchain *toolchain, const CompileRequest *re
   add_path(words, "-I", workspace, "");
   add_options(request, words);
   add_path(words, "-I", workspace, "cpu/include");
+  add_path(words, "-I", workspace, "nvrtc"); // the standard headers, alike on both devices
   add_path(words, "-fmacro-prefix-map=", workspace, "=");
   add_path(words, "-o", workspace, IMAGE_FILE);
   add_word(words, "-xc++");
@@ -69,6 +71,31 @@ static void append_without(Text *log, const char *messages, const char *unwanted
   if (*messages) text_add(log, messages);
 }
 
+// The compiler can only say that such a header is missing.
+static void explain_missing_header(const char *messages, Text *log) {
+  static const struct {
+    const char *header, *feature;
+  } GPU_ONLY[] = {{"cub/", "CUB"},
+                  {"thrust/", "Thrust"},
+                  {"cuda/", "libcu++"},
+                  {"mma.h", "wmma"},
+                  {"curand", "cuRAND"},
+                  {"cuda_", "this part of the CUDA toolkit"},
+                  {"cooperative_groups/", "this part of cooperative groups"}};
+  const char *header = strstr(messages, FATAL_ERROR);
+  if (!header) return;
+  header += strlen(FATAL_ERROR);
+  header += *header == '\'';
+  for (size_t i = 0; i < sizeof GPU_ONLY / sizeof *GPU_ONLY; i++) {
+    if (strncmp(header, GPU_ONLY[i].header, strlen(GPU_ONLY[i].header)) != 0 || log->failed)
+      continue;
+    log->length = (size_t)(strstr(log->data, FATAL_ERROR) - log->data);
+    text_format(log,
+                "error: <%.*s>: %s cannot run on the CPU device; put it under #ifndef GPULUA_CPU\n",
+                (int)strcspn(header, ":'\n"), header, GPU_ONLY[i].feature);
+  }
+}
+
 static Status run_compiler(const Toolchain *toolchain, const CompileRequest *request,
                            const Workspace *workspace, Text *log) {
   Text words = {0}, messages = {0};
@@ -76,6 +103,7 @@ static Status run_compiler(const Toolchain *toolchain, const CompileRequest *req
   build_arguments(toolchain, request, workspace, &words);
   Status status = toolchain_run(toolchain, &words, &messages, &succeeded);
   if (status == OK) append_without(log, text_string(&messages), workspace->path);
+  if (status == OK) explain_missing_header(text_string(&messages), log);
   text_free(&words);
   text_free(&messages);
   TRY(status);

@@ -30,6 +30,14 @@ static void add_defines(const CompileRequest *request, Text *source) {
   }
 }
 
+static void add_includes(const CompileRequest *request, Text *source) {
+  text_add(source, "#include \"cpu/assert.cuh\"\n");
+  for (int i = 0; i < request->option_count; i++) {
+    const char *name = cpu_option_value(request, &i, "-include", "--pre-include");
+    if (name) text_format(source, "#include \"%.*s\"\n", (int)strcspn(name, "\r\n"), name);
+  }
+}
+
 static void start_file(Text *source, const char *name) {
   text_add(source, "#line 1 \"");
   for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
@@ -59,7 +67,7 @@ Status cpu_write_source(const CompileRequest *request, Text *source, Text *symbo
   text_add(source, "#include \"cpu/shim.cuh\"\n");
   start_file(source, "<defines>");
   add_defines(request, source);
-  text_add(source, "#include \"cpu/assert.cuh\"\n");
+  add_includes(request, source);
   start_file(source, request->file_name);
   size_t mark = strlen(BYTE_ORDER_MARK);
   text_add(source, request->source + (strncmp(request->source, BYTE_ORDER_MARK, mark) ? 0 : mark));

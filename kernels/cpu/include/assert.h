@@ -1,0 +1,2 @@
+// NDEBUG may have changed since the last time.
+#include "cpu/assert.cuh"

@@ -71,15 +71,17 @@ typedef struct {
   size_t parameter_bytes; // up to the end of the last, with no padding after it
 } Launch;
 
+typedef struct {
+  const void *data;
+  bool transposed;
+  int64_t leading, batch_stride;
+} MatmulMatrices;
+
 // Row-major c[m, n] = a[m, k] b[k, n], `batch` times. Strides count elements; c is contiguous.
 typedef struct {
   DType dtype;
   int64_t m, n, k, batch;
-  struct {
-    const void *data;
-    bool transposed;
-    int64_t leading, batch_stride;
-  } a, b;
+  MatmulMatrices a, b;
   void *c;
 } Matmul;
 

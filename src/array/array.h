@@ -17,6 +17,9 @@ typedef struct {
 // Contiguous and not initialised.
 Status array_create(Context *context, DType dtype, const Shape *shape, Array *out);
 
+// The same with no block yet, for a shape that has been checked.
+Status array_declare(Context *context, DType dtype, const Shape *shape, Array *out);
+
 // Another reference to the same elements; change its layout to make a view.
 static inline Array array_share(const Array *array) {
   buffer_retain(array->buffer);
@@ -35,6 +38,12 @@ static inline char *array_data(const Array *array) {
 }
 
 bool array_is_contiguous(const Array *array);
+
+// Whether both name the same elements in the same way.
+bool array_same(const Array *a, const Array *b);
+
+// False only where the two surely share no byte.
+bool array_may_overlap(const Array *a, const Array *b);
 
 // The bytes [*low, *high) of the buffer that hold its elements.
 void array_extent(const Array *array, int64_t *low, int64_t *high);

@@ -16,6 +16,8 @@ typedef struct Buffer {
   int references;
   int pins; // holders of its address (graphs, lists); while any remain it never swaps
   size_t bytes;
+  CaptureMark kept;
+  size_t unread_copy; // of a snapshot in a capture: 1 + its command's index, until it is read
   struct Buffer *previous, *next;
 } Buffer;
 
@@ -32,6 +34,9 @@ static inline Buffer *buffer_retain(Buffer *buffer) {
   return buffer;
 }
 void buffer_release(Buffer *buffer);
+
+// Refuses a buffer that was revoked, or made in a finished capture.
+Status buffer_check(const Buffer *buffer);
 
 // Frees the buffers whose handles were never finalized.
 void buffers_close(Context *context);

@@ -53,6 +53,7 @@ struct Runtime {
   Label site;
   uint32_t capture; // the number of the capture in progress, else 0
   uint32_t captures_made;
+  uint64_t walks; // numbers the walks over expressions
   bool allow_scalar;
   struct {
     uint64_t seed, counter;

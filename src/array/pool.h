@@ -17,6 +17,12 @@ typedef struct {
   uint64_t turn;
 } StreamUse;
 
+// The latest capture to keep a block or buffer, and where.
+typedef struct {
+  uint32_t capture;
+  uint32_t index; // in its list
+} CaptureMark;
+
 typedef struct Block {
   char *data;
   size_t bytes;
@@ -26,7 +32,8 @@ typedef struct Block {
   struct Slab *slab; // NULL for memory that is not ours
   StreamUse writer, reader;
   bool many_readers;
-  uint32_t capture; // the latest capture that took a reference
+  CaptureMark kept;
+  uint32_t capture; // the capture that allocated it, else 0
   void (*release)(void *owner);
   void *owner;
 } Block;
@@ -37,6 +44,7 @@ typedef struct {
   Block *idle[SIZE_CLASSES];
   struct Slab *slabs;
   size_t held_bytes, live_bytes;
+  size_t trim_at; // growth past this first gives idle blocks back
 } Pool;
 
 // Aligned to 256 bytes, and never NULL, even for no bytes.

@@ -34,3 +34,6 @@ Status queue_keep(Context *context, void (*release)(void *), void *object);
 
 // For a built-in kernel that checks its input; faults name the runtime's current site.
 FaultLink queue_fault_link(const Context *context);
+
+// Lists a kernel among those that a fault may name; queue_submit does this by itself.
+void queue_note(Context *context, Origin origin);

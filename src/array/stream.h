@@ -43,4 +43,6 @@ Status scratch_alloc(Context *context, size_t bytes, Block **block);
 enum { TICKET_COUNT = 4096 };
 Status stream_tickets(Context *context, unsigned **tickets);
 
+// Waits for every stream, for clean-up: a fault stays for the next wait to report.
+void streams_drain(Context *context);
 void streams_close(Context *context);

@@ -26,6 +26,8 @@ Status builtin_compile(Context *context, const void *key, size_t key_bytes, cons
 Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometry,
                       const void *parameters, size_t bytes);
 
+void builtins_close(Context *context);
+
 static inline int64_t divide_up(int64_t count, int64_t group) {
   return (count + group - 1) / group;
 }

@@ -24,6 +24,9 @@ static inline Status gate(const Array *array, Access access) {
   return gate_buffer(array->buffer, access);
 }
 
+// For use through the host's cached pages, which it leaves in place.
+Status gate_host(Buffer *buffer, Access access);
+
 // Computes the array now, if it is still an expression.
 Status evaluate(const Array *array);
 

@@ -1,0 +1,108 @@
+#include "array/array.h"
+
+#include <stdlib.h>
+
+Status array_declare(Context *context, DType dtype, const Shape *shape, Array *out) {
+  TRY(buffer_create(context, (size_t)shape_size(shape) * (size_t)dtype_size(dtype), &out->buffer));
+  out->offset = 0;
+  out->dtype = dtype;
+  out->readonly = NULL;
+  out->shape = *shape;
+  row_major_strides(shape, out->strides);
+  return OK;
+}
+
+Status array_create(Context *context, DType dtype, const Shape *shape, Array *out) {
+  TRY(shape_check(shape));
+  TRY(array_declare(context, dtype, shape, out));
+  Status status = block_alloc(context, out->buffer->bytes, &out->buffer->block);
+  if (status != OK) array_release(out);
+  return status;
+}
+
+void array_release(Array *array) {
+  Buffer *buffer = array->buffer;
+  array->buffer = NULL;
+  if (buffer) buffer_release(buffer);
+}
+
+bool array_is_contiguous(const Array *array) {
+  int64_t expected = 1;
+  for (int axis = array->shape.ndim - 1; axis >= 0; axis--) {
+    int64_t length = array->shape.lengths[axis];
+    if (length != 1 && array->strides[axis] != expected) return array_size(array) == 0;
+    expected *= length;
+  }
+  return true;
+}
+
+bool array_same(const Array *a, const Array *b) {
+  if (a->buffer != b->buffer || a->offset != b->offset || a->dtype != b->dtype ||
+      !shape_equal(&a->shape, &b->shape))
+    return false;
+  for (int axis = 0; axis < a->shape.ndim; axis++)
+    if (a->shape.lengths[axis] > 1 && a->strides[axis] != b->strides[axis]) return false;
+  return true;
+}
+
+void array_extent(const Array *array, int64_t *low, int64_t *high) {
+  *low = *high = 0;
+  if (array_size(array) == 0) return;
+  int64_t size = dtype_size(array->dtype);
+  *low = array->offset;
+  *high = array->offset + size;
+  for (int axis = 0; axis < array->shape.ndim; axis++) {
+    int64_t reach = (array->shape.lengths[axis] - 1) * array->strides[axis] * size;
+    *(reach < 0 ? low : high) += reach;
+  }
+}
+
+// The greatest common divisor of `period` and the array's strides in bytes.
+static int64_t common_period(const Array *array, int64_t period) {
+  for (int axis = 0; axis < array->shape.ndim; axis++) {
+    if (array->shape.lengths[axis] == 1) continue;
+    for (int64_t step = llabs(array->strides[axis]) * dtype_size(array->dtype); step;) {
+      int64_t rest = period % step;
+      period = step;
+      step = rest;
+    }
+  }
+  return period;
+}
+
+bool array_may_overlap(const Array *a, const Array *b) {
+  if (a->buffer != b->buffer) return false;
+  int64_t a_low, a_high, b_low, b_high;
+  array_extent(a, &a_low, &a_high);
+  array_extent(b, &b_low, &b_high);
+  if (a_high <= b_low || b_high <= a_low) return false;
+  // Two columns of a matrix interleave without touching.
+  int64_t period = common_period(a, common_period(b, 0));
+  if (period == 0) return true;
+  int64_t phase = ((b->offset - a->offset) % period + period) % period;
+  return phase < dtype_size(a->dtype) || period - phase < dtype_size(b->dtype);
+}
+
+void array_broadcast_strides(const Array *array, const Shape *shape, int64_t strides[]) {
+  for (int axis = shape->ndim - 1, own = array->shape.ndim - 1; axis >= 0; axis--, own--)
+    strides[axis] = own >= 0 && array->shape.lengths[own] != 1 ? array->strides[own] : 0;
+}
+
+Status array_check(const Array *array) {
+  if (!array->buffer) return fail("this array was freed; free or close it after its last use");
+  return buffer_check(array->buffer);
+}
+
+Status array_check_writable(const Array *array) {
+  TRY(array_check(array));
+  if (!array->readonly) return OK;
+  return fail("cannot write to %s, which is read-only; write to a :copy() of it", array->readonly);
+}
+
+Status array_check_context(const Array *array, const Context *context) {
+  TRY(array_check(array));
+  if (array_context(array) == context) return OK;
+  const char *wanted = context->device->info.id;
+  return fail("an operation cannot mix devices %s and %s; move an array with :to(\"%s\")", wanted,
+              array_context(array)->device->info.id, wanted);
+}

@@ -1,0 +1,72 @@
+#include "array/buffer.h"
+
+#include "array/mirror.h"
+#include "array/node.h"
+#include "base/memory.h"
+
+Status buffer_create(Context *context, size_t bytes, Buffer **result) {
+  Buffer *buffer = host_alloc(sizeof *buffer);
+  if (!buffer) return fail_host_memory();
+  *buffer = (Buffer){.context = context,
+                     .capture = context->recording ? context->runtime->capture : 0,
+                     .references = 1,
+                     .bytes = bytes,
+                     .next = context->buffers};
+  if (buffer->next) buffer->next->previous = buffer;
+  *result = context->buffers = buffer;
+  return OK;
+}
+
+Status buffer_wrap(Context *context, void *data, size_t bytes, void (*release)(void *), void *owner,
+                   Buffer **result) {
+  Buffer *buffer;
+  TRY(buffer_create(context, bytes, &buffer));
+  Status status = block_wrap(data, bytes, release, owner, &buffer->block);
+  if (status != OK) {
+    buffer_release(buffer);
+    return status;
+  }
+  buffer->shared = true;
+  buffer->capture = 0;
+  *result = buffer;
+  return OK;
+}
+
+Status buffer_check(const Buffer *buffer) {
+  if (buffer->revoked)
+    return fail("the host program has revoked this array's memory; keep a :copy() of what must "
+                "outlast it");
+  if (buffer->capture && buffer->capture != buffer->context->runtime->capture)
+    return fail("this array was made inside gpu.capture and holds no values; make one before the "
+                "capture, and assign to it there");
+  return OK;
+}
+
+static void release_contents(Buffer *buffer) {
+  Node *pending = buffer->pending;
+  Block *block = buffer->block;
+  buffer->pending = NULL;
+  buffer->block = NULL;
+  mirror_drop(buffer);
+  node_release(pending);
+  block_release(buffer->context, block);
+}
+
+void buffer_release(Buffer *buffer) {
+  if (--buffer->references > 0) return;
+  *(buffer->previous ? &buffer->previous->next : &buffer->context->buffers) = buffer->next;
+  if (buffer->next) buffer->next->previous = buffer->previous;
+  release_contents(buffer);
+  host_free(buffer);
+}
+
+void buffers_close(Context *context) {
+  // Emptying one buffer releases others: hold them all until every one is empty.
+  for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) buffer_retain(buffer);
+  for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) release_contents(buffer);
+  for (Buffer *buffer = context->buffers, *next; buffer; buffer = next) {
+    next = buffer->next;
+    host_free(buffer);
+  }
+  context->buffers = NULL;
+}

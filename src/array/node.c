@@ -1,0 +1,64 @@
+#include "array/node.h"
+
+#include "base/memory.h"
+
+Node *node_create(const Context *context, int op, DType dtype, const Shape *shape) {
+  Node *node = host_alloc(sizeof *node);
+  if (!node) return NULL;
+  node->references = 1;
+  node->op = op;
+  node->capture = context->recording ? context->runtime->capture : 0;
+  node->computed = 0;
+  node->can_fault = false;
+  node->visit = 0;
+  node->arity = 0;
+  node->array.buffer = NULL;
+  node->array.dtype = dtype;
+  node->array.shape = *shape;
+  return node;
+}
+
+static void start_reading(Node *node, Buffer *buffer) {
+  node->array.buffer = buffer_retain(buffer);
+  node->previous = NULL;
+  node->next = buffer->readers;
+  if (node->next) node->next->previous = node;
+  buffer->readers = node;
+}
+
+static void stop_reading(Node *node) {
+  Buffer *buffer = node->array.buffer;
+  if (!buffer) return;
+  *(node->previous ? &node->previous->next : &buffer->readers) = node->next;
+  if (node->next) node->next->previous = node->previous;
+  array_release(&node->array);
+}
+
+// The depth of this recursion is bounded by the cap on an expression's size: a load's buffer is
+// always stored, so no chain runs on through it.
+static void release_inputs(Node *node) {
+  if (node->op == NODE_LOAD)
+    stop_reading(node);
+  else
+    for (int i = 0; i < node->arity; i++) node_release(node->operands[i]);
+}
+
+void node_become_load(Node *node, const Array *array) {
+  release_inputs(node);
+  node->op = NODE_LOAD;
+  node->computed = 0;
+  node->array = *array;
+  start_reading(node, array->buffer);
+}
+
+void node_redirect(Node *node, Buffer *buffer, int64_t shift) {
+  stop_reading(node);
+  node->array.offset -= shift;
+  if (buffer) start_reading(node, buffer);
+}
+
+void node_release(Node *node) {
+  if (!node || --node->references > 0) return;
+  release_inputs(node);
+  host_free(node);
+}

@@ -1,0 +1,82 @@
+#include "array/recording.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+Status recording_add(Recording *recording, const Command *command, Origin origin) {
+  size_t count = recording->count + 1;
+  if (!host_reserve(&recording->commands, &recording->command_capacity, count, sizeof *command) ||
+      !host_reserve(&recording->origins, &recording->origin_capacity, count, sizeof origin))
+    return fail_host_memory();
+  Command copy = *command;
+  if (copy.kind == COMMAND_LAUNCH) {
+    size_t bytes = copy.launch.parameter_bytes;
+    void *parameters = host_alloc(bytes);
+    if (!parameters) return fail_host_memory();
+    if (bytes) memcpy(parameters, copy.launch.parameters, bytes);
+    copy.launch.parameters = parameters;
+  }
+  recording->commands[recording->count] = copy;
+  recording->origins[recording->count++] = origin;
+  return OK;
+}
+
+static Status append(KeptList *list, Kept kept) {
+  if (!host_reserve(&list->items, &list->capacity, list->count + 1, sizeof kept))
+    return fail_host_memory();
+  list->items[list->count++] = kept;
+  return OK;
+}
+
+// Lists the object once, with its strongest access, and takes a reference the first time.
+static Status keep(const Recording *recording, KeptList *list, CaptureMark *mark, Kept kept,
+                   int *references) {
+  if (mark->capture == recording->number) {
+    if (kept.access == WRITE) list->items[mark->index].access = WRITE;
+    return OK;
+  }
+  TRY(append(list, kept));
+  *mark = (CaptureMark){recording->number, (uint32_t)list->count - 1};
+  ++*references;
+  return OK;
+}
+
+Status recording_keep_block(Recording *recording, Block *block, Access access) {
+  return keep(recording, &recording->blocks, &block->kept, (Kept){block, access, NULL},
+              &block->references);
+}
+
+Status recording_keep_buffer(Recording *recording, Buffer *buffer, Access access) {
+  bool first = buffer->kept.capture != recording->number;
+  TRY(keep(recording, &recording->buffers, &buffer->kept, (Kept){buffer, access, NULL},
+           &buffer->references));
+  buffer->pins += first;
+  return OK;
+}
+
+Status recording_keep_object(Recording *recording, void (*release)(void *), void *object) {
+  return append(&recording->objects, (Kept){object, READ, release});
+}
+
+void recording_free(Context *context, Recording *recording) {
+  for (size_t i = 0; i < recording->count; i++)
+    if (recording->commands[i].kind == COMMAND_LAUNCH)
+      host_free((void *)recording->commands[i].launch.parameters);
+  for (size_t i = 0; i < recording->buffers.count; i++) {
+    Buffer *buffer = recording->buffers.items[i].object;
+    buffer->pins--;
+    buffer_release(buffer);
+  }
+  for (size_t i = 0; i < recording->blocks.count; i++)
+    block_release(context, recording->blocks.items[i].object);
+  for (size_t i = 0; i < recording->objects.count; i++)
+    recording->objects.items[i].release(recording->objects.items[i].object);
+  block_release(context, recording->random_base);
+  host_free(recording->commands);
+  host_free(recording->origins);
+  host_free(recording->blocks.items);
+  host_free(recording->buffers.items);
+  host_free(recording->objects.items);
+  host_free(recording);
+}

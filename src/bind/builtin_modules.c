@@ -1,0 +1,95 @@
+// Loads the Lua modules that are built into the library.
+#include <stdio.h>
+#include <string.h>
+
+#include "base/embedded.h"
+#include "bind/internal.h"
+
+// In the table of loaded modules, the slot of the environment that they share.
+enum { ENVIRONMENT = 1, NAME_LIMIT = 128 };
+
+void bind_require(lua_State *L, const State *state, const char *name) {
+  luaL_checkstack(L, 4, NULL);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->builtin_modules);
+  if (lua_getfield(L, -1, name) == LUA_TNIL) {
+    lua_pop(L, 1);
+    char path[NAME_LIMIT], chunk[2 * NAME_LIMIT];
+    snprintf(path, sizeof path, "%.100s.lua", name);
+    for (char *dot; (dot = strchr(path, '.')) != strrchr(path, '.');) *dot = '/';
+    const EmbeddedFile *file = embedded_find(LUA_FILES, path);
+    if (!file) bind_error(L, "gpulua has no built-in module '%s'", name);
+    snprintf(chunk, sizeof chunk, BUILTIN_CHUNK_PREFIX "%s", path);
+    if (luaL_loadbufferx(L, file->text, file->length, chunk, "t") != LUA_OK) lua_error(L);
+    lua_rawgeti(L, -2, ENVIRONMENT);
+    lua_setupvalue(L, -2, 1);
+    lua_call(L, 0, 1);
+    if (lua_isnil(L, -1)) {
+      lua_pop(L, 1);
+      lua_pushboolean(L, true);
+    }
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -3, name);
+  }
+  lua_remove(L, -2);
+}
+
+static int require_builtin(lua_State *L) {
+  bind_require(L, lua_touserdata(L, lua_upvalueindex(1)), check_string(L, 1));
+  return 1;
+}
+
+static int fail_at_script(lua_State *L) { bind_error(L, "%s", luaL_checkstring(L, 1)); }
+
+static void set_from_registry(lua_State *L, const char *key, int reference) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, reference);
+  lua_setfield(L, -2, key);
+}
+
+// The globals as they are now, so that a script which reuses a name such as `type` or `table`
+// does not break us. What a host opens later is still found.
+static void push_environment(lua_State *L) {
+  lua_newtable(L);
+  lua_pushglobaltable(L);
+  for (lua_pushnil(L); lua_next(L, -2);) {
+    bool is_library = lua_type(L, -2) == LUA_TSTRING &&
+                      strstr(" coroutine debug io math os string table utf8 ", lua_tostring(L, -2));
+    if (lua_iscfunction(L, -1) || is_library) {
+      lua_pushvalue(L, -2);
+      lua_insert(L, -2);
+      lua_rawset(L, -5);
+    } else {
+      lua_pop(L, 1);
+    }
+  }
+  lua_createtable(L, 0, 1);
+  lua_insert(L, -2);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+  bind_push_closure(L, require_builtin, 0);
+  lua_setfield(L, -2, "require");
+}
+
+void builtin_modules_open(lua_State *L, State *state) {
+  lua_newtable(L);
+  push_environment(L);
+  lua_rawseti(L, -2, ENVIRONMENT);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->core);
+  set_from_registry(L, "gpu", state->module);
+  set_from_registry(L, "methods", state->methods);
+  set_from_registry(L, "metatable", state->classes[CLASS_ARRAY].metatable);
+  lua_pushcfunction(L, fail_at_script);
+  lua_setfield(L, -2, "fail");
+  lua_setfield(L, -2, "gpulua.core");
+  state->builtin_modules = luaL_ref(L, LUA_REGISTRYINDEX);
+
+  static const char FOLDER[] = "gpulua/";
+  for (const EmbeddedFile *file = LUA_FILES; file->name; file++) {
+    if (strncmp(file->name, FOLDER, sizeof FOLDER - 1) != 0) continue;
+    const char *base = file->name + sizeof FOLDER - 1;
+    if (strchr(base, '/')) continue;
+    char name[NAME_LIMIT];
+    snprintf(name, sizeof name, "gpulua.%.*s", (int)strcspn(base, "."), base);
+    bind_require(L, state, name);
+    lua_pop(L, 1);
+  }
+}

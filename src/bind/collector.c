@@ -1,0 +1,81 @@
+// Device bytes drive Lua's collector, which sees only the small handles.
+//
+// In generational mode a step is a young collection: a few microseconds, and it frees the dead
+// temporaries. In incremental mode a step costs far more and frees nothing. The mode is the host's
+// and cannot be read without changing it, so we try a step now and then and see whether it pays.
+// A full collection costs time in proportion to the Lua heap, so its threshold grows with the heap.
+#include "bind/internal.h"
+#include "ops/gate.h"
+
+enum {
+  STEP_SLACK = 8 << 20,
+  FULL_SLACK = 64 << 20,
+  BYTES_PER_HEAP_BYTE = 32,
+  LARGE_COPY = 1 << 20,
+};
+
+static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+static void plan_step(State *state) {
+  uint64_t live = state->runtime->stats.live_bytes, full_at = state->collector.full_at;
+  uint64_t step_at = live + larger(live / 2, STEP_SLACK);
+  state->collector.step_at = state->collector.steps_pay && step_at < full_at ? step_at : full_at;
+}
+
+void collector_start(State *state) {
+  state->collector.full_at = FULL_SLACK;
+  state->collector.steps_pay = true;
+  plan_step(state);
+}
+
+// Whether one step clears a value that died young from a weak table.
+static void step(lua_State *L, State *state) {
+  luaL_checkstack(L, 3, NULL);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->collector.canary);
+  lua_newtable(L);
+  lua_rawseti(L, -2, 1);
+  lua_gc(L, LUA_GCSTEP, 0);
+  state->collector.steps_pay = lua_rawgeti(L, -1, 1) == LUA_TNIL;
+  lua_pop(L, 2);
+}
+
+static void collect_all(lua_State *L, State *state) {
+  lua_gc(L, LUA_GCCOLLECT);
+  const Runtime *runtime = state->runtime;
+  uint64_t heap = (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10, live = runtime->stats.live_bytes;
+  uint64_t slack = larger(FULL_SLACK, BYTES_PER_HEAP_BYTE * heap);
+  uint64_t memory = runtime->settings.memory_limit;
+  if (!memory && runtime->current) memory = runtime->current->device->info.memory;
+  if (memory && slack > memory / 8) slack = memory / 8;
+  state->collector.full_at = live + larger(live / 2, slack);
+  state->collector.steps_pay = true;
+}
+
+// Inside a finalizer the collector refuses every request.
+static bool can_collect(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) >= 0; }
+
+void bind_attend(lua_State *L, State *state) {
+  const Runtime *runtime = state->runtime;
+  if (!runtime) bind_error(L, "gpulua has shut down, as this Lua state is closing");
+  if (runtime->stats.live_bytes > state->collector.step_at && can_collect(L)) {
+    if (state->collector.steps_pay) step(L, state);
+    if (runtime->stats.live_bytes > state->collector.full_at) collect_all(L, state);
+    plan_step(state);
+  }
+  if (runtime->settings.profile) bind_mark_site(L, state);
+}
+
+void bind_before_write(lua_State *L, State *state, const Array *array) {
+  const Buffer *buffer = array->buffer;
+  if (buffer && buffer->readers && state->collector.steps_pay &&
+      gate_write_cost(buffer) >= LARGE_COPY && can_collect(L))
+    step(L, state);
+}
+
+void bind_recover(lua_State *L, State *state, Status status, int attempt) {
+  // The second collection frees what the finalizers of the first let go.
+  if (status != DEVICE_FULL || attempt == 2 || !can_collect(L))
+    bind_error(L, "%s", failure_message());
+  collect_all(L, state);
+  plan_step(state);
+}

@@ -1,0 +1,18 @@
+// What the files behind bind.h share among themselves.
+#pragma once
+
+#include "bind/bind.h"
+
+// How the chunk name of each built-in Lua module starts.
+#define BUILTIN_CHUNK_PREFIX "=[gpulua] "
+
+// NULL before the module has been opened. Never raises.
+State *bind_find_state(lua_State *L);
+
+// Pushes the state's own userdata.
+void push_state(lua_State *L);
+
+void collector_start(State *state);
+void objects_open(lua_State *L, State *state);
+void objects_close(State *state);
+void builtin_modules_open(lua_State *L, State *state);

@@ -1,7 +1,7 @@
 #include "array/pool.h"
 
-#include "array/recording.h"
 #include "array/queue.h"
+#include "array/recording.h"
 #include "base/memory.h"
 
 enum { GRAIN = 256, FEWEST_PER_SLAB = 16, SPARE_BYTES = 256 << 20 };
@@ -152,7 +152,8 @@ Status block_wrap(void *data, size_t bytes, void (*release)(void *), void *owner
 
 // A capture's temporary, which only the recording still holds, can serve its later commands.
 static void offer_to_recording(Recording *recording, Block *block) {
-  if (block->references != 1 || block->kept.capture != recording->number || block->size_class < 0) return;
+  if (block->references != 1 || block->kept.capture != recording->number || block->size_class < 0)
+    return;
   block->next = recording->idle[block->size_class];
   recording->idle[block->size_class] = block;
 }

@@ -100,7 +100,7 @@ static Status submit_profiled(Context *context, const Command *command, Label na
   return status;
 }
 
-static Status check_usable(Context *context) {
+Status queue_refuse(Context *context) {
   if (context->lost) return fault_report_lost(context);
   if (context->runtime->capture)
     return fail("gpu.capture records one device, and this work is on another (%s); move its "
@@ -111,7 +111,7 @@ static Status check_usable(Context *context) {
 
 Status queue_submit(Context *context, const Command *command, Origin origin) {
   if (context->recording) return recording_add(context->recording, command, origin);
-  TRY(check_usable(context));
+  TRY(queue_refuse(context));
   Runtime *runtime = context->runtime;
   Device *device = context->device;
   bool is_kernel = command->kind != COMMAND_COPY && command->kind != COMMAND_FILL;
@@ -154,7 +154,7 @@ static Status record_upload(Context *context, void *to, const void *from, size_t
 Status queue_upload(Context *context, void *to, const void *from, size_t bytes) {
   if (bytes == 0) return OK;
   if (context->recording) return record_upload(context, to, from, bytes);
-  TRY(check_usable(context));
+  TRY(queue_refuse(context));
   Device *device = context->device;
   Stats *stats = &context->runtime->stats;
   double start = clock_seconds();
@@ -168,7 +168,7 @@ Status queue_upload(Context *context, void *to, const void *from, size_t bytes) 
 Status queue_download(Context *context, void *to, const void *from, size_t bytes) {
   TRY(queue_refuse_capture(context, "reading a value"));
   if (bytes == 0) return queue_wait(context);
-  TRY(check_usable(context));
+  TRY(queue_refuse(context));
   Device *device = context->device;
   Stats *stats = &context->runtime->stats;
   double start = clock_seconds();

@@ -25,6 +25,9 @@ Status queue_waited(Context *context, Status status);
 // Refuses, during a capture, an operation that must see a result. `what` is "reading a value".
 Status queue_refuse_capture(const Context *context, const char *what);
 
+// Outside its own capture: refuses work on a lost device, or while another one is being captured.
+Status queue_refuse(Context *context);
+
 // Pass any other direct call's status through this, so that a lost device is explained.
 Status queue_check(Context *context, Status status);
 

@@ -42,6 +42,7 @@ typedef struct State {
   struct {
     uint64_t step_at, full_at; // thresholds of stats.live_bytes
     bool steps_pay;
+    int canary; // a registry reference to a weak table
   } collector;
 } State;
 

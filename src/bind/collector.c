@@ -22,7 +22,13 @@ static void plan_step(State *state) {
   state->collector.step_at = state->collector.steps_pay && step_at < full_at ? step_at : full_at;
 }
 
-void collector_start(State *state) {
+void collector_open(lua_State *L, State *state) {
+  lua_createtable(L, 1, 0);
+  lua_createtable(L, 0, 1);
+  lua_pushliteral(L, "v");
+  lua_setfield(L, -2, "__mode");
+  lua_setmetatable(L, -2);
+  state->collector.canary = luaL_ref(L, LUA_REGISTRYINDEX);
   state->collector.full_at = FULL_SLACK;
   state->collector.steps_pay = true;
   plan_step(state);

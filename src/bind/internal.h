@@ -12,7 +12,6 @@ State *bind_find_state(lua_State *L);
 // Pushes the state's own userdata.
 void push_state(lua_State *L);
 
-void collector_start(State *state);
+void collector_open(lua_State *L, State *state);
 void objects_open(lua_State *L, State *state);
 void objects_close(State *state);
-void builtin_modules_open(lua_State *L, State *state);

@@ -1,5 +1,6 @@
-// Userdata classes. An object lives in C memory on the state's list, and its userdata only points at
-// it: Lua never finalizes what is made while the state closes, and the list lets us release that too.
+// Userdata classes. An object lives in C memory on the state's list, and its userdata only points
+// at it: Lua never finalizes what is made while the state closes, and the list lets us release that
+// too.
 #include <stdalign.h>
 #include <stddef.h>
 

@@ -151,8 +151,8 @@ Status random_peek(Context *context, RandomDraw *draw) {
     recording_resume(context, recording);
     TRY(status);
   }
-  *draw = (RandomDraw){(const uint64_t *)recording->random_base->data, 0,
-                       recording->random_counters};
+  *draw =
+      (RandomDraw){(const uint64_t *)recording->random_base->data, 0, recording->random_counters};
   return OK;
 }
 

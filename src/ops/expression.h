@@ -2,9 +2,16 @@
 #pragma once
 
 #include "ops/operation.h"
+#include "ops/program.h"
 
 // With no array among the operands, the result has no axes and is on the current device.
 Status elementwise(Runtime *runtime, Op op, const Operand operands[], Array *out);
 
 // A new contiguous array of that dtype, which may be the same: this is also how arrays are copied.
 Status convert(const Array *array, DType dtype, Array *out);
+
+// Starts a program that computes the array, broadcast to `shape`, for a kernel that ends a chain.
+Status expression_consume(const Array *array, const Shape *shape, Program *program);
+
+// Whether computing the array again would read little more than loading it once stored.
+bool expression_is_cheap(const Program *program, const Array *array);

@@ -76,7 +76,8 @@ static Status fill_snapshot(Buffer *snapshot, Buffer *buffer, int64_t low) {
   TRY(block_use(context, buffer->block, READ));
   Command copy = {.kind = COMMAND_COPY,
                   .copy = {snapshot->block->data, buffer->block->data + low, snapshot->bytes}};
-  if (!context->recording) return queue_copy(context, copy.copy.to, copy.copy.from, copy.copy.bytes);
+  if (!context->recording)
+    return queue_copy(context, copy.copy.to, copy.copy.from, copy.copy.bytes);
   // Most readers are dead temporaries. A graph can wait and see: the copy stays empty, and is
   // dropped, unless the snapshot passes the gate.
   copy.copy.bytes = 0;

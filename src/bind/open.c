@@ -1,0 +1,112 @@
+// Opens the module: one State for each lua_State, and each part's registration.
+#include "bind/internal.h"
+#include "ops/runtime.h"
+
+// The array class comes first, as the others add to it.
+// clang-format off
+#define PARTS(X) \
+  X(open_array) \
+  X(open_creation) \
+  X(open_devices) \
+  X(open_elementwise) \
+  X(open_events) \
+  X(open_indexing) \
+  X(open_matmul) \
+  X(open_random) \
+  X(open_reduce) \
+  X(open_select) \
+  X(open_streams) \
+  X(open_views) \
+  X(builtin_modules_open)
+// clang-format on
+
+#define DECLARE(name) void name(lua_State *L, State *state);
+PARTS(DECLARE)
+
+// Its address is the state's key in the registry.
+static const char STATE_KEY = 0;
+
+void push_state(lua_State *L) { lua_rawgetp(L, LUA_REGISTRYINDEX, &STATE_KEY); }
+
+State *bind_find_state(lua_State *L) {
+  push_state(L);
+  State *state = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return state;
+}
+
+void bind_push_closure(lua_State *L, lua_CFunction function, int extra) {
+  push_state(L);
+  lua_insert(L, -extra - 1);
+  lua_pushcclosure(L, function, extra + 1);
+}
+
+void bind_register(lua_State *L, int table, const luaL_Reg *functions) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, table);
+  push_state(L);
+  luaL_setfuncs(L, functions, 1);
+  lua_pop(L, 1);
+}
+
+Context *bind_context(lua_State *L, State *state) {
+  Context *context;
+  BIND_TRY(L, state, runtime_current(state->runtime, &context));
+  return context;
+}
+
+// Lua finalizes in the reverse order of creation, so this runs after the handles' own finalizers.
+static int close_state(lua_State *L) {
+  State *state = lua_touserdata(L, 1);
+  Runtime *runtime = state->runtime;
+  if (!runtime) return 0;
+  objects_close(state);
+  state->runtime = NULL;
+  runtime_destroy(runtime);
+  return 0;
+}
+
+static State *create_state(lua_State *L) {
+  State *state = lua_newuserdatauv(L, sizeof *state, 0);
+  *state = (State){0};
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, close_state);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &STATE_KEY);
+  return state;
+}
+
+static int new_table(lua_State *L) {
+  lua_newtable(L);
+  return luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
+// An attempt that ran out of memory leaves `ready` unset, and the next one starts over.
+State *bind_state(lua_State *L) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  State *state = bind_find_state(L);
+  if (!state) state = create_state(L);
+  if (state->ready) {
+    if (!state->runtime) bind_attend(L, state);
+    return state;
+  }
+  luaL_checkversion(L);
+  if (!state->runtime && runtime_create(&state->runtime) != OK)
+    bind_error(L, "%s", failure_message());
+  state->module = new_table(L);
+  state->methods = new_table(L);
+  state->core = new_table(L);
+  collector_open(L, state);
+  objects_open(L, state);
+  int top = lua_gettop(L);
+#define OPEN(name) name(L, state);
+  PARTS(OPEN)
+  lua_settop(L, top);
+  state->ready = true;
+  return state;
+}
+
+__attribute__((visibility("default"))) int luaopen_gpulua(lua_State *L) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state(L)->module);
+  return 1;
+}

@@ -1,0 +1,80 @@
+#include "ops/program.h"
+
+#include "ops/gate.h"
+
+void program_start(Program *program, Context *context) {
+  program->context = context;
+  program->walk = ++context->runtime->walks;
+  program->step_count = program->input_count = program->constant_count = 0;
+  program->can_fault = false;
+  program->computed = 0;
+}
+
+void program_add_input(Program *program, const Array *stored) {
+  int index = 0;
+  while (index < program->input_count && !array_same(program->inputs[index], stored)) index++;
+  if (index == program->input_count) program->inputs[program->input_count++] = stored;
+  program->result = (uint16_t)(FROM_INPUT | index);
+  program->dtype = stored->dtype;
+}
+
+void program_add_constant(Program *program, DType dtype, uint64_t bits) {
+  program->result = (uint16_t)(FROM_CONSTANT | program->constant_count);
+  program->constants[program->constant_count++] = bits;
+  program->dtype = dtype;
+}
+
+static void add_step(Program *program, Node *node) {
+  Step step = {.op = (int8_t)node->op, .dtype = node->array.dtype, .arity = (uint8_t)node->arity};
+  for (int i = 0; i < node->arity; i++) {
+    if (node->operands[i])
+      program_add_node(program, node->operands[i]);
+    else
+      program_add_constant(program, node->types[i], node->constants[i]);
+    step.types[i] = node->types[i];
+    step.from[i] = program->result;
+  }
+  program->can_fault |= node->can_fault;
+  if (node->computed > program->computed) program->computed = node->computed;
+  program->result = (uint16_t)(FROM_STEP | program->step_count);
+  program->nodes[program->step_count] = node;
+  program->steps[program->step_count++] = step;
+}
+
+void program_add_node(Program *program, Node *node) {
+  if (node->visit != program->walk) {
+    if (node->op == NODE_LOAD)
+      program_add_input(program, &node->array);
+    else
+      add_step(program, node);
+    node->visit = program->walk;
+    node->slot = program->result;
+  }
+  program->result = node->slot;
+  program->dtype = node->array.dtype;
+}
+
+uint64_t program_input_bytes(const Program *program) {
+  uint64_t total = 0;
+  for (int i = 0; i < program->input_count; i++) {
+    const Array *input = program->inputs[i];
+    uint64_t bytes = (uint64_t)dtype_size(input->dtype);
+    for (int axis = 0; axis < input->shape.ndim; axis++)
+      if (input->strides[axis]) bytes *= (uint64_t)input->shape.lengths[axis];
+    total += bytes;
+  }
+  return total;
+}
+
+Status program_gate(Program *program) {
+  for (int i = 0; i < program->input_count; i++) {
+    TRY(gate(program->inputs[i], READ));
+    program->addresses[i] = array_data(program->inputs[i]);
+  }
+  return OK;
+}
+
+void program_mark(const Program *program, int amount) {
+  for (int i = 0; i < program->step_count; i++)
+    if (program->nodes[i]->computed < COMPUTED) program->nodes[i]->computed += amount;
+}

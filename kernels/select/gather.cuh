@@ -9,7 +9,7 @@
 namespace gpulua {
 
 struct Places {
-  Offsets offsets[GATHER_BATCH];
+  WalkOffsets offsets[GATHER_BATCH];
   bool present[GATHER_BATCH]; // not past the last element
   bool inside[GATHER_BATCH];  // that, and at a good position
   int bad_axis = -1;

@@ -13,7 +13,7 @@ __device__ __forceinline__ long long split_off(long long &number, const WalkLeng
   return remainder;
 }
 
-struct Offsets {
+struct WalkOffsets {
   long long indexed, positions, values;
 
   __device__ void advance(long long count, const long long (&strides)[WALK_ARRAYS]) {
@@ -23,8 +23,8 @@ struct Offsets {
   }
 };
 
-__device__ __forceinline__ Offsets locate(const Walk &walk, long long element) {
-  Offsets offsets = {};
+__device__ __forceinline__ WalkOffsets locate(const Walk &walk, long long element) {
+  WalkOffsets offsets = {};
 #pragma unroll 1
   for (int axis = walk.ndim - 1; axis > 0; axis--)
     offsets.advance(split_off(element, walk.lengths[axis]), walk.strides[axis]);

@@ -53,7 +53,8 @@ function Checks:axis(position, value, ndim)
   local given = value == nil and 1 or self:integer(position, value)
   local axis = given < 0 and given + ndim + 1 or given
   if axis < 1 or axis > ndim then
-    self:refuse(position, "axis %d is out of range; the array has %d", given, ndim)
+    local remedy = ndim == 0 and "the array has no axes" or ("use 1 to %d"):format(ndim)
+    self:refuse(position, "axis %d is out of range; %s", given, remedy)
   end
   return axis
 end

@@ -5,7 +5,7 @@ local EDGE = 3 -- positions at each end of an elided axis
 local LINE_WIDTH = 80
 local GAP = "..."
 
-local FLOAT_FORMATS = { bfloat16 = "%.3g", float16 = "%.4g", float32 = "%.7g", float64 = "%.14g" }
+local FLOAT_FORMATS = { bfloat16 = "%.3g", float16 = "%.4g", float32 = "%.7g", float64 = "%.8g" }
 
 ---@param value gpulua.Scalar
 ---@param dtype gpulua.Dtype

@@ -48,6 +48,17 @@ target_link_libraries(gpulua_module PRIVATE gpulua_core)
 target_link_options(gpulua_module PRIVATE LINKER:-z,nodelete)
 set_target_properties(gpulua_module PROPERTIES OUTPUT_NAME gpulua PREFIX "")
 
+add_library(gpulua SHARED)
+add_library(gpulua::gpulua ALIAS gpulua)
+target_link_libraries(gpulua PRIVATE gpulua_core)
+target_link_options(gpulua PRIVATE LINKER:-z,nodelete)
+target_include_directories(gpulua INTERFACE src)
+
+option(GPULUA_BENCH "Build the benchmark's programs" OFF)
+if(GPULUA_BENCH)
+  add_subdirectory(bench)
+endif()
+
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 if(command_sources)
   add_executable(gpulua_command ${command_sources})

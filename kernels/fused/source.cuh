@@ -35,7 +35,7 @@ struct Source {
   Operands operands;
 
   // Adds the offsets of flat index `i` within a part. Divisions that no group needs fall away.
-  template <int PART> GPULUA_INLINE Offsets locate(Index i, Offsets at = {}) const {
+  template <int PART> GPULUA_INLINE Offsets locate(Index i, Offsets at) const {
     typedef Part<PART> P;
     GPULUA_UNROLL
     for (int group = 0; group < GROUPS; group++)
@@ -51,6 +51,14 @@ struct Source {
       i = outer;
     }
     return at;
+  }
+
+  // Not a default argument, which NVRTC would put in device memory and load.
+  template <int PART> GPULUA_INLINE Offsets locate(Index i) const {
+    Offsets origin;
+    GPULUA_UNROLL
+    for (int group = 0; group < GROUPS; group++) origin.of[group] = 0;
+    return locate<PART>(i, origin);
   }
 
   template <class T, int N, int GROUP>

@@ -22,6 +22,7 @@ typedef enum {
   CLASS_EVENT,
   CLASS_GRAPH,
   CLASS_FILE,
+  CLASS_LOAN,
   CLASS_SCRATCH,
   CLASS_COUNT
 } Class;
@@ -37,6 +38,7 @@ typedef struct State {
   } classes[CLASS_COUNT];
   int module, methods, core; // registry references: `gpu`, array methods, "gpulua.core"
   int builtin_modules;       // and what bind_require has loaded
+  int loans;                 // and a weak table from each wrapped array to its loan
   bool ready;
   struct Object *objects;
   struct {

@@ -22,13 +22,17 @@ static void plan_step(State *state) {
   state->collector.step_at = state->collector.steps_pay && step_at < full_at ? step_at : full_at;
 }
 
-void collector_open(lua_State *L, State *state) {
+int new_weak_table(lua_State *L, const char *mode) {
   lua_createtable(L, 1, 0);
   lua_createtable(L, 0, 1);
-  lua_pushliteral(L, "v");
+  lua_pushstring(L, mode);
   lua_setfield(L, -2, "__mode");
   lua_setmetatable(L, -2);
-  state->collector.canary = luaL_ref(L, LUA_REGISTRYINDEX);
+  return luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
+void collector_open(lua_State *L, State *state) {
+  state->collector.canary = new_weak_table(L, "v");
   state->collector.full_at = FULL_SLACK;
   state->collector.steps_pay = true;
   plan_step(state);

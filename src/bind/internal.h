@@ -12,6 +12,9 @@ State *bind_find_state(lua_State *L);
 // Pushes the state's own userdata.
 void push_state(lua_State *L);
 
+// Returns its registry reference.
+int new_weak_table(lua_State *L, const char *mode);
+
 void collector_open(lua_State *L, State *state);
 void objects_open(lua_State *L, State *state);
 void objects_close(State *state);

@@ -1,5 +1,6 @@
 // Opens the module: one State for each lua_State, and each part's registration.
 #include "bind/internal.h"
+#include "gpulua.h"
 #include "ops/runtime.h"
 
 // The array class comes first, as the others add to it.
@@ -9,6 +10,7 @@
   X(open_creation) \
   X(open_devices) \
   X(open_elementwise) \
+  X(open_embedding) \
   X(open_events) \
   X(open_indexing) \
   X(open_matmul) \
@@ -106,7 +108,7 @@ State *bind_state(lua_State *L) {
   return state;
 }
 
-__attribute__((visibility("default"))) int luaopen_gpulua(lua_State *L) {
+int luaopen_gpulua(lua_State *L) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state(L)->module);
   return 1;
 }

@@ -1,0 +1,31 @@
+// Arrays made from memory that the host program owns.
+#pragma once
+
+#include "array/array.h"
+
+typedef struct {
+  char *data;
+  Array layout; // holds no buffer; its offset is from the lowest byte
+  size_t bytes; // from the lowest to the highest
+} Foreign;
+
+// Checks that the description is sound. All strides zero means row-major.
+Status foreign_describe(void *data, DType dtype, int ndim, const int64_t shape[],
+                        const int64_t strides[], Foreign *foreign);
+
+// `source` is where the memory is; NULL for the host.
+Status foreign_copy(const Foreign *foreign, Context *source, Context *target, Array *out);
+
+// The host's memory on loan to a buffer. It outlives the buffer while anyone holds it.
+typedef struct Loan Loan;
+
+// Gives the caller one reference to the loan.
+Status loan_begin(const Foreign *foreign, Context *context, void (*release)(void *), void *owner,
+                  Array *out, Loan **loan);
+
+// NULL if the buffer is not on loan.
+Loan *loan_of(const Buffer *buffer);
+
+// Waits for the device and gives the memory back. May be repeated.
+void loan_revoke(Loan *loan);
+void loan_release(Loan *loan);

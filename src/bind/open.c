@@ -13,6 +13,7 @@
   X(open_embedding) \
   X(open_events) \
   X(open_indexing) \
+  X(open_kernels) \
   X(open_matmul) \
   X(open_random) \
   X(open_reduce) \

@@ -10,6 +10,12 @@
 
 static void add_part(Text *text, const char *part) { text_append(text, part, strlen(part) + 1); }
 
+static void add_include(void *parts, const char *path, const Text *contents) {
+  Digest digest = digest_bytes(text_string(contents), contents->length);
+  add_part(parts, path);
+  text_append(parts, &digest, sizeof digest);
+}
+
 // False if the result cannot be cached.
 static bool make_key(Compiler *compiler, const CompileRequest *request, Digest *key) {
   if (compiler->target.length == 0 || compiler->target.failed) {
@@ -26,7 +32,7 @@ static bool make_key(Compiler *compiler, const CompileRequest *request, Digest *
   for (int i = 0; i < request->option_count; i++) add_part(&parts, request->options[i]);
   for (int i = 0; i < request->name_count; i++) add_part(&parts, request->names[i]);
   add_part(&parts, request->source);
-  bool known = describe_includes(request, &parts) && !parts.failed;
+  bool known = visit_includes(request, add_include, &parts) && !parts.failed;
   if (known) *key = digest_bytes(parts.data, parts.length);
   text_free(&parts);
   return known;
@@ -68,6 +74,28 @@ Status compiler_build(Compiler *compiler, const CompileRequest *request, Binary 
   }
   dump_request(request);
   return OK;
+}
+
+static bool make_note_key(Compiler *compiler, const CompileRequest *request, Digest *key) {
+  if (!make_key(compiler, request, key)) return false;
+  *key = digest_bytes(key, sizeof *key);
+  return true;
+}
+
+void compiler_note(Compiler *compiler, const CompileRequest *request, const Text *note) {
+  Digest key;
+  if (!note->failed && make_note_key(compiler, request, &key))
+    cache_store(compiler->settings, key, &(Binary){.symbols = *note});
+}
+
+bool compiler_recall(Compiler *compiler, const CompileRequest *request, Text *note) {
+  Digest key;
+  Binary stored = {0};
+  if (!make_note_key(compiler, request, &key) || !cache_load(compiler->settings, key, &stored))
+    return false;
+  text_free(&stored.image);
+  *note = stored.symbols;
+  return true;
 }
 
 void compiler_close(Compiler *compiler) { text_free(&compiler->target); }

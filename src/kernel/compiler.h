@@ -18,5 +18,10 @@ typedef struct Compiler {
 // compile. The caller frees the binary's texts and the log, whatever is returned.
 Status compiler_build(Compiler *compiler, const CompileRequest *request, Binary *binary, Text *log);
 
+// Keeps in the cache what was learnt from a request that does not compile, so that the next process
+// need not fail again. `note` starts empty for compiler_recall, which says whether there is one.
+void compiler_note(Compiler *compiler, const CompileRequest *request, const Text *note);
+bool compiler_recall(Compiler *compiler, const CompileRequest *request, Text *note);
+
 // Frees what it holds, but for `builtins`.
 void compiler_close(Compiler *compiler);

@@ -3,6 +3,11 @@
 
 #include "device/device.h"
 
-// Appends the name and digest of each file that the request could include, by any branch of an #if
-// and from any of its search folders. False if that cannot be known, as with `#include MACRO`.
-bool describe_includes(const CompileRequest *request, Text *description);
+typedef void IncludeVisitor(void *data, const char *path, const Text *contents);
+
+// Visits, once each, the files that the request could include: by any branch of an #if, and from
+// any of its search folders. False if there may be others, as with `#include MACRO`.
+bool visit_includes(const CompileRequest *request, IncludeVisitor *visit, void *data);
+
+// The value of an option in any of its spellings ("-Ix", "-I=x", "--include-path=x"), else NULL.
+const char *option_value(const char *option, const char *brief, const char *full);

@@ -1,0 +1,28 @@
+// Guesses the names in kernel source that a compiler cannot list for us: kernels and their
+// parameters, variables, and fields. It runs no preprocessor, so any guess may be wrong; the
+// compiler has the last word. It accepts any bytes.
+#pragma once
+
+#include "base/map.h"
+#include "base/text.h"
+
+typedef struct {
+  enum { DECLARES_KERNEL, DECLARES_TEMPLATE, DECLARES_VARIABLE } kind;
+  char *name;       // with its namespaces
+  char *parameters; // each name, or nothing where there is none, and then a comma
+  int parameter_count;
+  int file, first_line, last_line; // last_line is 0 where there is no body
+} Declaration;
+
+// Start from {0}.
+typedef struct {
+  Declaration *declarations;
+  size_t count, capacity;
+  Text fields; // identifiers that may name a field, each followed by a space
+  size_t field_count;
+  Map known_fields, function_macros;
+} Scan;
+
+// Adds what it finds to `scan`. `file` is only recorded.
+Status scan_source(Scan *scan, const char *text, size_t length, int file);
+void scan_free(Scan *scan);

@@ -1,0 +1,35 @@
+// Splits C++ into just enough tokens to guess at its declarations. It accepts any bytes.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/status.h"
+
+enum { TOKEN_END = 0, TOKEN_WORD = 'a', TOKEN_LITERAL = '0', TOKEN_SCOPE = 'S' };
+
+typedef struct {
+  char kind; // one of those, or a punctuation mark itself
+  int line;
+  const char *text;
+  size_t length;
+  size_t span; // from an opening bracket to its partner; else 0
+} Token;
+
+// Starts and ends with a TOKEN_END, so that any other token has both neighbours.
+typedef struct {
+  Token *items;
+  size_t count, capacity;
+} Tokens;
+
+// `macros` gets each #define from its name on, ended by a '#'. Other directives, comments and
+// `#if 0` are dropped. Both start from {0}; free their items whatever is returned.
+Status tokenize(const char *text, size_t length, Tokens *code, Tokens *macros);
+
+// Whether it is one of the words, each of which has a space on either side: " struct class ".
+bool token_among(const Token *token, const char *words);
+
+static inline bool is_word_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
+         (letter >= '0' && letter <= '9');
+}

@@ -1,15 +1,27 @@
--- Each example checks its own result, and exits with an error if that is wrong.
 local support = require "spec.support"
 
-describe("the example", function()
-  local listing = support.run({ "sh", "-c", 'ls "$PWD"/examples/*.lua' }).out
-  assert(listing ~= "", "no examples found; run the specs from the project's root")
-  local command = support.run({ "realpath", support.command }).out:match "[^\n]+"
+local function absolute(path)
+  return support.run({ "realpath", path }).out:match "[^\n]+"
+end
 
-  for path in listing:gmatch "[^\n]+" do
-    it(path:match "[^/]+$" .. " runs", function()
-      local folder <close> = support.folder() -- for the pictures that some of them write
-      local result = support.run { "env", "-C", folder.path, command, path }
+local listing = support.run({ "find", "examples", "-maxdepth", "1", "-name", "*.lua" }).out
+local examples = {}
+for path in listing:gmatch "[^\n]+" do
+  examples[#examples + 1] = path
+end
+table.sort(examples)
+
+describe("the examples", function()
+  it("are found", function()
+    assert.is_true(#examples >= 6)
+  end)
+
+  -- Each checks its own result. Some write pictures, so each runs in a folder of its own.
+  for _, path in ipairs(examples) do
+    it(path, function()
+      local folder <close> = support.folder()
+      local result =
+        support.run { "env", "-C", folder.path, absolute(support.command), absolute(path) }
       assert.equal(0, result.code, result.err)
       assert.are_not.equal("", result.out)
     end)

@@ -45,6 +45,15 @@ template <class T> __device__ constexpr const char *spelling() { return __PRETTY
 
 template <class T> struct Identity { static constexpr char mark = 0; };
 
+__device__ constexpr bool same_address(const char *left, const char *right) {
+#ifdef GPULUA_CPU
+  // g++ will not say that two weak symbols differ.
+  return __builtin_constant_p(left == right) && left == right;
+#else
+  return left == right;
+#endif
+}
+
 template <class T, class = void> struct IsComplete { static constexpr bool value = false; };
 template <class T> struct IsComplete<T, decltype(void(sizeof(T)))> {
   static constexpr bool value = true;
@@ -92,7 +101,7 @@ template <class Names, class T> struct Describe {
 
   __device__ static constexpr void write_struct(Writer &out) {
     for (int i = 0; i < out.struct_count; i++) {
-      if (out.structs[i] != &Identity<T>::mark) continue;
+      if (!same_address(out.structs[i], &Identity<T>::mark)) continue;
       out.put('r');
       return out.number(i);
     }

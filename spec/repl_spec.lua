@@ -78,8 +78,8 @@ io.stderr:write "next statement\n" and 1
     end)
 
     it("that admits what it does not know", function()
-      local out = session "help 'zz'\nhelp(print)"
-      assert.matches("^no help for 'zz'.*\nno help for this function", out)
+      local out = session "help 'zz'\nhelp(print)\nhelp(gpu.misspelt)"
+      assert.matches("^no help for 'zz'.*\nno help for this value.*\nno help for this value", out)
     end)
   end)
 end)
@@ -122,6 +122,11 @@ describe("the REPL, on a terminal,", function()
   it("drops an unfinished statement at Ctrl-C", function()
     local shown = converse { "if true then\r", CTRL_C, "6 * 7\r" }
     contains("\n42\r\n", shown)
+  end)
+
+  it("runs every line of a paste", function()
+    local paste = "x = 6\rfor _ = 1, 1 do\rx = x * 7\rend\rx .. '!'\r"
+    contains("\n42!\r\n", converse { paste, { "42!", "" } })
   end)
 
   it("takes a kernel over several lines", function()

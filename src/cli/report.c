@@ -75,7 +75,8 @@ static void print_cpu_compiler(const Settings *settings) {
   bool found = cpu_device_open(settings, &device) == OK &&
                device->ops->describe_compiler(device, &description) == OK;
   const char *text = found ? text_string(&description) : failure_message();
-  printf("  CPU compiler: %.*s\n", (int)strcspn(text, "\n"), text);
+  const char *flags = found ? strstr(text, " -") : NULL; // they follow its version
+  printf("  CPU compiler: %.*s\n", (int)(flags ? (size_t)(flags - text) : strlen(text)), text);
   text_free(&description);
   if (device) device->ops->close(device);
 }

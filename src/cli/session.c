@@ -94,7 +94,7 @@ void session_push_module(lua_State *L, const char *name) { bind_require(L, bind_
 
 static int wait_for_devices(lua_State *L) {
   Runtime *runtime = bind_state(L)->runtime;
-  if (runtime && runtime_sync(runtime) != OK) luaL_error(L, "%s", failure_message());
+  if (runtime_sync(runtime) != OK) luaL_error(L, "%s", failure_message());
   return 0;
 }
 
@@ -111,6 +111,6 @@ bool session_finish(lua_State *L, bool success) {
     success = chunk_report(L, status, "gpulua: at exit: ");
   else if (status != LUA_OK)
     lua_pop(L, 1);
-  if (runtime && runtime->settings.profile) report_profile(runtime);
+  if (runtime->settings.profile) report_profile(runtime);
   return success;
 }

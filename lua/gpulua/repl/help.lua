@@ -76,7 +76,7 @@ return function(...)
   for i, entry in ipairs(library.entries_for(subject)) do
     texts[i] = describe_with_options(entry)
   end
-  local what = type(subject) == "string" and "'" .. subject .. "'" or "this " .. type(subject)
+  local what = type(subject) == "string" and "'" .. subject .. "'" or "this value"
   texts[1] = texts[1] or ("no help for %s; help() lists what gpulua has"):format(what)
   print(table.concat(texts, "\n\n"))
 end

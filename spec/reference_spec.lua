@@ -16,20 +16,30 @@ local function sorted_keys(t, keep)
   return keys
 end
 
+-- Names each difference, where assert.same would show only the first.
+local function same_names(real, described)
+  local differences = {}
+  for _, name in ipairs(described) do
+    differences[name] = "is described, but does not exist"
+  end
+  for _, name in ipairs(real) do
+    differences[name] = not differences[name] and "exists, but lua/types lacks it" or nil
+  end
+  assert.same({}, differences)
+end
+
 local function is_function(entry)
   return entry.kind == "function"
 end
 
--- The table of an object's methods: its __index, or the table that this function looks them up in.
+-- The table of an object's methods: its __index, or that function's first table upvalue.
 local function methods_of(object)
   local index = debug.getmetatable(object).__index
   if type(index) == "table" then return index end
-  local methods = {}
   for i = 1, debug.getinfo(index, "u").nups do
     local _, upvalue = debug.getupvalue(index, i)
-    if type(upvalue) == "table" then methods = upvalue end
+    if type(upvalue) == "table" then return upvalue end
   end
-  return methods
 end
 
 describe("the description of the API", function()
@@ -39,7 +49,7 @@ describe("the description of the API", function()
     local folder <close> = support.folder()
     local path = folder.path .. "/reference.md"
     assert.equal(0, support.run({ "lua5.4", "scripts/reference", path }).code)
-    assert.equal(support.read(path), support.read "docs/reference.md")
+    assert.is_true(support.read(path) == support.read "docs/reference.md")
   end)
 
   it("reads every stub file", function()
@@ -61,7 +71,7 @@ describe("the description of the API", function()
   end)
 
   it("has exactly the module's members", function()
-    assert.same(sorted_keys(gpu), sorted_keys(description.members.gpu))
+    same_names(sorted_keys(gpu), sorted_keys(description.members.gpu))
   end)
 
   for class, make in pairs {
@@ -82,7 +92,7 @@ describe("the description of the API", function()
   } do
     it("has exactly the methods of " .. class .. ", and only fields that exist", function()
       local object, members = make(), description.members[class]
-      assert.same(sorted_keys(methods_of(object)), sorted_keys(members, is_function))
+      same_names(sorted_keys(methods_of(object)), sorted_keys(members, is_function))
       for name in pairs(members) do
         assert.is_not_nil(object[name], name)
       end
@@ -90,9 +100,9 @@ describe("the description of the API", function()
   end
 
   it("has exactly the fields of the tables that calls return", function()
-    assert.same(sorted_keys(gpu.device()), sorted_keys(description.members.Device))
-    assert.same(sorted_keys(gpu.stats()), sorted_keys(description.members.Stats))
+    same_names(sorted_keys(gpu.device()), sorted_keys(description.members.Device))
+    same_names(sorted_keys(gpu.stats()), sorted_keys(description.members.Stats))
     local layout = gpu.module(source):layout "Pair"
-    assert.same(sorted_keys(layout), sorted_keys(description.members.Layout))
+    same_names(sorted_keys(layout), sorted_keys(description.members.Layout))
   end)
 end)

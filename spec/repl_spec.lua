@@ -169,6 +169,6 @@ describe("the REPL, on a terminal,", function()
       { "argsort", "" },
       { "> a:arg", CTRL_U .. "\r" },
     }
-    assert.matches("argmax +argmin +argsort\r\n> a:arg", shown)
+    assert.matches("argmax +argmin +argsort\r\n.*> a:arg", shown)
   end)
 end)

@@ -259,3 +259,4 @@ Array.ne = gpu.ne
 ---@param y gpulua.Operand
 ---@return gpulua.Array
 function gpu.where(condition, x, y) end
+Array.where = gpu.where

@@ -19,7 +19,7 @@ local gpu = {}
 
 ---How to compile kernel source.
 ---@class gpulua.CompileOptions
----@field defines? table<string, string|number|boolean> Macros, by name.
+---@field defines? table<string, string|number|boolean> Macros, by name; `true` is 1.
 ---@field include? string|string[] Folders to search for `#include` files.
 ---@field flags? string[] NVRTC's options; the CPU device honours `-D`, `-I` and `-std`.
 ---@field name? string What messages call the source.

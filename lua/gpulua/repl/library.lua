@@ -34,20 +34,18 @@ function library.members_of(value)
   return class and library.description().members[class] or {}
 end
 
----The table that holds a class's functions: its `__index`, or that function's last table upvalue.
+---The table that holds a class's functions: its `__index`, or that function's first table upvalue.
 ---@param class string
 ---@return table
 local function functions_of(class)
   if class == "gpu" then return core.gpu end
-  if class == "Array" then return core.methods end
   local index = (core.metatables()[class] or {}).__index
   if type(index) ~= "function" then return index or {} end
-  local found = {}
   for i = 1, debug.getinfo(index, "u").nups do
     local _, upvalue = debug.getupvalue(index, i)
-    if type(upvalue) == "table" then found = upvalue end
+    if type(upvalue) == "table" then return upvalue end
   end
-  return found
+  return {}
 end
 
 ---The descriptions of a function, of an object's type, or of everything with a given name.

@@ -46,17 +46,23 @@ template <auto kernel, class... Types> void enter(GpuluaBlock *block) {
   leave(GPULUA_BLOCK_DONE);
 }
 
-template <auto kernel, class... Types>
-constexpr GpuluaKernel describe(void (*)(Types...), unsigned max_threads) {
+template <auto kernel, class... Types> constexpr GpuluaKernel describe(void (*)(Types...)) {
   unsigned bytes = 0;
   ((bytes = align_up(bytes, alignof(Types)) + sizeof(Types)), ...);
-  return {enter<kernel, Types...>, bytes, max_threads};
+  return {enter<kernel, Types...>, bytes};
 }
 } // namespace __gpulua
 
+constexpr unsigned __gpulua_bounds_alignment(unsigned threads, unsigned = 0, unsigned = 0) {
+  threads = threads < 4 ? 4 : threads > 1024 ? 1024 : threads;
+  return GPULUA_BOUNDS_PRODUCT >> (31 - __builtin_clz(threads));
+}
+#define __launch_bounds__(...)                                                                     \
+  __attribute__((noinline, aligned(__gpulua_bounds_alignment(__VA_ARGS__))))
+
 // These follow the user's source, so they use only reserved names.
-template <auto kernel> constexpr GpuluaKernel __gpulua_describe_kernel(unsigned max_threads) {
-  return __gpulua::describe<kernel>(kernel, max_threads);
+template <auto kernel> constexpr GpuluaKernel __gpulua_describe_kernel() {
+  return __gpulua::describe<kernel>(kernel);
 }
 template <class T> constexpr GpuluaVariable __gpulua_describe_variable(T *address) {
   return {address, sizeof(T)};

@@ -45,11 +45,14 @@ typedef struct {
   const char *text;
 } GpuluaBlock;
 
+// A kernel with launch bounds is aligned to this, divided by the largest power of two within them.
+// The alignment of a module's code then tells of a block size that suits all of its kernels.
+enum { GPULUA_BOUNDS_PRODUCT = 16384 };
+
 // A module holds one of these for each name that it was compiled with.
 typedef struct {
   void (*entry)(GpuluaBlock *block); // never returns
   unsigned parameter_bytes;
-  unsigned max_threads; // 0 without launch bounds
 } GpuluaKernel;
 
 typedef struct {

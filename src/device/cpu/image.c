@@ -63,6 +63,16 @@ bool image_find_variable(const Text *image, const char *name, uintptr_t *offset,
   return false;
 }
 
+size_t image_code_alignment(const Text *image) {
+  size_t alignment = 1;
+  for (int i = 0; i < header(image)->e_shnum; i++) {
+    const Elf64_Shdr *section = &sections(image)[i];
+    if (section->sh_flags & SHF_EXECINSTR && section->sh_addralign > alignment)
+      alignment = section->sh_addralign;
+  }
+  return alignment;
+}
+
 // The shim's own thread-local variables are all in its namespace.
 static bool is_static_shared(const Symbols *symbols, const Elf64_Sym *symbol) {
   return ELF64_ST_TYPE(symbol->st_info) == STT_TLS &&

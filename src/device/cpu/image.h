@@ -16,5 +16,7 @@ Status image_finish(Text *image, const char *file_name, Text *log);
 bool image_is_valid(const Text *image);
 bool image_find_variable(const Text *image, const char *name, uintptr_t *offset, size_t *bytes);
 
+size_t image_code_alignment(const Text *image);
+
 // Of all the module's kernels together.
 size_t image_static_shared_bytes(const Text *image);

@@ -12,6 +12,14 @@
 
 enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20 };
 
+// A kernel that forgets `if (i < n)` writes up to a block's worth of elements past its array, which
+// here would wreck the host's heap. AddressSanitizer has a margin of its own, and checks it.
+#ifdef __SANITIZE_ADDRESS__
+enum { MARGIN = 0 };
+#else
+enum { MARGIN = 256 * 8 };
+#endif
+
 static atomic_uint_least64_t bytes_in_use;
 static pthread_once_t size_once = PTHREAD_ONCE_INIT;
 static uint64_t memory_size;
@@ -44,7 +52,7 @@ Status cpu_alloc(Device *device, size_t bytes, void **memory) {
   uint64_t limit = device->info.memory;
   if (bytes > limit || atomic_load(&bytes_in_use) > limit - bytes) return fail_full(bytes);
   bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
-  if (posix_memalign(memory, huge ? HUGE_PAGE : ALIGNMENT, bytes ? bytes : 1) != 0)
+  if (posix_memalign(memory, huge ? HUGE_PAGE : ALIGNMENT, bytes + MARGIN) != 0)
     return fail_full(bytes);
   // Another thread may have taken the room meanwhile. Nothing has been touched yet.
   size_t taken = malloc_usable_size(*memory);

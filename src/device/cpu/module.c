@@ -131,13 +131,12 @@ Status cpu_function(Device *device, DeviceModule *module, const char *symbol,
     *found = (Function){.kernel = kernel, .next = module->functions};
     module->functions = found;
   }
-  uint32_t bound = kernel->max_threads;
-  if (!bound || bound > BLOCK_THREADS) bound = BLOCK_THREADS;
+  uint32_t bound = (uint32_t)(GPULUA_BOUNDS_PRODUCT / image_code_alignment(&module->image));
   size_t shared = image_static_shared_bytes(&module->image);
   *function = (DeviceFunction){
       .handle = found,
-      .max_threads = bound,
-      .preferred_block = bound < PREFERRED_BLOCK ? bound : PREFERRED_BLOCK,
+      .max_threads = BLOCK_THREADS,
+      .preferred_block = bound && bound < PREFERRED_BLOCK ? bound : PREFERRED_BLOCK,
       .static_shared_bytes = shared < STATIC_SHARED_LIMIT ? (uint32_t)shared : STATIC_SHARED_LIMIT,
   };
   return OK;

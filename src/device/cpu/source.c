@@ -59,7 +59,7 @@ static void add_record(const char *name, int number, Text *source, Text *symbols
                 prefix, number, name);
   else
     text_format(source,
-                "extern \"C\" constexpr __gpulua_kernel %s%d = __gpulua_describe_kernel<%s>(0);\n",
+                "extern \"C\" constexpr __gpulua_kernel %s%d = __gpulua_describe_kernel<%s>();\n",
                 prefix, number, name);
 }
 

@@ -128,7 +128,7 @@ static void withdraw(Job *job) {
 }
 
 static void run_with_help(Job *job, Executor *executor, bool *brief) {
-  double start = clock_seconds(), busy = 0;
+  double start = clock_seconds();
   while (*brief && has_blocks(job)) {
     run_claim(job, executor);
     *brief = clock_seconds() - start < BRIEF_SECONDS;
@@ -137,7 +137,7 @@ static void run_with_help(Job *job, Executor *executor, bool *brief) {
   post(job);
   uint64_t claims = 0;
   for (start = clock_seconds(); has_blocks(job); claims++) run_claim(job, executor);
-  busy = clock_seconds() - start;
+  double busy = clock_seconds() - start;
   withdraw(job);
   // Judged by how long this thread would have taken alone.
   *brief = busy * (double)job->blocks < BRIEF_SECONDS * (double)(claims * job->claim_size);

@@ -119,21 +119,23 @@ describe("freeing", function()
         return a:assign { 1, 2 }
       end,
     }
-    for turn = 1, 3000 do
-      local a = gpu.array { 1, 2 }
-      setmetatable({}, {
-        __gc = function()
-          a:free()
-        end,
-      })
+    local current, refusals = nil, 0
+    local frees_current = {
+      __gc = function()
+        current:free()
+      end,
+    }
+    for turn = 1, 1e6 do
+      current = gpu.array { 1, 2 }
+      setmetatable({}, frees_current)
       local ok, result = pcall(function()
-        for _ = 1, 10 do
-          calls[turn % #calls + 1](a):totable()
-        end
-        return a:totable()[2]
+        return calls[turn % #calls + 1](current):totable()[2]
       end)
       assert(ok and result == 2 or result:find "freed", result)
+      refusals = refusals + (ok and 0 or 1)
+      if refusals == 100 then break end
     end
+    assert.equal(100, refusals)
   end)
 end)
 

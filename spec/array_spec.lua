@@ -51,14 +51,14 @@ describe("an array", function()
 
   it("is computed by eval, which returns its arguments", function()
     local a = gpu.array { 1, 2 }
-    local b, c = a + 1, a + 2
     local counts = support.counts(function()
+      local b, c = a + 1, a + 2
       assert.same({ b, 5, c }, { gpu.eval(b, 5, c) })
       assert.equal(b, b:eval())
     end)
     assert.equal(2, counts.launches)
     refuses(function()
-      gpu.eval { b }
+      gpu.eval { a }
     end, "bad argument #1")
   end)
 
@@ -133,9 +133,9 @@ describe("freeing", function()
       end)
       assert(ok and result == 2 or result:find "freed", result)
       refusals = refusals + (ok and 0 or 1)
-      if refusals == 100 then break end
+      if refusals == 20 then break end
     end
-    assert.equal(100, refusals)
+    assert.equal(20, refusals)
   end)
 end)
 

@@ -90,15 +90,19 @@ namespace __gpulua {
 // To nearest, towards zero, up and down, as the suffixes have it.
 enum Rounding { rn, rz, ru, rd };
 
-template <class Integer> inline Integer to_integer(double x, Rounding rounding) {
+// Saturates. NaN gives what a GPU gives: 0, or the top bit alone where either type has 64.
+template <class Integer, class Real> inline Integer to_integer(Real value, Rounding rounding) {
+  constexpr Integer top_bit = Integer(1ULL << (8 * sizeof(Integer) - 1));
+  if (value != value) return sizeof(Integer) == 8 || sizeof(Real) == 8 ? top_bit : 0;
+  double x = value;
   constexpr bool is_signed = Integer(-1) < 0;
-  constexpr Integer lowest = is_signed ? Integer(1ULL << (8 * sizeof(Integer) - 1)) : 0;
+  constexpr Integer lowest = is_signed ? top_bit : 0;
   constexpr Integer highest = ~lowest;
   x = rounding == rn   ? __builtin_rint(x)
       : rounding == ru ? __builtin_ceil(x)
       : rounding == rd ? __builtin_floor(x)
                        : x;
-  return x != x ? 0 : x <= (double)lowest ? lowest : x >= (double)highest ? highest : (Integer)x;
+  return x <= (double)lowest ? lowest : x >= (double)highest ? highest : (Integer)x;
 }
 
 // Moves the nearest value by one step, if `error`, the exact result less it, calls for that.

@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(MATMUL_SIDE *MATMUL_SIDE) matmul_wide(MatmulPa
 
 // ---- For the others: one thread runs through a tile, in strips that fit its vector registers.
 
-constexpr int STRIP_WIDTH = 16, STRIP_DEPTH = 128;
+constexpr int STRIP_WIDTH = 32, STRIP_DEPTH = 64;
 
 template <class T> void multiply_strip(const Tile<T> &tile, int first, int64 n, int64 k) {
   int width = at_most(tile.b.lines - first, STRIP_WIDTH);
@@ -125,9 +125,6 @@ template <class T> void multiply_strip(const Tile<T> &tile, int first, int64 n, 
       Sum<T> partial[STRIP_WIDTH] = {};
       for (int depth = 0; depth < depths; depth++) {
         Sum<T> x = tile.a.at(row, start + depth);
-#ifdef GPULUA_CPU
-#pragma GCC unroll 16
-#endif
         for (int j = 0; j < STRIP_WIDTH; j++)
           partial[j] = add_product<T>(partial[j], x, b[depth][j]);
       }

@@ -71,7 +71,8 @@ describe("NVRTC", function()
     local start = "// name: use\n// source\n"
     local result =
       check(start .. standard .. toolkit .. kernel, start .. toolkit .. standard .. kernel)
-    assert.same({ 0, "2 of 2 kernels compile for sm_90\n" }, { result.code, result.out }, result.err)
+    assert.equal(0, result.code, result.err)
+    assert.equal("2 of 2 kernels compile for sm_90\n", result.out)
   end)
 
   it("takes options and names, and lets a request replace a default", function()

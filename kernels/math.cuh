@@ -94,16 +94,22 @@ template <class Integer> bool may_trap(Integer divisor) {
   return divisor == 0 || (Traits<Integer>::is_signed && divisor == Integer(-1));
 }
 
+// For integers of up to 16 bits, and far cheaper than integer division. The added half
+// keeps the quotient farther from any whole number than the approximate division can err.
+inline int small_floor_divide(float a, float b) {
+  return __float2int_rd(__fdividef(a + with_sign(0.5f, b), b));
+}
+
 template <class T> T op_remainder(T a, T b) {
-  T rest;
   if constexpr (Traits<T>::is_float) {
-    rest = truncated_remainder(a, b);
-    if (rest == 0) return with_sign(T(0), b);
+    T rest = truncated_remainder(a, b);
+    return rest == 0 ? with_sign(T(0), b) : is_above_floor(rest, b) ? rest + b : rest;
+  } else if constexpr (sizeof(T) <= 2) {
+    return b == 0 ? 0 : T(a - b * small_floor_divide(a, b));
   } else {
-    if (may_trap(b)) return 0;
-    rest = a % b;
+    T rest = may_trap(b) ? 0 : a % b;
+    return is_above_floor(rest, b) ? rest + b : rest;
   }
-  return is_above_floor(rest, b) ? T(rest + b) : rest;
 }
 
 template <class T> T op_floor_divide(T a, T b) {
@@ -115,6 +121,8 @@ template <class T> T op_floor_divide(T a, T b) {
     if (quotient == 0) return with_sign(T(0), a / b);
     T whole = op_floor(quotient);
     return quotient - whole > T(0.5) ? whole + 1 : whole;
+  } else if constexpr (sizeof(T) <= 2) {
+    return b == 0 ? 0 : T(small_floor_divide(a, b));
   } else {
     if (may_trap(b)) return op_multiply(a, b);
     return T(a / b - is_above_floor(T(a % b), b));

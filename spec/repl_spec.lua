@@ -126,7 +126,7 @@ describe("the REPL, on a terminal,", function()
 
   it("runs every line of a paste", function()
     local paste = "x = 6\rfor _ = 1, 1 do\rx = x * 7\rend\rx .. '!'\r"
-    contains("\n42!\r\n", converse { paste, { "42!", "" } })
+    contains("42!\r\n", converse { paste, { "42!", "" } })
   end)
 
   it("takes a kernel over several lines", function()

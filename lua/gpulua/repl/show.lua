@@ -59,8 +59,8 @@ local function describe(value, enclosing, depth)
     local key = keys[i]
     entries[i] = describe(rawget(value, key), enclosing, depth + 1)
     if i > length then
-      local name = type(key) == "string" and key:match("^[%a_][%w_]*$")
-      name = name or ("[%s]"):format(describe(key, enclosing, MAX_DEPTH))
+      local is_name = type(key) == "string" and key:find("^[%a_][%w_]*$")
+      local name = is_name and key or ("[%s]"):format(describe(key, enclosing, MAX_DEPTH))
       entries[i] = name .. " = " .. entries[i]
     end
   end

@@ -10,6 +10,7 @@ Node *node_create(const Context *context, int op, DType dtype, const Shape *shap
   node->capture = context->recording ? context->runtime->capture : 0;
   node->computed = 0;
   node->can_fault = false;
+  node->born = context->runtime->stats.launches;
   node->visit = 0;
   node->arity = 0;
   node->array.buffer = NULL;

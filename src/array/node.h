@@ -12,6 +12,7 @@ typedef struct Node {
   uint32_t capture; // the capture that made it, else 0
   uint8_t computed; // how much work kernels have already spent on it; see ops/expression.c
   bool can_fault;
+  uint64_t born;  // how many launches came before it
   uint16_t slot;  // a walk's name for it,
   uint64_t visit; // valid while this is that walk's number
   union {

@@ -34,6 +34,13 @@ static uint64_t most_held_bytes(const Context *context) {
   return (limit ? limit : context->device->info.memory) / 8;
 }
 
+// A sum that a loop keeps adding to, as x = x + step, would hold every turn's step until the caps.
+static bool is_hoarding(const Program *program) {
+  enum { MOST_CARRIED_INPUTS = 3, LAUNCHES_TO_COUNT_AS_CARRIED = 4 };
+  return program->input_count > MOST_CARRIED_INPUTS &&
+         program->context->runtime->stats.launches - program->born >= LAUNCHES_TO_COUNT_AS_CARRIED;
+}
+
 // The operand to store before the operation is built, if any.
 static const Array *choose_to_store(Context *context, const Operand operands[], int arity) {
   Program program;
@@ -41,7 +48,8 @@ static const Array *choose_to_store(Context *context, const Operand operands[], 
   for (int i = 0; i < arity; i++)
     if (operands[i].array) add_array(&program, operands[i].array);
   bool too_large = program.step_count >= MOST_STEPS || program.input_count > MOST_INPUTS;
-  bool holds_too_much = program_input_bytes(&program) > most_held_bytes(context);
+  bool holds_too_much =
+      is_hoarding(&program) || program_input_bytes(&program) > most_held_bytes(context);
   if (!too_large && !holds_too_much && program.computed < COMPUTED) return NULL;
 
   const Array *largest = NULL;

@@ -8,6 +8,7 @@ void program_start(Program *program, Context *context) {
   program->step_count = program->input_count = program->constant_count = 0;
   program->can_fault = false;
   program->computed = 0;
+  program->born = context->runtime->stats.launches;
 }
 
 void program_add_input(Program *program, const Array *stored) {
@@ -36,6 +37,7 @@ static void add_step(Program *program, Node *node) {
   }
   program->can_fault |= node->can_fault;
   if (node->computed > program->computed) program->computed = node->computed;
+  if (node->born < program->born) program->born = node->born;
   program->result = (uint16_t)(FROM_STEP | program->step_count);
   program->nodes[program->step_count] = node;
   program->steps[program->step_count++] = step;

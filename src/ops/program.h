@@ -30,6 +30,7 @@ typedef struct {
   DType dtype;
   bool can_fault;
   uint8_t computed; // the most of any node
+  uint64_t born;    // the earliest of any node
   Step steps[STEP_ROOM];
   Node *nodes[STEP_ROOM];
   const Array *inputs[INPUT_ROOM];

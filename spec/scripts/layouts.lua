@@ -1,0 +1,61 @@
+-- Checks fused kernels against plain Lua over the layouts and sizes that change their geometry.
+local gpu = require "gpulua"
+
+local function numbers(rows, columns)
+  local count = rows * columns
+  return (gpu.range(1, count, 1, "int32") * 7919 % 1009):eval():reshape { rows, columns }
+end
+
+local function expect(what, expected, actual)
+  for i, value in ipairs(expected) do
+    assert(value == actual[i], ("%s: entry %d is %s, not %s"):format(what, i, actual[i], value))
+  end
+  assert(#expected == #actual, what)
+end
+
+local function check_reductions(what, matrix)
+  local by_row, by_column, best_row, total = {}, {}, {}, 0
+  local cells = matrix:totable()
+  for i, row in ipairs(cells) do
+    for j, value in ipairs(row) do
+      by_row[i], by_column[j] = (by_row[i] or 0) + value, (by_column[j] or 0) + value
+      if i == 1 or value > cells[best_row[j]][j] then best_row[j] = i end
+      total = total + value
+    end
+  end
+  expect(what .. " sum(1)", by_column, matrix:sum(1):totable())
+  expect(what .. " sum(2)", by_row, matrix:sum(2):totable())
+  expect(what .. " argmax(1)", best_row, matrix:argmax(1):totable())
+  expect(what .. " sum()", { total }, { matrix:sum() })
+end
+
+local function check_transposed_sum(what, rows, columns)
+  local straight, turned = numbers(rows, columns), numbers(columns, rows)
+  local left, right = straight:totable(), turned:totable()
+  for i, row in ipairs((straight - turned.T):totable()) do
+    for j = 1, columns do
+      left[i][j] = left[i][j] - right[j][i]
+    end
+    expect(what .. " row " .. i, left[i], row)
+  end
+end
+
+local checked = 0
+for _, shape in ipairs {
+  { 1, 1 },
+  { 3, 5 },
+  { 70, 129 },
+  { 64, 256 },
+  { 3, 40000 },
+  { 40001, 3 },
+  { 2100, 36 },
+  { 1, 150003 },
+} do
+  local what = shape[1] .. "x" .. shape[2]
+  check_reductions(what, numbers(shape[1], shape[2]))
+  check_transposed_sum(what, shape[1], shape[2])
+  checked = checked + 1
+end
+check_reductions("transposed", numbers(300, 200).T)
+check_reductions("misaligned", numbers(300, 200)[{ { 2, -1 }, { 2, -1 } }])
+print(checked + 2 .. " layouts")

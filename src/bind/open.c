@@ -15,6 +15,7 @@
   X(open_indexing) \
   X(open_kernels) \
   X(open_matmul) \
+  X(open_order) \
   X(open_random) \
   X(open_reduce) \
   X(open_select) \

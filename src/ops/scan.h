@@ -1,0 +1,9 @@
+// Running sums and products, fused with their operand. Results are the same from run to run.
+#pragma once
+
+#include "array/array.h"
+
+typedef enum { SCAN_SUM, SCAN_PRODUCT } Scan;
+
+// The result has the dtype of a sum. Half types accumulate in float.
+Status scan(const Array *array, Scan kind, int axis, Array *out);

@@ -34,16 +34,21 @@ template <auto kernel, class... Types> struct ThreadLoop {
   }
 };
 
-template <auto kernel, class... Types> void enter(GpuluaBlock *block) {
-  // A worker's first use of thread-local storage may clobber vector registers (glibc bug 31372).
-  current_block = block;
-  __asm__ volatile("" ::: "memory");
+template <auto kernel, class... Types>
+__attribute__((noinline)) void run_block(GpuluaBlock *block) {
   gridDim = {block->grid[0], block->grid[1], block->grid[2]};
   blockDim = {block->size[0], block->size[1], block->size[2]};
   blockIdx = {block->index[0], block->index[1], block->index[2]};
   Parameters parameters{(const char *)block->parameters, 0};
   ThreadLoop<kernel, Types...>{block->first_thread, parameters.next<Types>()...};
   leave(GPULUA_BLOCK_DONE);
+}
+
+// A worker's first use of thread-local storage may clobber vector registers (glibc bug 31372), so
+// it comes in a function that has nothing to keep in them.
+template <auto kernel, class... Types> void enter(GpuluaBlock *block) {
+  current_block = block;
+  run_block<kernel, Types...>(block);
 }
 
 template <auto kernel, class... Types> constexpr GpuluaKernel describe(void (*)(Types...)) {

@@ -140,7 +140,8 @@ describe("cumsum and cumprod", function()
 
   it("reach past 2^31 elements", function()
     if not support.on_gpu() or gpu.device().memory < 2 ^ 34 then
-      return pending "needs a GPU with 16 GiB"
+      pending "needs a GPU with 16 GiB"
+      return
     end
     local marks <close> = gpu.zeros(2 ^ 31 + 10, "float16")
     marks[1], marks[-2] = 1, 2
@@ -250,7 +251,8 @@ describe("sort and argsort", function()
 
   it("reach past 2^31 elements", function()
     if not support.on_gpu() or gpu.device().memory < 2 ^ 34 then
-      return pending "needs a GPU with 16 GiB"
+      pending "needs a GPU with 16 GiB"
+      return
     end
     local marks <close> = gpu.zeros(2 ^ 31 + 10, "int8")
     marks[1], marks[-1] = 1, -1

@@ -99,7 +99,8 @@ static void open_terminal(Editor *editor, Completer *complete, void *context) {
   el_set(terminal, EL_PROMPT, current_prompt);
   el_set(terminal, EL_EDITOR, "emacs");
   el_set(terminal, EL_SIGNAL, 1);
-  el_set(terminal, EL_ADDFN, "gpulua-complete", "Complete a name", on_tab);
+  // The narrow form of this call leaks its copies of the strings.
+  el_wset(terminal, EL_ADDFN, L"gpulua-complete", L"Complete a name", on_tab);
   el_set(terminal, EL_BIND, "^I", "gpulua-complete", NULL);
   el_set(terminal, EL_BIND, "^R", "em-inc-search-prev", NULL);
   el_set(terminal, EL_BIND, "^W", "ed-delete-prev-word", NULL);

@@ -170,7 +170,8 @@ static Status convert_table(Converter *converter, const Type *pointer, int index
   lua_State *L = converter->L;
   const Type *element = pointer->target;
   lua_Integer length = table_length(L, index);
-  bool single = element->kind == TYPE_STRUCT && is_single_struct(L, index, length);
+  bool is_class = element->kind == TYPE_STRUCT || element->kind == TYPE_OPAQUE;
+  bool single = is_class && is_single_struct(L, index, length);
   if (length == 0 && !single) {
     lua_pushnil(L);
     if (!lua_next(L, index)) return OK;
@@ -182,7 +183,7 @@ static Status convert_table(Converter *converter, const Type *pointer, int index
   if (element->has_numbers && !pointer->target_is_const)
     TRY(keep_for_return(converter, index,
                         (Returned){element, (uint32_t)start, (uint32_t)count, single}));
-  return single ? convert_struct(converter, element, index, start)
+  return single ? convert(converter, element, index, start)
                 : convert_sequence(converter, element, index, count, start);
 }
 

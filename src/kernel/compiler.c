@@ -38,11 +38,17 @@ static bool make_key(Compiler *compiler, const CompileRequest *request, Digest *
   return known;
 }
 
-// Lets the project's checks hand NVRTC every kernel that the specs built on the CPU device.
+// Lets the project's checks hand NVRTC the kernels that the specs built on the CPU device: all but
+// those that include files on disk, which may be gone by then.
 static void dump_request(const CompileRequest *request) {
   const char *folder = secure_getenv("GPULUA_DUMP_KERNELS");
   if (!folder || !*folder) return;
   Text dump = {0};
+  visit_includes(request, add_include, &dump);
+  if (dump.length) {
+    text_free(&dump);
+    return;
+  }
   for (int i = 0; i < request->option_count; i++)
     text_format(&dump, "// option: %s\n", request->options[i]);
   for (int i = 0; i < request->name_count; i++)

@@ -26,6 +26,10 @@ local function each_line(shape, axis, visit)
   end
 end
 
+local function has_large_gpu()
+  return support.on_gpu() and gpu.device().memory >= 2 ^ 34
+end
+
 local function size_of(shape)
   local size = 1
   for _, length in ipairs(shape) do
@@ -139,10 +143,7 @@ describe("cumsum and cumprod", function()
   end)
 
   it("reach past 2^31 elements", function()
-    if not support.on_gpu() or gpu.device().memory < 2 ^ 34 then
-      pending "needs a GPU with 16 GiB"
-      return
-    end
+    if not has_large_gpu() then pending "needs a GPU with 16 GiB" end
     local marks <close> = gpu.zeros(2 ^ 31 + 10, "float16")
     marks[1], marks[-2] = 1, 2
     local sums <close> = marks:cumsum()
@@ -229,18 +230,20 @@ describe("sort and argsort", function()
     assert.same({ -3, -2, -1 }, (-gpu.array({ 1, 3, 2 }, "float32")):sort():totable())
   end)
 
-  -- From 2^15 elements a row goes to CUB, in a build that has it.
+  -- From 2^15 elements a row goes to CUB, on a GPU and in a build that has it.
+  local LONG = support.on_gpu() and 33000 or 4200
+
   it("order long rows of floats", function()
-    check_order(floats("float32", { 2, 66001 }), 2)
-    check_order(gpu.array(integers(33000, -9999, 9999), "float32"), 1)
-    check_order(floats("float64", { 33000 }), 1)
-    check_order(floats("float16", { 33000 }), 1)
+    check_order(floats("float32", { 2, 2 * LONG + 1 }), 2)
+    check_order(gpu.array(integers(LONG, -9999, 9999), "float32"), 1)
+    check_order(floats("float64", { LONG }), 1)
+    check_order(floats("float16", { LONG }), 1)
   end)
 
   for _, dtype in ipairs { "int8", "uint16", "int32", "uint32", "int64", "bfloat16", "float32" } do
     it("order every bit pattern of " .. dtype, function()
-      check_order(random_bits(dtype, 33000), 1)
-      check_order(random_bits(dtype, 1000), 1)
+      check_order(random_bits(dtype, LONG), 1)
+      check_order(random_bits(dtype, 2500), 1)
     end)
   end
 
@@ -250,10 +253,7 @@ describe("sort and argsort", function()
   end)
 
   it("reach past 2^31 elements", function()
-    if not support.on_gpu() or gpu.device().memory < 2 ^ 34 then
-      pending "needs a GPU with 16 GiB"
-      return
-    end
+    if not has_large_gpu() then pending "needs a GPU with 16 GiB" end
     local marks <close> = gpu.zeros(2 ^ 31 + 10, "int8")
     marks[1], marks[-1] = 1, -1
     local sorted <close> = marks:sort()

@@ -5,5 +5,6 @@
 
 typedef enum { SCAN_SUM, SCAN_PRODUCT } Scan;
 
-// The result has the dtype of a sum. Half types accumulate in float.
+// The result has the dtype of a sum. Half types accumulate in float. Elements are combined in
+// groups, so a float product can overflow within a group where a serial one would not.
 Status scan(const Array *array, Scan kind, int axis, Array *out);

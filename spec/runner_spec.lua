@@ -22,7 +22,7 @@ describe("the spec runner", function()
   local failures = {
     ["a failed assertion"] = { "it('fails', function() assert.equal(1, 27) end)", "27" },
     ["a failed set-up"] = { "describe('d', function() assert.equal(1, 27) end)", "27" },
-    ["an error outside tests"] = { "error { code = 27 }", "27" },
+    ["an error outside tests"] = { "describe('d', function() error { code = 27 } end)", "27" },
     ["an early exit"] = { "it('leaves', function() os.exit(0) end)", "at or after 'leaves'" },
     ["a crash"] = { "it('dies', function() os.execute 'kill -KILL $PPID' end)", "signal 9" },
   }

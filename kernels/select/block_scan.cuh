@@ -3,6 +3,15 @@
 
 namespace gpulua {
 
+// On the CPU device one thread may take a whole tile, since shuffles and barriers are slow there.
+__device__ __forceinline__ bool works_alone() {
+#ifdef GPULUA_CPU
+  return blockDim.x == 1;
+#else
+  return false;
+#endif
+}
+
 struct BlockCount {
   unsigned before, total;
 };

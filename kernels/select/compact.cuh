@@ -46,35 +46,50 @@ struct KeptElements {
 
   // Gives each warp an aligned run of outputs, so it is negative for a few threads.
   __device__ int first_rank() const { return int(threadIdx.x) - int(start % 32); }
+  __device__ int step() const { return works_alone() ? 1 : MASK_THREADS; }
   __device__ bool has(int rank) const { return unsigned(rank) < unsigned(count); }
 };
+
+// Lists the elements that one word of a tile keeps, from `rank` on, and returns the next rank.
+__device__ __forceinline__ unsigned list_word(unsigned short *list, unsigned rank, unsigned word,
+                                              unsigned bits) {
+  for (; bits; bits &= bits - 1) list[rank++] = (unsigned short)(32 * word + __ffs(bits) - 1);
+  return rank;
+}
 
 __device__ __forceinline__ KeptElements list_kept(const MaskBits &mask) {
   __shared__ unsigned short within_tile[MASK_TILE];
   // Backwards, since the tiles that the first pass read last are still in the cache.
-  long long tile = gridDim.x - 1 - blockIdx.x, start = mask.starts[tile];
-  unsigned bits = mask.bits[tile * MASK_THREADS + threadIdx.x];
-  BlockCount count = count_across_block(__popc(bits));
-  for (unsigned rank = count.before; bits; bits &= bits - 1)
-    within_tile[rank++] = (unsigned short)(32 * threadIdx.x + __ffs(bits) - 1);
-  __syncthreads();
-  return {within_tile, tile * MASK_TILE, start, int(count.total)};
+  long long tile = gridDim.x - 1 - blockIdx.x;
+  const unsigned *words = mask.bits + tile * MASK_THREADS;
+  KeptElements kept = {within_tile, tile * MASK_TILE, mask.starts[tile], 0};
+  if (works_alone()) {
+    for (unsigned word = 0; word < MASK_THREADS; word++)
+      kept.count = list_word(within_tile, kept.count, word, words[word]);
+  } else {
+    unsigned bits = words[threadIdx.x];
+    BlockCount count = count_across_block(__popc(bits));
+    list_word(within_tile, count.before, threadIdx.x, bits);
+    kept.count = count.total;
+    __syncthreads();
+  }
+  return kept;
 }
 
 // `read` takes an element's number within the tile. A batch of reads starts before any is used.
 template <int Batch, typename Word, typename Read>
 __device__ __forceinline__ void copy_kept(const KeptElements &kept, Word *out, Read read) {
 #pragma unroll 1
-  for (int first = kept.first_rank(); first < kept.count; first += Batch * MASK_THREADS) {
+  for (int first = kept.first_rank(); first < kept.count; first += Batch * kept.step()) {
     Word words[Batch] = {};
 #pragma unroll
     for (int i = 0; i < Batch; i++) {
-      int rank = first + i * MASK_THREADS;
+      int rank = first + i * kept.step();
       if (kept.has(rank)) words[i] = read(kept.within_tile[rank]);
     }
 #pragma unroll
     for (int i = 0; i < Batch; i++)
-      if (kept.has(first + i * MASK_THREADS)) out[first + i * MASK_THREADS] = words[i];
+      if (kept.has(first + i * kept.step())) out[first + i * kept.step()] = words[i];
   }
 }
 
@@ -96,7 +111,7 @@ __global__ void __launch_bounds__(MASK_THREADS) findall(MaskParameters p) {
   KeptElements kept = list_kept(p.mask);
   int ndim = p.walk.ndim;
 #pragma unroll 1
-  for (int rank = kept.first_rank(); rank < kept.count; rank += MASK_THREADS) {
+  for (int rank = kept.first_rank(); rank < kept.count; rank += kept.step()) {
     if (rank < 0) continue;
     long long element = kept.tile_first + kept.within_tile[rank];
     long long *row = (long long *)p.out + (kept.start + rank) * ndim;

@@ -40,13 +40,30 @@ __device__ __forceinline__ unsigned transpose_nibbles(unsigned nibbles, unsigned
   return nibbles;
 }
 
-__global__ void __launch_bounds__(MASK_THREADS) pack_mask(Source source, MaskBits mask) {
+// Each of these packs the block's tile, and returns how many elements it keeps.
+__device__ __forceinline__ unsigned pack_together(const Source &source, const MaskBits &mask) {
   unsigned lane = threadIdx.x % 32;
   long long first_word = (long long)blockIdx.x * MASK_THREADS + (threadIdx.x - lane);
   unsigned nibbles = read_nibbles(source, 32 * first_word + 4 * lane, mask.size);
   mask.bits[first_word + lane % 8 * 4 + lane / 8] = transpose_nibbles(nibbles, lane);
+  return count_across_block(__popc(nibbles)).total;
+}
 
-  unsigned count = count_across_block(__popc(nibbles)).total;
+__device__ __forceinline__ unsigned pack_alone(const Source &source, const MaskBits &mask) {
+  unsigned count = 0;
+  long long first_word = (long long)blockIdx.x * MASK_THREADS;
+  for (long long word = first_word; word < first_word + MASK_THREADS; word++) {
+    unsigned bits = 0;
+    for (int bit = 0; bit < 32 && 32 * word + bit < mask.size; bit++)
+      bits |= unsigned(source.at(Source::Index(32 * word + bit))) << bit;
+    mask.bits[word] = bits;
+    count += __popc(bits);
+  }
+  return count;
+}
+
+__global__ void __launch_bounds__(MASK_THREADS) pack_mask(Source source, MaskBits mask) {
+  unsigned count = works_alone() ? pack_alone(source, mask) : pack_together(source, mask);
   if (threadIdx.x != 0) return;
   mask.counts[blockIdx.x] = count;
   if (gridDim.x == 1) { // a single tile needs no scan

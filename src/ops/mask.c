@@ -15,7 +15,8 @@ typedef struct {
 } PackedMask;
 
 static Geometry block_per_tile(const PackedMask *packed) {
-  return (Geometry){.grid = {(uint32_t)packed->tiles}, .block = {MASK_THREADS}};
+  uint32_t threads = packed->context->device->limits.wide ? MASK_THREADS : 1;
+  return (Geometry){.grid = {(uint32_t)packed->tiles}, .block = {threads}};
 }
 
 static Status allocate_bits(PackedMask *packed) {

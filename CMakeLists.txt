@@ -16,6 +16,8 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-pro
 find_package(Lua 5.4 EXACT REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip>=1.5)
+pkg_check_modules(libpng REQUIRED IMPORTED_TARGET libpng>=1.6)
 
 function(embed_folder folder table)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS "${folder}/*")
@@ -28,13 +30,14 @@ function(embed_folder folder table)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/device/cpu/*.c src/kernel/*.c src/array/*.c
-  src/ops/*.c src/bind/*.c)
+  src/ops/*.c src/files/*.c src/bind/*.c)
 add_library(gpulua_core OBJECT ${sources})
 embed_folder(kernels KERNEL_FILES)
 embed_folder(lua LUA_FILES)
 target_include_directories(gpulua_core PUBLIC src kernels ${LUA_INCLUDE_DIR})
 target_compile_definitions(gpulua_core PUBLIC _GNU_SOURCE "GPULUA_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(gpulua_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(gpulua_core PUBLIC PkgConfig::libzip PkgConfig::libpng)
 include(cmake/cuda.cmake OPTIONAL)
 
 # Only executables link Lua: a module or library uses its host's.

@@ -33,7 +33,7 @@ __device__ __forceinline__ void report_fault(const FaultLink &link, unsigned kin
 #ifdef GPULUA_CPU
   __gpulua_exit_thread();
 #else
-  asm volatile("exit;");
+  asm volatile("exit;" ::: "memory");
 #endif
   __builtin_unreachable();
 }

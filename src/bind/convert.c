@@ -54,6 +54,13 @@ static Status convert_number(const Converter *converter, const Type *type, int i
     memcpy(to, &single, sizeof single);
     return OK;
   }
+  if (type->dtype == INT32) {
+    int is_whole;
+    lua_Integer whole = lua_tointegerx(L, index, &is_whole);
+    int32_t narrow = (int32_t)whole;
+    memcpy(to, &narrow, sizeof narrow);
+    if (is_whole && narrow == whole) return OK;
+  }
   return scalar_store(lua_isinteger(L, index) ? scalar_integer(lua_tointeger(L, index))
                                               : scalar_float(lua_tonumber(L, index)),
                       type->dtype, to);
@@ -72,28 +79,31 @@ static Status descend(Converter *converter) {
   return lua_checkstack(converter->L, 4) ? OK : fail_host_memory();
 }
 
-// The common case of a table of arrays, without the calls that `convert` would make for each.
-static Status convert_element(Converter *converter, const Type *type, int value_type, int index,
-                              size_t at) {
-  const Array *array = value_type == LUA_TUSERDATA && type->form.takes != TAKES_NO_ARRAY
-                           ? test_array(converter->L, converter->state, index)
-                           : NULL;
-  return array ? pack_array(converter->pack, &type->form, at, array)
-               : convert(converter, type, index, at);
+// As test_array, but an array's metatable stays on the stack, to be popped with many others.
+static const Array *peek_array(lua_State *L, const State *state, int index) {
+  const Array *array = lua_touserdata(L, index);
+  if (!array || !lua_getmetatable(L, index)) return NULL;
+  if (lua_topointer(L, -1) == state->classes[CLASS_ARRAY].identity) return array;
+  lua_pop(L, 1);
+  return NULL;
 }
 
 static Status convert_sequence(Converter *converter, const Type *element, int index, size_t count,
                                size_t at) {
-  enum { BATCH = 32 }; // values that are popped together
+  enum { BATCH = 32 }; // elements that are popped together
   lua_State *L = converter->L;
   TRY(descend(converter));
   int top = lua_gettop(L);
-  if (!lua_checkstack(L, BATCH + 4)) return fail_host_memory();
+  if (!lua_checkstack(L, 2 * BATCH + 4)) return fail_host_memory();
+  bool takes_arrays = element->form.takes != TAKES_NO_ARRAY;
   for (size_t i = 0; i < count; i++, at += element->size) {
     if (i % BATCH == 0) lua_settop(L, top);
     int value_type = lua_geti(L, index, (lua_Integer)i + 1);
-    if (convert_element(converter, element, value_type, top + 1 + (int)(i % BATCH), at) != OK)
-      return at_position(converter, i + 1);
+    const Array *array = NULL;
+    if (takes_arrays && value_type == LUA_TUSERDATA) array = peek_array(L, converter->state, -1);
+    Status status = array ? pack_array(converter->pack, &element->form, at, array)
+                          : convert(converter, element, lua_gettop(L), at);
+    if (status != OK) return at_position(converter, i + 1);
   }
   lua_settop(L, top);
   converter->depth--;
@@ -249,22 +259,48 @@ static _Noreturn void raise_mismatch(const Converter *converter, const Kernel *k
   bind_error(converter->L, "%s", failure_message());
 }
 
+// Leaves `path` as it is, being too large to clear at every launch.
+static void start(Converter *converter, lua_State *L, const State *state, Pack *pack, int kept) {
+  converter->L = L;
+  converter->state = state;
+  converter->pack = pack;
+  converter->kept = kept;
+  converter->depth = 0;
+  converter->path_length = 0;
+}
+
 void convert_arguments(lua_State *L, State *state, const Kernel *kernel, Pack *pack, int first,
                        int kept) {
   const Signature *signature = kernel->root->signature;
   int given = lua_gettop(L) - first + 1;
   if (given != signature->count) raise_count(L, state, kernel, given);
   BIND_TRY(L, state, pack_begin(pack, signature->bytes));
-  Converter converter; // `path` is too large to clear at every launch
-  converter.L = L;
-  converter.state = state;
-  converter.pack = pack;
-  converter.kept = kept;
-  converter.depth = 0;
-  converter.path_length = 0;
+  Converter converter;
+  start(&converter, L, state, pack, kept);
   for (int i = 0; i < given; i++) {
     const Field *parameter = &signature->parameters[i];
     if (convert(&converter, parameter->type, first + i, parameter->offset) != OK)
       raise_mismatch(&converter, kernel, i);
   }
+}
+
+static bool convert_flat(const Converter *converter, const Field *parameter, int index) {
+  const Type *type = parameter->type;
+  if (type->kind == TYPE_NUMBER)
+    return convert_number(converter, type, index, parameter->offset) == OK;
+  if (type->form.takes == TAKES_NO_ARRAY) return false;
+  const Array *array = test_array(converter->L, converter->state, index);
+  return array && pack_array(converter->pack, &type->form, parameter->offset, array) == OK;
+}
+
+bool convert_flat_arguments(lua_State *L, const State *state, const Kernel *kernel, Pack *pack,
+                            int first) {
+  const Signature *signature = kernel->root->signature;
+  if (lua_gettop(L) - first + 1 != signature->count || pack_begin(pack, signature->bytes) != OK)
+    return false;
+  Converter converter;
+  start(&converter, L, state, pack, 0);
+  for (int i = 0; i < signature->count; i++)
+    if (!convert_flat(&converter, &signature->parameters[i], first + i)) return false;
+  return true;
 }

@@ -1,7 +1,9 @@
 // The kernel object: its properties, and launching it.
 #include "bind/kernels.h"
 
-enum { SHAPE_ARGUMENT = 2 };
+enum { SHAPE_ARGUMENT = 2, LAUNCH_OPTION_COUNT = 3 };
+
+static const char *const LAUNCH_OPTIONS[] = {"grid", "block", "shared", NULL};
 
 static void release_kernel(void *object) { kernel_release(*(Kernel **)object); }
 
@@ -59,7 +61,7 @@ static int pack_and_launch(lua_State *L) {
 
 // A protected call lets go of the arrays as soon as any error passes, and allocates nothing. The
 // kernel's own pack is taken only when an argument's metamethod launches that same kernel.
-static int run_call(lua_State *L, Call *call) {
+static int run_protected(lua_State *L, Call *call) {
   Kernel *kernel = call->kernel;
   Pack nested;
   bool reentered = kernel->packing;
@@ -78,6 +80,21 @@ static int run_call(lua_State *L, Call *call) {
   kernel->packing = reentered;
   kernel_release(kernel);
   return result == LUA_OK ? 0 : lua_error(L);
+}
+
+// Numbers and arrays need no protection. Whatever they cannot settle starts over with it.
+static int run_call(lua_State *L, Call *call) {
+  Kernel *kernel = call->kernel;
+  if (kernel->packing) return run_protected(L, call);
+  bool launched;
+  bool flat = convert_flat_arguments(L, call->state, kernel, &kernel->pack, SHAPE_ARGUMENT + 1);
+  Status status = OK;
+  if (flat)
+    status = kernel_launch(kernel, call->state->runtime, &call->shape, &kernel->pack, &launched);
+  pack_end(&kernel->pack);
+  if (!flat || status == DEVICE_FULL) return run_protected(L, call);
+  if (status != OK) bind_error(L, "%s", failure_message());
+  return 0;
 }
 
 static int64_t check_count(lua_State *L, int index, const char *what) {
@@ -102,24 +119,24 @@ static void check_extent(lua_State *L, int index, const char *what, int64_t exte
   }
 }
 
-// One pass over the table, since this runs at every launch.
+// One pass over the table, since this runs at every launch. Upvalue 2 is from push_option_keys.
 static void check_launch_options(lua_State *L, LaunchShape *shape) {
-  static const char *const NAMES[] = {"grid", "block", "shared", NULL};
+  const void *const *keys = lua_touserdata(L, lua_upvalueindex(2));
   if (!lua_istable(L, SHAPE_ARGUMENT))
     bind_type_error(L, SHAPE_ARGUMENT, "{grid = ..., block = ...}");
   bool has_grid = false, has_block = false;
   for (lua_pushnil(L); lua_next(L, SHAPE_ARGUMENT); lua_pop(L, 1)) {
-    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
-    if (strcmp(key, "grid") == 0) {
+    const void *key = lua_topointer(L, -2);
+    if (key == keys[0]) {
       check_extent(L, -1, "grid", shape->grid);
       has_grid = true;
-    } else if (strcmp(key, "block") == 0) {
+    } else if (key == keys[1]) {
       check_extent(L, -1, "block", shape->block);
       has_block = true;
-    } else if (strcmp(key, "shared") == 0) {
+    } else if (key == keys[2]) {
       shape->shared_bytes = check_count(L, -1, "shared");
     } else {
-      check_options(L, SHAPE_ARGUMENT, NAMES);
+      check_options(L, SHAPE_ARGUMENT, LAUNCH_OPTIONS);
     }
   }
   if (!has_grid || !has_block)
@@ -165,14 +182,26 @@ static int kernel_tostring(lua_State *L) {
   return 1;
 }
 
+// Lua keeps one copy of each short string, so these addresses identify the options' keys.
+static void push_option_keys(lua_State *L) {
+  const void **keys = lua_newuserdatauv(L, LAUNCH_OPTION_COUNT * sizeof *keys, LAUNCH_OPTION_COUNT);
+  for (int i = 0; i < LAUNCH_OPTION_COUNT; i++) {
+    lua_pushstring(L, LAUNCH_OPTIONS[i]);
+    keys[i] = lua_topointer(L, -1);
+    lua_setiuservalue(L, -2, i + 1);
+  }
+}
+
 void kernel_class_open(lua_State *L, State *state) {
-  static const luaL_Reg methods[] = {
-      {"launch", kernel_launch_method}, {"forall", kernel_forall}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"forall", kernel_forall}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {
       {"__call", kernel_call}, {"__tostring", kernel_tostring}, {NULL, NULL}};
   bind_class(L, state, CLASS_KERNEL, "gpulua.kernel", release_kernel, metamethods, methods);
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->classes[CLASS_KERNEL].metatable);
   lua_getfield(L, -1, "__index");
+  push_option_keys(L);
+  bind_push_closure(L, kernel_launch_method, 1);
+  lua_setfield(L, -2, "launch");
   bind_push_closure(L, kernel_index, 1);
   lua_setfield(L, -2, "__index");
   lua_pop(L, 1);

@@ -29,6 +29,10 @@ void list_class_open(lua_State *L, State *state);
 void convert_arguments(lua_State *L, State *state, const Kernel *kernel, Pack *pack, int first,
                        int kept);
 
+// The same where each is a number or an array that fits; else false. This one runs no Lua.
+bool convert_flat_arguments(lua_State *L, const State *state, const Kernel *kernel, Pack *pack,
+                            int first);
+
 // After pack_fetch, stores the values that the kernel changed.
 void write_back(lua_State *L, const Pack *pack, int kept);
 

@@ -222,6 +222,36 @@ describe("a wild pointer", function()
   end)
 end)
 
+describe("a forked child", function()
+  local FORK = [[
+    #include <sys/wait.h>
+    #include <unistd.h>
+    void lua_pushboolean(void *L, int value);
+    int in_child(void *L) {
+      pid_t child = fork();
+      if (child) waitpid(child, 0, 0);
+      lua_pushboolean(L, child == 0);
+      return 1;
+    }]]
+
+  it("is refused the GPU, may use the CPU, and leaves its parent unharmed", function()
+    local folder <close> = support.folder()
+    local library = folder.path .. "/fork.so"
+    local built = support.run { "cc", "-shared", "-fPIC", "-xc", "-", "-o", library, input = FORK }
+    assert.equal(0, built.code, built.err)
+    local result = support.script(([[
+      local mark, cells = gpu.module(%q):kernel "mark", gpu.zeros({ 1, 1, 5000 }, "int32")
+      local function count() mark:forall(5000, cells) return cells:sum() end
+      count()
+      local is_child = assert(package.loadlib(%q, "in_child"))()
+      print(is_child and "child" or "parent", pcall(count))
+    ]]):format(source, library))
+    assert.equal(0, result.code, result.err)
+    assert.matches(support.on_gpu() and "^child\tfalse[^\n]*fork" or "^child\ttrue\t10000", result.out)
+    assert.matches("parent\ttrue\t10000", result.out)
+  end)
+end)
+
 describe("a kernel on two devices", function()
   it("runs where its arrays are, and refuses a mixture", function()
     if not support.on_gpu() then return pending "needs a GPU" end

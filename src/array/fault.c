@@ -38,6 +38,8 @@ static Status describe(const Context *context, const FaultRecord *fault) {
                 "count from 1, or from -1 at the end",
                 fault->index, fault->size, axis, source);
   Names kernels = recent_kernels(context, fault->source);
+  // A line in a header belongs to no kernel's own source.
+  if (kernels.count == 0) kernels = recent_kernels(context, 0);
   if (fault->kernel || kernels.count == 0)
     snprintf(kernels.text, sizeof kernels.text, "'%s'", label_text(labels, fault->kernel));
   return fail("index %lld is out of bounds for size %lld%s in kernel %s at %s:%d; that thread was "

@@ -12,6 +12,7 @@
   X(open_elementwise) \
   X(open_embedding) \
   X(open_events) \
+  X(open_files) \
   X(open_indexing) \
   X(open_kernels) \
   X(open_matmul) \
@@ -20,6 +21,7 @@
   X(open_reduce) \
   X(open_select) \
   X(open_streams) \
+  X(open_terminal) \
   X(open_views) \
   X(builtin_modules_open)
 // clang-format on

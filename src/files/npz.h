@@ -1,0 +1,41 @@
+// NumPy's .npz format: a ZIP archive with a .npy member for each named array. libzip parses it.
+#pragma once
+
+#include <zip.h>
+
+#include "array/array.h"
+#include "files/input.h"
+
+// ---- Reading (npz_read.c)
+
+// Start from {0}, and do not move it while it is open.
+typedef struct {
+  Input *input;
+  zip_t *archive;
+  zip_error_t error;
+  size_t count; // of members
+} Npz;
+
+bool npz_recognizes(const Input *input);
+
+// Checks that every member holds what its header claims. It needs no device, and its memory does
+// not depend on those claims. npz_close must follow, even if this fails.
+Status npz_open(Npz *npz, Input *input);
+
+// The member's name less ".npy", not terminated. NULL for a folder, which holds no array.
+const char *npz_name(const Npz *npz, size_t index, size_t *length);
+
+Status npz_load(const Npz *npz, size_t index, Context *context, Array *out);
+
+// May be repeated.
+void npz_close(Npz *npz);
+
+// ---- Writing (npz_write.c)
+
+typedef struct {
+  const char *name;
+  const Array *array;
+} NamedArray;
+
+// Sorts `arrays` by name, so that the same arrays always give the same file.
+Status npz_save(const char *path, NamedArray arrays[], size_t count);

@@ -1,4 +1,4 @@
--- A kernel is plain CUDA C++: this one has a zeroed local array and calls sin. forall picks the grid.
+-- A kernel is plain CUDA C++: this one has a zeroed local array and calls sin.
 local gpu = require "gpulua"
 
 local harmonics = gpu.kernel [=[

@@ -1,4 +1,4 @@
--- An ordinary Lua object, with a metatable, methods and nested tables, goes to a kernel as a struct.
+-- A Lua object, with a metatable, methods and nested tables, goes to a kernel as a struct.
 local gpu = require "gpulua"
 
 local forward = gpu.kernel [=[

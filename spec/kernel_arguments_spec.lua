@@ -137,8 +137,8 @@ describe("array arguments", function()
   end)
 
   it("must have the parameter's dtype", function()
-    local message =
-      [[bad argument 'x' to kernel 'fill' (float32 array expected, got float64; use :astype("float32"))]]
+    local message = "bad argument 'x' to kernel 'fill' "
+      .. '(float32 array expected, got float64; use :astype("float32"))'
     refused("fill", { zeros(4, "float64"), 4, 1 }, message)
   end)
 
@@ -398,7 +398,7 @@ describe("gpu.list", function()
     a[1] = 7
     local between = a * 1
     run("bump", list, 1)
-    assert.same({ { 2, 3 }, { 7, 30 }, { 8, 31 } }, { before:totable(), between:totable(), a:totable() })
+    assert.same({ 2, 3, 7, 30, 8, 31 }, gpu.concat({ before, between, a }):totable())
   end)
 
   it("is checked against the parameter", function()
@@ -420,7 +420,8 @@ describe("launches in a capture", function()
       run("bump", { a, b }, 1)
       run("bump", list, 10)
       run("rotate", { b, a })
-      run("step", { layers = { { w = a, repeats = 1 }, { w = { 100 }, repeats = 1 } }, scale = 1 }, out)
+      local layers = { { w = a, repeats = 1 }, { w = { 100 }, repeats = 1 } }
+      run("step", { layers = layers, scale = 1 }, out)
     end)
     run("bump", list, 0.5)
     run("bump", { a, b }, 0)

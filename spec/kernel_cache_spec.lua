@@ -44,7 +44,8 @@ describe("the kernel cache", function()
 
   it("survives eight processes at once, a damaged entry, and a folder it cannot write", function()
     local folder <close> = support.folder()
-    local script, cache = support.write(folder.path .. "/script.lua", PLAIN), folder.path .. "/cache"
+    local script = support.write(folder.path .. "/script.lua", PLAIN)
+    local cache = folder.path .. "/cache"
     local together = support.run {
       "xargs", "-P8", "-n1", support.command, script,
       input = ("x\n"):rep(8),

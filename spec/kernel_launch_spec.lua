@@ -104,7 +104,8 @@ describe("forall", function()
   local mark = module:kernel "mark"
 
   it("reaches every position once, in any shape", function()
-    for _, n in ipairs { { 1, 1, 1 }, { 1025, 1, 1 }, { 33, 9, 1 }, { 3, 5, 70 }, { 1, 70000, 1 } } do
+    local shapes = { { 1, 1, 1 }, { 1025, 1, 1 }, { 33, 9, 1 }, { 3, 5, 70 }, { 1, 70000, 1 } }
+    for _, n in ipairs(shapes) do
       local cells = gpu.zeros({ n[3], n[2], n[1] }, "int32")
       mark:forall(n, cells)
       assert.is_true(cells:eq(1):all())
@@ -170,8 +171,8 @@ describe("a bad index", function()
 
   it("stops that thread alone, and names the kernel, line, index and size", function()
     local x = gpu.zeros(4)
-    local place = place_of "in the kernel"
-    faults("overrun", { grid = 1, block = 4 }, { x, 1 }, "index 4 ", "size 4 ", "kernel 'overrun' at", place)
+    local place = "kernel 'overrun' at spec/" .. place_of "in the kernel"
+    faults("overrun", { grid = 1, block = 4 }, { x, 1 }, "index 4 ", "size 4 ", place)
     assert.same({ 0, 1, 1, 1 }, x:totable())
     module:kernel("overrun"):launch(one, x, 0)
     assert.equal(4, x:sum())
@@ -196,7 +197,8 @@ describe("a bad index", function()
   end)
 
   it("gives each copy of one source its own line, from one compile", function()
-    local script = "return require 'gpulua'.kernel [[\n__global__ void f(gpu::span<int> x) { x[-1] = 0; }]]"
+    local script = "return require 'gpulua'.kernel [[\n"
+      .. "__global__ void f(gpu::span<int> x) { x[-1] = 0; }]]"
     load(script)()
     local kernel
     assert.equal(0, counts(function()
@@ -218,7 +220,8 @@ describe("a wild pointer", function()
     ]]):format(source))
     assert.equal(0, result.code, result.err)
     assert.matches("^false\t[^\n]*'wild'", result.out)
-    assert.matches(support.on_gpu() and "\nfalse\t[^\n]*lost[^\n]*'wild'" or "\ntrue\t3", result.out)
+    local afterwards = support.on_gpu() and "\nfalse\t[^\n]*lost[^\n]*'wild'" or "\ntrue\t3"
+    assert.matches(afterwards, result.out)
   end)
 end)
 
@@ -247,7 +250,8 @@ describe("a forked child", function()
       print(is_child and "child" or "parent", pcall(count))
     ]]):format(source, library))
     assert.equal(0, result.code, result.err)
-    assert.matches(support.on_gpu() and "^child\tfalse[^\n]*fork" or "^child\ttrue\t10000", result.out)
+    local in_child = support.on_gpu() and "^child\tfalse[^\n]*fork" or "^child\ttrue\t10000"
+    assert.matches(in_child, result.out)
     assert.matches("parent\ttrue\t10000", result.out)
   end)
 end)

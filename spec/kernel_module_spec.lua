@@ -38,7 +38,8 @@ describe("a module", function()
     extern "C" __global__ void plain(int *out) { *out = low(1, 2); }
     namespace outer { namespace inner {
     template <class Item, int By = 2> __global__ void scale(Item *out) { *out = By; }
-    void __global__ typed(const T *__restrict__ x, gpu::view<Box, 2>, float (*rows)[N], uint2 size) {}
+    void __global__ typed(const T *__restrict__ x, gpu::view<Box, 2>, float (*rows)[N],
+                          uint2 size) {}
     } }
     MAKE(made)
   ]=]
@@ -150,10 +151,10 @@ describe("gpu.kernel", function()
     local kernel = gpu.kernel(
       [[
       #ifndef OFF
-      __global__ void sum(T *out) { *out = N + ON + size / 4 + FLAG + TWICE(1); }
+      __global__ void sum(T *out) { *out = N + ON + size / 4 + FLAG + TWO(1); }
       #endif]],
       {
-        defines = { T = "double", N = 4, ON = true, OFF = false, size = 2.0, ["TWICE(x)"] = "2 * x" },
+        defines = { T = "double", N = 4, ON = true, OFF = false, size = 2.0, ["TWO(x)"] = "2 * x" },
         flags = { "-DFLAG=10", "-std=c++11" },
       }
     )
@@ -230,7 +231,8 @@ describe("source in files", function()
     local cu = support.write(folder.path .. "/é 1.cu", "\239\187\191" .. source)
     local script = "\239\187\191return require 'gpulua'.module [[\r\n" .. source .. "]]\r\n"
     local lua = support.write(folder.path .. "/é 2.lua", script)
-    for place, module in pairs { ["é 1.cu:3;"] = gpu.loadmodule(cu), ["é 2.lua:4;"] = dofile(lua) } do
+    local modules = { ["é 1.cu:3;"] = gpu.loadmodule(cu), ["é 2.lua:4;"] = dofile(lua) }
+    for place, module in pairs(modules) do
       refuses(function()
         result_of(module:kernel "f")
       end, place)
@@ -245,7 +247,8 @@ describe("source in files", function()
     local header = [[
       struct Options { int at; };
       __device__ inline void put(gpu::span<int> x, Options o) { x[o.at] = %d; }]]
-    local source = '#include "put.cuh"\n__global__ void f(gpu::span<int> x, Options o) { put(x, o); }'
+    local source = '#include "put.cuh"\n'
+      .. '__global__ void f(gpu::span<int> x, Options o) { put(x, o); }'
     local path, out = support.write(folder.path .. "/main.cu", source), { 0 }
     for value = 1, 2 do
       support.write(folder.path .. "/put.cuh", header:format(value))

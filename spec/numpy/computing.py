@@ -43,19 +43,22 @@ def operand(random, shape, name, dtype=None):
 
 
 def rounded(source, function, *operands):
-    """NumPy's dtype. A float's value comes from float64, as float16 sums in NumPy are rough."""
+    """NumPy's dtype. A float's value is taken in long double: NumPy's own sums can be rough."""
     value = attempt(function, *operands)
     if value is None or value.dtype.kind != "f":
         return Term(source, value, is_lua_value=True)
     wide = [np.nan_to_num(np.abs(x.astype(float)), posinf=0) for x in operands]
     scale = np.nan_to_num(function(*wide), posinf=0).max(initial=0)
     scale = max(scale, *(x.max(initial=0) for x in wide))
-    value = np.asarray(function(*(x.astype(float) for x in operands))).astype(
-        value.dtype
-    )
+    precise = [x.astype(float).astype(np.longdouble) for x in operands]
+    value = np.asarray(function(*precise)).astype(value.dtype)
     accumulator = epsilon(np.promote_types(value.dtype, np.float32))
     return Term(
-        source, value, 2 * epsilon(value.dtype), 32 * accumulator * float(scale), True
+        source,
+        value,
+        epsilon(value.dtype) + 8 * accumulator,
+        32 * accumulator * float(scale),
+        True,
     )
 
 
@@ -87,7 +90,7 @@ def norm(x, **options):
 
 def reduction(random):
     name = random.choice(TOTALS + EXTREMES + ["sum", "any", "all"])
-    x = operand(random, random_shape(random), name)
+    x = operand(random, random_shape(random, large=0.3), name)
     if random.random() < 0.3 and name != "prod":
         x = apply("+", x, operand(random, broadcastable(random, x.value.shape), name))
     arguments, options = random_options(
@@ -111,7 +114,7 @@ def order(random):
     name = random.choice(
         ["cumsum", "cumsum", "cumprod", "sort", "argsort", "histogram"]
     )
-    x = operand(random, random_shape(random, random.randint(1, 3)), name)
+    x = operand(random, random_shape(random, random.randint(1, 3), large=0.2), name)
     axis, lua_axis = random_axis(random, x.value.ndim)
     axis, arguments = random.choice([(axis, [lua_axis]), (-1, [])])
     source = method(x, name, *arguments)

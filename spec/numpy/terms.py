@@ -108,9 +108,11 @@ def ordinary_value(random, dtype):
     return random.randint(lowest, 1 if dtype == "bool" else 20)
 
 
-def random_shape(random, ndim=None, empty=True):
+def random_shape(random, ndim=None, empty=True, large=0.05):
     """Short axes, some empty or of length 1, and now and then one long enough for many blocks."""
     ndim = random.choice([0, 1, 1, 2, 2, 2, 3, 3, 4]) if ndim is None else ndim
+    if ndim and random.random() < large:
+        return large_shape(random)
     lengths = [0] * empty + [1, 1, 1] + [2, 3, 4, 5] * 3
     shape = [random.choice(lengths) for _ in range(ndim)]
     if 0 < ndim < 4 and random.random() < 0.3:
@@ -118,6 +120,13 @@ def random_shape(random, ndim=None, empty=True):
             [16, 33, 64, 257, 1030, 5000 // ndim**2]
         )
     return tuple(shape)
+
+
+def large_shape(random):
+    """Enough elements for several blocks to share one axis."""
+    shapes = [(70001,), (3, 33000), (2, 20011), (260, 257), (4, 2100, 8), (17, 64, 66)]
+    shape = random.choice(shapes)
+    return tuple(random.sample(shape, len(shape)))
 
 
 def broadcastable(random, shape):
@@ -172,6 +181,20 @@ def broadcast_view(random, shape, make):
     return Term(method(base, "broadcast", shape), np.broadcast_to(base.value, shape))
 
 
+def tiled(random, pattern, shape):
+    """A large array in little source: a repeated pattern, and one element that stands out."""
+    size = math.prod(shape)
+    value, position = np.resize(pattern, size), random.randrange(size)
+    value[position] = 21
+    tiles = method(
+        constant(pattern), "broadcast", [size // pattern.size + 1, pattern.size]
+    )
+    source = f"local a = {tiles}:flatten():slice(1, {size}):copy()\n"
+    source += f"a[{position + 1}] = {lua(value[position].item())}\n"
+    source += f"return {call('a:reshape', shape)}"
+    return Term(f"(function() {source} end)()", value.reshape(shape))
+
+
 def random_array(random, shape, dtype=None, specials=None, draw=ordinary_value):
     """An array of that shape: a plain one, or up to two views of a larger one."""
     dtype = dtype or random.choice(DTYPES)
@@ -185,12 +208,16 @@ def random_array(random, shape, dtype=None, specials=None, draw=ordinary_value):
 
     def make(shape, depth):
         size = math.prod(shape)
+        if depth == 0 and size > 30000:
+            return tiled(
+                random, np.array([element() for _ in range(1009)], dtype), shape
+            )
         if depth == 0 or not shape:
             return constant(
                 np.array([element() for _ in range(size)], dtype).reshape(shape)
             )
         views = [transposed_view, flipped_view, reshaped_view, broadcast_view]
-        views += [stepped_view] * (2 if 0 < size < 3000 else 0)
+        views += [stepped_view] * (2 if 0 < size < 200000 else 0)
         return random.choice(views)(random, shape, lambda inner: make(inner, depth - 1))
 
     return make(shape, random.choice([0, 0, 1, 1, 2]))

@@ -92,6 +92,7 @@ function(find_cuda_headers problem)
 endfunction()
 
 function(add_cuda_device)
+  set(has_cuda OFF PARENT_SCOPE)
   set(problem "GPULUA_CUDA is off")
   if(GPULUA_CUDA)
     find_cuda_headers(problem)
@@ -114,9 +115,7 @@ function(add_cuda_device)
   if(GPULUA_CUB AND EXISTS "${PROJECT_SOURCE_DIR}/src/device/cuda/sort.cu")
     add_cub_sort("${toolkit}")
   endif()
-
-  add_executable(nvrtc_check spec/tools/nvrtc_check.c)
-  target_link_libraries(nvrtc_check PRIVATE gpulua_core gpulua_lua)
+  set(has_cuda ON PARENT_SCOPE)
 endfunction()
 
 add_cuda_device()

@@ -51,6 +51,9 @@ function(add_cub_sort toolkit)
   if(CMAKE_CUDA_HOST_COMPILER)
     list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
   endif()
+  if(NOT CMAKE_CUDA_HOST_COMPILER MATCHES "clang")
+    list(APPEND flags -Xcompiler=-fno-gnu-unique) # the static library could not make such names local
+  endif()
 
   set(source "${PROJECT_SOURCE_DIR}/src/device/cuda/sort.cu")
   set(object "${PROJECT_BINARY_DIR}/cub_sort.o")

@@ -1,7 +1,7 @@
 -- A busted output handler for run_specs.py. Each event is flushed, so that a crash loses none.
 return function()
   local busted = require "busted"
-  local handler = require "busted.outputHandlers.base"()
+  local handler = require("busted.outputHandlers.base")()
   local write = require("pl.pretty").write
   local stdout = io.stdout
 

@@ -160,6 +160,7 @@ static void revoking(void) {
   lua_State *L = open_state();
   float *data = calloc(2, sizeof *data);
   int releases = 0;
+  SUCCEEDS(L, gpulua_setoption(L, "device", "cpu"));
   lend(L, "a", data, &releases);
   RUN(L, "view, sum = a:flip(1), a + 1 "
          "fill = gpu.kernel '__global__ void fill(float **all) { all[0][0] = 1; }' "
@@ -169,9 +170,9 @@ static void revoking(void) {
   CHECK(releases == 1 && lua_gettop(L) == 1);
   free(data);
   RUN(L, "assert(sum[1] == 1)");
-  const char *uses[] = {"return view[1]",  "return view + 1", "view:assign(0)",
-                        "view:sum()",      "graph:run()",     "fill:forall(1, list)",
-                        "view:tobytes()",  "view:to 'cpu'",   "fill:forall(1, { view })"};
+  const char *uses[] = {"return view[1]", "return view + 1", "view:assign(0)",
+                        "view:sum()",     "graph:run()",     "fill:forall(1, list)",
+                        "view:tobytes()", "view:to 'cpu'",   "fill:forall(1, { view })"};
   for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
     REFUSES(L, luaL_dostring(L, uses[i]), "revoked");
 

@@ -93,6 +93,8 @@ static void come_and_go(int times) {
 
 // The first rounds start what belongs to the process: the driver, and the CPU's workers.
 static void closing(void) {
+  lua_State *anchor = open_state();
+  RUN(anchor, "gpu.ones(1):eval() return gpu.device().id == 'cpu'");
   come_and_go(1);
   int files = count_entries("/proc/self/fd"), threads = count_entries("/proc/self/task");
   int code = count_mapped_code();
@@ -101,8 +103,9 @@ static void closing(void) {
   CHECK(count_entries("/proc/self/fd") <= files);
   CHECK(count_entries("/proc/self/task") <= threads);
   CHECK(count_mapped_code() <= code);
-  // Less than an array for each state. LeakSanitizer looks for anything smaller.
-  CHECK(heap_bytes() < heap + sizeof(float) * CELLS * 4 * ROUNDS / 2);
+  // On the CPU, arrays come from the heap. LeakSanitizer looks for anything smaller.
+  if (lua_toboolean(anchor, -1)) CHECK(heap_bytes() < heap + sizeof(float) * CELLS);
+  lua_close(anchor);
 }
 
 int main(int argc, char **argv) {

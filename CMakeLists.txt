@@ -25,7 +25,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_path(GPULUA_XXHASH_INCLUDE xxhash.h HINTS ENV CPATH REQUIRED)
-set(gpulua_packages libzip libpng)
+set(gpulua_packages libzip>=1.5 libpng>=1.6)
 pkg_check_modules(gpulua_packages REQUIRED IMPORTED_TARGET ${gpulua_packages})
 
 function(embed_folder folder table)

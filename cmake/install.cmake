@@ -18,6 +18,7 @@ configure_file(cmake/gpulua-config.cmake.in package/gpulua-config.cmake @ONLY)
 write_basic_package_version_file(package/gpulua-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_folder}")
 
+string(REPLACE ">=" " >= " private_packages "${required_packages}")
 list(JOIN system_libraries " -l" private_libraries)
 file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cmake/gpulua.pc.in gpulua.pc @ONLY)

@@ -55,7 +55,10 @@ void mirror_drop(Buffer *buffer) {
 
 static Status find_page(Buffer *buffer, size_t offset, Page **found) {
   size_t index = offset / PAGE_BYTES;
-  if (buffer->context->lost) return queue_check(buffer->context, DEVICE_LOST);
+  if (buffer->context->lost) {
+    (void)queue_check(buffer->context, DEVICE_LOST); // for its message
+    return DEVICE_LOST;
+  }
   if (buffer->mirror && (*found = buffer->mirror->table[index])) return OK;
   if (buffer->mirror && buffer->mirror->count == MOST_PAGES) {
     TRY(mirror_flush(buffer));

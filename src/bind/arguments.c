@@ -6,8 +6,9 @@
 #include "bind/bind.h"
 
 bool test_integer(lua_State *L, int index, int64_t *value) {
+  if (lua_type(L, index) != LUA_TNUMBER) return false;
   int exact = 0;
-  if (lua_type(L, index) == LUA_TNUMBER) *value = lua_tointegerx(L, index, &exact);
+  *value = lua_tointegerx(L, index, &exact);
   return exact;
 }
 

@@ -58,13 +58,19 @@ GPULUA_UNARY(op_ceil, ceil)
 GPULUA_UNARY(op_round, rint)
 GPULUA_UNARY(op_trunc, trunc)
 GPULUA_BINARY(op_atan2, atan2)
-GPULUA_BINARY(op_hypot, hypot)
+GPULUA_BINARY(library_hypot, hypot)
 GPULUA_BINARY(op_power, pow)
 GPULUA_BINARY(truncated_remainder, fmod)
 GPULUA_BINARY(with_sign, copysign)
 
 #undef GPULUA_UNARY
 #undef GPULUA_BINARY
+
+// CUDA's is two units out at worst, which takes the largest float to infinity beside a tiny one.
+template <class Float> Float op_hypot(Float a, Float b) {
+  Float x = with_sign(a, Float(1)), y = with_sign(b, Float(1)), negligible = 0x1p-30;
+  return y < x * negligible ? x : x < y * negligible ? y : library_hypot(a, b);
+}
 
 template <class Integer> Integer op_floor(Integer x) { return x; }
 template <class Integer> Integer op_ceil(Integer x) { return x; }

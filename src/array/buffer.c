@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 Status buffer_create(Context *context, size_t bytes, Buffer **result) {
-  Buffer *buffer = host_alloc(sizeof *buffer);
+  Buffer *buffer = spares_take(&context->spare_buffers, sizeof *buffer);
   if (!buffer) return fail_host_memory();
   *buffer = (Buffer){.context = context,
                      .capture = context->recording ? context->runtime->capture : 0,
@@ -48,7 +48,7 @@ static void release_contents(Buffer *buffer) {
   buffer->pending = NULL;
   buffer->block = NULL;
   mirror_drop(buffer);
-  node_release(pending);
+  node_release(buffer->context, pending);
   block_release(buffer->context, block);
 }
 
@@ -57,7 +57,7 @@ void buffer_release(Buffer *buffer) {
   *(buffer->previous ? &buffer->previous->next : &buffer->context->buffers) = buffer->next;
   if (buffer->next) buffer->next->previous = buffer->previous;
   release_contents(buffer);
-  host_free(buffer);
+  spares_give(&buffer->context->spare_buffers, buffer);
 }
 
 void buffers_close(Context *context) {

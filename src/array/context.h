@@ -3,6 +3,7 @@
 
 #include "array/pool.h"
 #include "base/labels.h"
+#include "base/spares.h"
 #include "base/stats.h"
 #include "device/device.h"
 
@@ -24,6 +25,7 @@ struct Context {
   struct Compiler *compiler; // kernel/compiler.h
   Pool pool;
   struct Buffer *buffers; // all that are alive
+  Spares spare_buffers, spare_nodes;
 
   Stream *stream;       // the current one
   Stream *main_stream;  // the head of the list of all

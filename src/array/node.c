@@ -1,9 +1,7 @@
 #include "array/node.h"
 
-#include "base/memory.h"
-
-Node *node_create(const Context *context, int op, DType dtype, const Shape *shape) {
-  Node *node = host_alloc(sizeof *node);
+Node *node_create(Context *context, int op, DType dtype, const Shape *shape) {
+  Node *node = spares_take(&context->spare_nodes, sizeof *node);
   if (!node) return NULL;
   node->references = 1;
   node->op = op;
@@ -37,19 +35,32 @@ static void stop_reading(Node *node) {
 
 // The depth of this recursion is bounded by the cap on an expression's size: a load's buffer is
 // always stored, so no chain runs on through it.
-static void release_inputs(Node *node) {
+static void release_inputs(Context *context, Node *node) {
   if (node->op == NODE_LOAD)
     stop_reading(node);
   else
-    for (int i = 0; i < node->arity; i++) node_release(node->operands[i]);
+    for (int i = 0; i < node->arity; i++) node_release(context, node->operands[i]);
 }
 
 void node_become_load(Node *node, const Array *array) {
-  release_inputs(node);
+  release_inputs(array_context(array), node);
   node->op = NODE_LOAD;
   node->computed = 0;
   node->array = *array;
   start_reading(node, array->buffer);
+}
+
+Node *node_load(const Array *array) {
+  Context *context = array_context(array);
+  Node *node = array->buffer->readers;
+  for (int tries = 0; node && tries < 4; tries++, node = node->next) {
+    if (node->capture != context->runtime->capture || !array_same(&node->array, array)) continue;
+    node->references++;
+    return node;
+  }
+  node = node_create(context, NODE_CAST, array->dtype, &array->shape);
+  if (node) node_become_load(node, array);
+  return node;
 }
 
 void node_redirect(Node *node, Buffer *buffer, int64_t shift) {
@@ -58,8 +69,8 @@ void node_redirect(Node *node, Buffer *buffer, int64_t shift) {
   if (buffer) start_reading(node, buffer);
 }
 
-void node_release(Node *node) {
+void node_release(Context *context, Node *node) {
   if (!node || --node->references > 0) return;
-  release_inputs(node);
-  host_free(node);
+  release_inputs(context, node);
+  spares_give(&context->spare_nodes, node);
 }

@@ -30,7 +30,10 @@ typedef struct Node {
 } Node;
 
 // An operation with no operands yet. NULL when the host is out of memory.
-Node *node_create(const Context *context, int op, DType dtype, const Shape *shape);
+Node *node_create(Context *context, int op, DType dtype, const Shape *shape);
+
+// A reader of that stored array: a recent one if there is one, else a new one or NULL.
+Node *node_load(const Array *array);
 
 // Makes the node, whatever it was, a reader of that stored array.
 void node_become_load(Node *node, const Array *array);
@@ -40,4 +43,4 @@ void node_become_load(Node *node, const Array *array);
 void node_redirect(Node *node, Buffer *buffer, int64_t shift);
 
 // Takes NULL.
-void node_release(Node *node);
+void node_release(Context *context, Node *node);

@@ -43,6 +43,8 @@ typedef struct State {
   struct Object *objects;
   struct {
     uint64_t step_at, full_at; // thresholds of stats.live_bytes
+    int64_t handles_left;      // to be made before the next step
+    double step_seconds;       // what the last one took
     bool steps_pay;
     int canary; // a registry reference to a weak table
   } collector;
@@ -55,12 +57,16 @@ State *bind_state(lua_State *L);
 
 void bind_attend(lua_State *L, State *state);
 
+static inline bool collection_is_due(const State *state) {
+  return state->runtime->stats.live_bytes > state->collector.step_at ||
+         state->collector.handles_left < 0;
+}
+
 // The first call of each function, except __gc and __close. It may run the collector.
 static inline State *bind_enter(lua_State *L) {
   State *state = lua_touserdata(L, lua_upvalueindex(1));
   const Runtime *runtime = state->runtime;
-  if (!runtime || runtime->stats.live_bytes > state->collector.step_at || runtime->settings.profile)
-    bind_attend(L, state);
+  if (!runtime || collection_is_due(state) || runtime->settings.profile) bind_attend(L, state);
   return state;
 }
 

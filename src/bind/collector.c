@@ -4,11 +4,13 @@
 // temporaries. In incremental mode a step costs far more and frees nothing. The mode is the host's
 // and cannot be read without changing it, so we try a step now and then and see whether it pays.
 // A full collection costs time in proportion to the Lua heap, so its threshold grows with the heap.
+#include "base/clock.h"
 #include "bind/internal.h"
 #include "ops/gate.h"
 
 enum {
   STEP_SLACK = 8 << 20,
+  STEP_HANDLES = 128,
   FULL_SLACK = 64 << 20,
   BYTES_PER_HEAP_BYTE = 32,
   LARGE_COPY = 1 << 20,
@@ -16,10 +18,18 @@ enum {
 
 static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
+// Early steps let the next operations reuse memory that is still in the caches. A step can be slow,
+// say while a script fills a huge table, so the next waits for work that takes longer than it did.
 static void plan_step(State *state) {
-  uint64_t live = state->runtime->stats.live_bytes, full_at = state->collector.full_at;
-  uint64_t step_at = live + larger(live / 2, STEP_SLACK);
-  state->collector.step_at = state->collector.steps_pay && step_at < full_at ? step_at : full_at;
+  static const double BYTES_A_SECOND = 1e12, HANDLES_A_SECOND = 7e5;
+  double seconds = state->collector.step_seconds;
+  uint64_t full_at = state->collector.full_at;
+  uint64_t step_at =
+      state->runtime->stats.live_bytes + larger(STEP_SLACK, (uint64_t)(seconds * BYTES_A_SECOND));
+  bool pays = state->collector.steps_pay;
+  state->collector.step_at = pays && step_at < full_at ? step_at : full_at;
+  state->collector.handles_left =
+      pays ? (int64_t)larger(STEP_HANDLES, (uint64_t)(seconds * HANDLES_A_SECOND)) : INT64_MAX;
 }
 
 int new_weak_table(lua_State *L, const char *mode) {
@@ -44,7 +54,9 @@ static void step(lua_State *L, State *state) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->collector.canary);
   lua_newtable(L);
   lua_rawseti(L, -2, 1);
+  double start = clock_seconds();
   lua_gc(L, LUA_GCSTEP, 0);
+  state->collector.step_seconds = clock_seconds() - start;
   state->collector.steps_pay = lua_rawgeti(L, -1, 1) == LUA_TNIL;
   lua_pop(L, 2);
 }
@@ -67,7 +79,7 @@ static bool can_collect(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) >= 0; 
 void bind_attend(lua_State *L, State *state) {
   const Runtime *runtime = state->runtime;
   if (!runtime) bind_error(L, "gpulua has shut down, as this Lua state is closing");
-  if (runtime->stats.live_bytes > state->collector.step_at && can_collect(L)) {
+  if (collection_is_due(state) && can_collect(L)) {
     if (state->collector.steps_pay) step(L, state);
     if (runtime->stats.live_bytes > state->collector.full_at) collect_all(L, state);
     plan_step(state);

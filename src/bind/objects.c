@@ -138,6 +138,7 @@ void objects_open(lua_State *L, State *state) {
 Array *push_array(lua_State *L, State *state) {
   Array *array = lua_newuserdatauv(L, sizeof *array, 0);
   *array = (Array){0};
+  state->collector.handles_left--;
   set_class(L, state, CLASS_ARRAY);
   return array;
 }

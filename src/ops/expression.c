@@ -93,13 +93,10 @@ static Status attach_operand(Node *node, const Operand *operand, DType type) {
   const Array *array = operand->array;
   if (!array) return scalar_store(operand->scalar, type, &node->constants[index]);
   Node *input = array->buffer->pending;
-  if (input) {
+  if (input)
     input->references++;
-  } else {
-    input = node_create(array_context(array), NODE_CAST, array->dtype, &(Shape){0});
-    if (!input) return fail_host_memory();
-    node_become_load(input, array);
-  }
+  else if (!(input = node_load(array)))
+    return fail_host_memory();
   node->operands[index] = input;
   return OK;
 }
@@ -123,7 +120,7 @@ static Status build(Context *context, const Call *call, const Operand operands[]
   }
   if (status == OK) status = array_declare(context, call->types.result, shape, out);
   if (status != OK) {
-    node_release(node);
+    node_release(context, node);
     return status;
   }
   out->buffer->pending = node;

@@ -24,7 +24,7 @@ static Status compute(Buffer *buffer) {
   buffer->pending = NULL;
   // Larger expressions that hold this one now read its result.
   if (node->references > 1) node_become_load(node, &result);
-  node_release(node);
+  node_release(buffer->context, node);
   return OK;
 }
 

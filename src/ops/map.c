@@ -4,7 +4,6 @@
 
 #include "fused/parameters.h"
 #include "ops/codegen.h"
-#include "ops/tune.h"
 
 enum { LONG_PROGRAM = 40, SHORTEST_TILED = 16, STAGED_ELEMENT_BYTES = 10 };
 
@@ -63,9 +62,12 @@ static Status map_tiles(const Program *program, Space *space, int row_axis, void
 // Enough loads in flight to cover the memory's latency, without copying a long program many times.
 static int choose_unroll(const Program *program, int width) {
   if (!program->context->device->limits.wide) return 1;
-  if (width > 1) return program->step_count > LONG_PROGRAM ? 1 : TUNE("T_MAP_UNROLL", 2);
-  return program->step_count > LONG_PROGRAM || program->input_count > 8 ? 2
-                                                                        : TUNE("T_MAP_SCALAR", 4);
+  bool is_long = program->step_count > LONG_PROGRAM || program->input_count > MOST_INPUTS / 2;
+  if (width == 1) return is_long ? 2 : 4;
+  int bytes = 0;
+  for (int i = 0; i < program->input_count; i++)
+    bytes += width * dtype_size(program->inputs[i]->dtype);
+  return is_long ? 1 : bytes < ACCESS_BYTES ? 4 : bytes <= 2 * ACCESS_BYTES ? 2 : 1;
 }
 
 Status map_program(const Program *program, const Array *target) {
@@ -81,11 +83,10 @@ Status map_program(const Program *program, const Array *target) {
 
   space_finish(&space, program, 0, output, true);
   space.class.unroll = (uint8_t)choose_unroll(program, space.class.width);
-  int threads = TUNE("T_MAP_THREADS", MAP_THREADS);
-  int64_t blocks = divide_up(count, (int64_t)threads * space.class.width * space.class.unroll);
+  int64_t blocks = divide_up(count, (int64_t)MAP_THREADS * space.class.width * space.class.unroll);
   MapParameters parameters = {output, (uint64_t)count};
   FusedKernel kernel = {"map",         "fused/map.cuh",
-                        "gpulua::map", {.grid = {(uint32_t)blocks}, .block = {threads}},
+                        "gpulua::map", {.grid = {(uint32_t)blocks}, .block = {MAP_THREADS}},
                         &parameters,   sizeof parameters};
   return program_launch(program, &space, &kernel);
 }

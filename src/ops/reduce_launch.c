@@ -48,7 +48,7 @@ static bool lay_out(Space *space, const Program *program, const Shape *shape, co
   space_add_part(space, shape->ndim, fold->axes, keeps_position ? AS_GIVEN : BY_INPUTS);
   bool across = runs_across(space);
   space_finish(space, program, across ? KEPT : REDUCED, NULL, !across);
-  int unroll = space->class.width == 1 ? 8 : TUNE("T_RED_UNROLL", 4);
+  int unroll = space->class.width == 1 ? TUNE("T_RED_SCALAR", 8) : TUNE("T_RED_UNROLL", 4);
   if (program->input_count > 2) unroll /= 2;
   if (program->step_count > LONG_PROGRAM) unroll /= 2;
   space->class.unroll = (uint8_t)unroll;
@@ -62,7 +62,7 @@ static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool
   if (!limits->wide) {
     lanes = smaller(columns, NARROW_LANES);
   } else if (across) {
-    team = smaller(REDUCE_THREADS / smaller(columns, TUNE("T_RED_LANES", 32)), divide_up(steps, 4));
+    team = smaller(REDUCE_THREADS / smaller(columns, TUNE("T_RED_LANES", 16)), divide_up(steps, 4));
     lanes = smaller(columns, REDUCE_THREADS / team);
   } else {
     // Four loads a thread, or fewer while the device has threads to spare.
@@ -83,7 +83,7 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
   choose_team(plan, limits, across, columns, divide_up(count, along));
   int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
   int64_t shortest_span = limits->wide ? 2 * round : 1 << 16;
-  int per_processor = across ? TUNE("T_RED_ACROSS", 16) : TUNE("T_RED_BLOCKS", 16);
+  int per_processor = across ? TUNE("T_RED_ACROSS", 4) : TUNE("T_RED_BLOCKS", 8);
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
   int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count / shortest_span);
   int64_t span = divide_up(divide_up(count, splits > 1 ? splits : 1), round) * round;

@@ -220,6 +220,7 @@ function methods.pad(array, widths, mode, value)
       along(region, axis, { 1, before[axis] }):assign(value)
       along(region, axis, { before[axis] + length + 1 }):assign(value)
     else
+      ---@cast mode -nil
       extend(along(region, axis, { before[axis] + 1 }), axis, length, mode)
       extend(along(region, axis, { 1, before[axis] + length }):flip(axis), axis, length, mode)
     end

@@ -16,6 +16,7 @@ local function value_text(value, dtype)
     return ("%d%d"):format(tens, value - 10 * tens)
   end
   if not FLOAT_FORMATS[dtype] then return tostring(value) end
+  ---@cast value number
   if value ~= value then return "nan" end
   if value % 1 == 0 and math.abs(value) < 1e7 then return ("%.1f"):format(value) end
   return FLOAT_FORMATS[dtype]:format(value)

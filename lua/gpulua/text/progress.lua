@@ -98,7 +98,7 @@ end
 
 ---@param n integer
 ---@param extra nil
----@return fun(): integer?, nil, nil, gpulua.Bar?
+---@return (fun(): integer?), nil, nil, gpulua.Bar?
 return function(n, extra)
   local total, given = check:integer(1, n, 0), 0
   if extra ~= nil then check:refuse(2, "no value expected; give only the count") end

@@ -76,7 +76,7 @@ describe("the CPU device", function()
     { "#include <cub/block/block_scan.cuh>\n__global__ void k() {}", "CUB " .. GPU_ONLY },
     {
       "#include <cooperative_groups.h>\n"
-        .. "__global__ void k() { cooperative_groups::this_grid().sync(); }",
+      .. "__global__ void k() { cooperative_groups::this_grid().sync(); }",
       "grid-wide sync " .. GPU_ONLY,
     },
     { "__device__ int absent();\n__global__ void k(int *x) { *x = absent(); }", "never defined" },

@@ -10,8 +10,9 @@ describe("the public names", function()
   local PUBLIC = "gpulua_expose gpulua_pushcopy gpulua_read gpulua_revoke gpulua_setoption "
     .. "gpulua_setstream gpulua_sync gpulua_wrap luaopen_gpulua"
 
-  for file, scope in pairs { ["libgpulua.so"] = "-D", ["gpulua.so"] = "-D", ["libgpulua.a"] = "-g" } do
+  for _, file in ipairs { "libgpulua.so", "gpulua.so", "libgpulua.a" } do
     it("are all that " .. file .. " exports", function()
+      local scope = file:find "%.so$" and "--dynamic" or "--extern-only"
       local listing = support.run { "nm", scope, "--defined-only", support.build .. "/" .. file }
       local names = {}
       for name in listing.out:gmatch "%x+ %a (%S+)" do

@@ -248,7 +248,7 @@ describe("source in files", function()
       struct Options { int at; };
       __device__ inline void put(gpu::span<int> x, Options o) { x[o.at] = %d; }]]
     local source = '#include "put.cuh"\n'
-      .. '__global__ void f(gpu::span<int> x, Options o) { put(x, o); }'
+      .. "__global__ void f(gpu::span<int> x, Options o) { put(x, o); }"
     local path, out = support.write(folder.path .. "/main.cu", source), { 0 }
     for value = 1, 2 do
       support.write(folder.path .. "/put.cuh", header:format(value))

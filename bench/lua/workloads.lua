@@ -147,7 +147,7 @@ end
 function workloads.element_reads(a)
   local fresh, total = a + 1, 0
   for index = 1, #fresh do
-  total = total + fresh[index]
+    total = total + fresh[index]
   end
   return total
 end

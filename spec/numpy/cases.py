@@ -7,10 +7,11 @@ import sys
 import warnings
 from random import Random
 
+import numpy as np
+
 import computing
 import elementwise
 import moving
-import numpy as np
 from terms import lua
 
 FIXED = {
@@ -47,9 +48,7 @@ def main(family, seed=None, count=None):
     if family in FIXED:
         terms = FIXED[family]()
     else:
-        terms = (
-            RANDOM[family](Random(f"{family} {seed} {i}")) for i in range(int(count))
-        )
+        terms = (RANDOM[family](Random(f"{family} {seed} {i}")) for i in range(int(count)))
     for term in terms:
         print(f"check([=[return {term.lua} ]=], {lua(expectation(term))})")
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+
 from elementwise import apply
 from terms import (
     DTYPES,
@@ -35,9 +36,7 @@ def operand(random, shape, name, dtype=None):
     if "prod" in name:
         return random_array(random, shape, dtype, [0], factor)
     if dtype in FLOATS and name in [*TOTALS, "cumsum", "dot", "matmul"]:
-        specials = random.choice(
-            [[0.0], [0.0], [math.inf], [math.inf, -math.inf, math.nan]]
-        )
+        specials = random.choice([[0.0], [0.0], [math.inf], [math.inf, -math.inf, math.nan]])
         return random_array(random, shape, dtype, specials)
     return random_array(random, shape, dtype)
 
@@ -73,9 +72,7 @@ def random_options(random, ndim, allow_list=True):
     options = {"keepdims": random.random() < 0.5}
     if form == "list" and allow_list and ndim > 0:
         axes = random.sample(range(ndim), random.randint(1, ndim))
-        return [options | {"axis": [i + 1 for i in axes]}], options | {
-            "axis": tuple(axes)
-        }
+        return [options | {"axis": [i + 1 for i in axes]}], options | {"axis": tuple(axes)}
     if ndim > 0 and random.random() < 0.7:
         axis, lua_axis = random_axis(random, ndim)
         return [options | {"axis": lua_axis}], options | {"axis": axis}
@@ -93,9 +90,7 @@ def reduction(random):
     x = operand(random, random_shape(random, large=0.3), name)
     if random.random() < 0.3 and name != "prod":
         x = apply("+", x, operand(random, broadcastable(random, x.value.shape), name))
-    arguments, options = random_options(
-        random, x.value.ndim, not name.startswith("arg")
-    )
+    arguments, options = random_options(random, x.value.ndim, not name.startswith("arg"))
     if name in ("var", "std") and arguments == [options]:
         options["ddof"] = arguments[0]["ddof"] = random.randint(0, 2)
     source = method(x, name, *arguments)
@@ -111,9 +106,7 @@ def reduction(random):
 
 
 def order(random):
-    name = random.choice(
-        ["cumsum", "cumsum", "cumprod", "sort", "argsort", "histogram"]
-    )
+    name = random.choice(["cumsum", "cumsum", "cumprod", "sort", "argsort", "histogram"])
     x = operand(random, random_shape(random, random.randint(1, 3), large=0.2), name)
     axis, lua_axis = random_axis(random, x.value.ndim)
     axis, arguments = random.choice([(axis, [lua_axis]), (-1, [])])

@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+
 from terms import (
     DTYPES,
     FLOATS,
@@ -26,9 +27,7 @@ def power(base, exponent):
     result = np.power(base, exponent)
     if result.dtype.kind != "f":
         return result
-    operands = [
-        np.asarray(operand).astype(result.dtype) for operand in (base, exponent)
-    ]
+    operands = [np.asarray(operand).astype(result.dtype) for operand in (base, exponent)]
     if isinstance(exponent, float) and exponent == 0.5:
         return np.sqrt(operands[0])
     return np.float_power(*operands).astype(result.dtype)
@@ -80,9 +79,7 @@ OPERATIONS = {arity: EXACT[arity] | INEXACT[arity] for arity in EXACT}
 
 
 def apply(name, *operands):
-    value = attempt(
-        OPERATIONS[len(operands)][name], *(operand.value for operand in operands)
-    )
+    value = attempt(OPERATIONS[len(operands)][name], *(operand.value for operand in operands))
     if name[0].isalpha():
         term = Term(call(f"gpu.{name}", *operands), value)
     elif len(operands) == 1:
@@ -123,9 +120,7 @@ def promotion():
         for name, operands in itertools.product(
             operations, itertools.product(arrays + numbers, repeat=arity)
         ):
-            has_array = any(
-                isinstance(operand.value, np.ndarray) for operand in operands
-            )
+            has_array = any(isinstance(operand.value, np.ndarray) for operand in operands)
             # NumPy's clip makes an array of a plain first operand, so there it is not weak.
             if name == "clip" and not isinstance(operands[0].value, np.ndarray):
                 continue
@@ -152,9 +147,7 @@ def in_one_kernel(build, *columns):
             groups.setdefault((term.value.dtype, term.relative), []).append(term)
     for terms in groups.values():
         rows = [len(terms), len(columns[0])]
-        source = (
-            f"local which = gpu.array({{{', '.join(map(str, range(len(terms))))}}})\n"
-        )
+        source = f"local which = gpu.array({{{', '.join(map(str, range(len(terms))))}}})\n"
         source += call("which = which:unsqueeze(2):broadcast", rows) + "\n"
         for name, column in zip("ab", columns):
             source += f"local {name} = {method(constant(column), 'broadcast', rows)}\n"
@@ -168,18 +161,14 @@ def in_one_kernel(build, *columns):
 
 def all_pairs(first, second):
     pairs = list(itertools.product(special_values(first), special_values(second)))
-    return [
-        np.array(column, dtype) for column, dtype in zip(zip(*pairs), (first, second))
-    ]
+    return [np.array(column, dtype) for column, dtype in zip(zip(*pairs), (first, second))]
 
 
 def edges():
     """Every operation on every special value, or pair of them, of every dtype."""
 
     def everything(a, b):
-        yield from (
-            apply(name, a, b) for name in OPERATIONS[2] if name not in INEXACT[2]
-        )
+        yield from (apply(name, a, b) for name in OPERATIONS[2] if name not in INEXACT[2])
         yield from (apply(name, a) for name in EXACT[1])
         yield apply("clip", a, b, weak(1))
         if a.value.dtype.kind == "f":
@@ -204,32 +193,19 @@ def astype(term, dtype):
     info = np.iinfo(dtype)
     values = [0 if math.isnan(x) else x for x in term.value.ravel().tolist()]
     values = [int(min(max(x, info.min), info.max)) for x in values]
-    return Term(
-        method(term, "astype", dtype), np.array(values, dtype).reshape(term.value.shape)
-    )
+    return Term(method(term, "astype", dtype), np.array(values, dtype).reshape(term.value.shape))
 
 
 def casts():
     """Every cast of special values, and of those near the other dtypes' limits."""
 
     def to_each(a):
-        return (
-            astype(astype(a, to), "float64" if to in FLOATS else "int64")
-            for to in DTYPES
-        )
+        return (astype(astype(a, to), "float64" if to in FLOATS else "int64") for to in DTYPES)
 
-    limits = [
-        2**bits + step
-        for bits in (7, 8, 11, 15, 16, 24, 31, 32, 53)
-        for step in (-1, 0, 1)
-    ]
-    near = np.array(
-        [*limits, *(-limit for limit in limits), 65519, 65520, 2**62 + 2**38 + 1]
-    )
+    limits = [2**bits + step for bits in (7, 8, 11, 15, 16, 24, 31, 32, 53) for step in (-1, 0, 1)]
+    near = np.array([*limits, *(-limit for limit in limits), 65519, 65520, 2**62 + 2**38 + 1])
     for dtype in DTYPES:
-        values = np.concatenate(
-            [np.array(special_values(dtype), dtype), near.astype(dtype)]
-        )
+        values = np.concatenate([np.array(special_values(dtype), dtype), near.astype(dtype)])
         yield from in_one_kernel(to_each, values)
 
 
@@ -239,9 +215,7 @@ def random_operation(random, term, shape, operations):
     operands = [term]
     for _ in range(arity - 1):
         if random.random() < 0.35:
-            other = weak(
-                random.choice([True, 0, 1, 2, 3, -1, 100, 300, 2**40, 0.5, -0.1, 1e10])
-            )
+            other = weak(random.choice([True, 0, 1, 2, 3, -1, 100, 300, 2**40, 0.5, -0.1, 1e10]))
         else:
             dtype = random.choice([term.value.dtype.name, None])
             other = random_array(random, broadcastable(random, shape), dtype)

@@ -1,6 +1,7 @@
 """Random cases that move elements: indexing, assignment and joining."""
 
 import numpy as np
+
 from terms import (
     Term,
     attempt,
@@ -35,9 +36,7 @@ def basic_entry(random, length, allow_integer):
     lua_first, lua_last = from_one(random, np.array([first, last]), length).tolist()
     if form == "integer":
         return lua_first, first
-    step = random.choice([1, 1, 2, 3]) * (
-        1 if (first <= last) == (random.random() < 0.9) else -1
-    )
+    step = random.choice([1, 1, 2, 3]) * (1 if (first <= last) == (random.random() < 0.9) else -1)
     stop = last + (1 if step > 0 else -1)
     return [lua_first, lua_last, step], slice(first, None if stop < 0 else stop, step)
 
@@ -53,13 +52,9 @@ def random_index(random, shape, distinct):
     if form == "array":
         axis = random.randrange(len(entries))
         positions = random_positions(random, shape[axis], distinct)
-        counted = from_one(random, positions, shape[axis]).astype(
-            random.choice(["int32", "int64"])
-        )
+        counted = from_one(random, positions, shape[axis]).astype(random.choice(["int32", "int64"]))
         mask = random_array(random, (shape[axis],), "bool")
-        entries[axis] = random.choice(
-            [(constant(counted), positions), (mask, mask.value)]
-        )
+        entries[axis] = random.choice([(constant(counted), positions), (mask, mask.value)])
     return [entry[0] for entry in entries], tuple(entry[1] for entry in entries)
 
 
@@ -70,9 +65,7 @@ def full_array(random):
 def read(random):
     x = full_array(random)
     lua_index, index = random_index(random, x.value.shape, distinct=False)
-    return Term(
-        f"{x.lua}[{lua(lua_index)}]", np.asarray(x.value[index]), is_lua_value=True
-    )
+    return Term(f"{x.lua}[{lua(lua_index)}]", np.asarray(x.value[index]), is_lua_value=True)
 
 
 def changed(x, statement, value):
@@ -83,9 +76,7 @@ def write(random):
     x = full_array(random)
     lua_index, index = random_index(random, x.value.shape, distinct=True)
     value = x.value.copy()
-    source = random_array(
-        random, broadcastable(random, value[index].shape), value.dtype.name
-    )
+    source = random_array(random, broadcastable(random, value[index].shape), value.dtype.name)
     value[index] = source.value
     return changed(x, f"a[{lua(lua_index)}] = {source.lua}", value)
 
@@ -105,9 +96,7 @@ def gather_or_scatter(random):
     index = tuple(np.array(random.choices(range(n), k=count), int) for n in lengths)
     columns = [from_one(random, column, n) for column, n in zip(index, lengths)]
     positions = constant(columns[0] if len(columns) == 1 else np.stack(columns, 1))
-    if (
-        x.value.dtype.kind not in "iu" or random.random() < 0.3
-    ):  # float sums depend on their order
+    if x.value.dtype.kind not in "iu" or random.random() < 0.3:  # float sums depend on their order
         return Term(method(x, "gather", positions), x.value[index])
     value = x.value.copy()
     source = random_array(random, value[index].shape, value.dtype.name)
@@ -129,9 +118,7 @@ def joining(random):
     if name == "pad":
         widths = [[random.randint(0, 3), random.randint(0, 3)] for _ in shape]
         mode = random.choice(["constant", "edge", "wrap", "reflect"])
-        return Term(
-            method(x, name, widths, mode), attempt(np.pad, x.value, widths, mode)
-        )
+        return Term(method(x, name, widths, mode), attempt(np.pad, x.value, widths, mode))
     if name == "split":
         first = random.randint(0, shape[axis])
         source = method(x, name, [first, shape[axis] - first], lua_axis)

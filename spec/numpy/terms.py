@@ -24,9 +24,7 @@ def lua(value):
     if isinstance(value, Term):
         return value.lua
     if isinstance(value, dict):
-        return (
-            "{" + ", ".join(f"{key} = {lua(item)}" for key, item in value.items()) + "}"
-        )
+        return "{" + ", ".join(f"{key} = {lua(item)}" for key, item in value.items()) + "}"
     if isinstance(value, (list, tuple)):
         return "{" + ", ".join(map(lua, value)) + "}"
     if isinstance(value, str):
@@ -116,9 +114,7 @@ def random_shape(random, ndim=None, empty=True, large=0.05):
     lengths = [0] * empty + [1, 1, 1] + [2, 3, 4, 5] * 3
     shape = [random.choice(lengths) for _ in range(ndim)]
     if 0 < ndim < 4 and random.random() < 0.3:
-        shape[random.randrange(ndim)] = random.choice(
-            [16, 33, 64, 257, 1030, 5000 // ndim**2]
-        )
+        shape[random.randrange(ndim)] = random.choice([16, 33, 64, 257, 1030, 5000 // ndim**2])
     return tuple(shape)
 
 
@@ -145,25 +141,16 @@ def random_axis(random, ndim):
 def stepped_view(random, shape, make):
     steps = [random.choice([1, 1, 2, -1, -3]) for _ in shape]
     margins = [random.randint(0, 1) for _ in shape]
-    base = make(
-        tuple((n - 1) * abs(s) + 1 + 2 * m for n, s, m in zip(shape, steps, margins))
-    )
-    ranges = [
-        [1 + m, -1 - m, s] if s > 0 else [-1 - m, 1 + m, s]
-        for s, m in zip(steps, margins)
-    ]
+    base = make(tuple((n - 1) * abs(s) + 1 + 2 * m for n, s, m in zip(shape, steps, margins)))
+    ranges = [[1 + m, -1 - m, s] if s > 0 else [-1 - m, 1 + m, s] for s, m in zip(steps, margins)]
     inner = base.value[tuple(slice(m, -m or None) for m in margins)]
-    return Term(
-        f"{base.lua}[{lua(ranges)}]", inner[tuple(slice(None, None, s) for s in steps)]
-    )
+    return Term(f"{base.lua}[{lua(ranges)}]", inner[tuple(slice(None, None, s) for s in steps)])
 
 
 def transposed_view(random, shape, make):
     order = random.sample(range(len(shape)), len(shape))
     base = make(tuple(shape[order.index(axis)] for axis in range(len(shape))))
-    return Term(
-        method(base, "transpose", [i + 1 for i in order]), base.value.transpose(order)
-    )
+    return Term(method(base, "transpose", [i + 1 for i in order]), base.value.transpose(order))
 
 
 def flipped_view(random, shape, make):
@@ -186,9 +173,7 @@ def tiled(random, pattern, shape):
     size = math.prod(shape)
     value, position = np.resize(pattern, size), random.randrange(size)
     value[position] = 21
-    tiles = method(
-        constant(pattern), "broadcast", [size // pattern.size + 1, pattern.size]
-    )
+    tiles = method(constant(pattern), "broadcast", [size // pattern.size + 1, pattern.size])
     source = f"local a = {tiles}:flatten():slice(1, {size}):copy()\n"
     source += f"a[{position + 1}] = {lua(value[position].item())}\n"
     source += f"return {call('a:reshape', shape)}"
@@ -202,20 +187,14 @@ def random_array(random, shape, dtype=None, specials=None, draw=ordinary_value):
     rate = random.choice([0, 0.02, 0.3]) if specials else 0
 
     def element():
-        return (
-            random.choice(specials) if random.random() < rate else draw(random, dtype)
-        )
+        return random.choice(specials) if random.random() < rate else draw(random, dtype)
 
     def make(shape, depth):
         size = math.prod(shape)
         if depth == 0 and size > 30000:
-            return tiled(
-                random, np.array([element() for _ in range(1009)], dtype), shape
-            )
+            return tiled(random, np.array([element() for _ in range(1009)], dtype), shape)
         if depth == 0 or not shape:
-            return constant(
-                np.array([element() for _ in range(size)], dtype).reshape(shape)
-            )
+            return constant(np.array([element() for _ in range(size)], dtype).reshape(shape))
         views = [transposed_view, flipped_view, reshaped_view, broadcast_view]
         views += [stepped_view] * (2 if 0 < size < 200000 else 0)
         return random.choice(views)(random, shape, lambda inner: make(inner, depth - 1))

@@ -28,7 +28,7 @@ provide_linters() {
 project_files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 # Scripts have no extension, so their first line tells.
-scripts_for() { git grep --untracked -lE "^#!/usr/bin/env $1" -- ':!*.*' '.ci/*'; }
+scripts_for() { git grep --untracked -lE "^#!/usr/bin/env $1" -- scripts .ci bench spec/fuzz; }
 
 c_files() { project_files '*.c' '*.h' '*.cu' '*.cuh'; }
 

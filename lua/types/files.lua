@@ -17,10 +17,11 @@ function gpu.load(path) end
 
 ---How a matrix becomes a picture.
 ---@class gpulua.ImageOptions
----@field colormap? string The name of a colour map; grey unless told.
----@field range? number[] `{low, high}`: the values at the two ends of the map.
+---@field colormap? string `"viridis"`, `"magma"`, `"inferno"`, `"plasma"` or `"gray"`.
+---@field range? number[] `{low, high}`: the values shown darkest and brightest.
 
 ---Writes an H × W or H × W × C array as a PNG: `uint8` as it is, floats clipped to 0..1.
+---Other integers need a `range`. A matrix is grey unless it is given a `colormap`.
 ---@param path string
 ---@param image gpulua.Array
 ---@param options? gpulua.ImageOptions
@@ -36,7 +37,7 @@ function gpu.imload(path) end
 function gpu.plot(array) end
 
 ---Counts from 1 to `n` in `for i in gpu.progress(n) do`, and shows a bar with the rate and the time
----left if stderr is a terminal.
+---left if stderr is a terminal. Of nested loops, only the outermost is shown.
 ---@param n integer
 ---@return fun(): integer?
 function gpu.progress(n) end

@@ -48,8 +48,10 @@ static Status open_archive(Npz *npz) {
   zip_error_t error;
   zip_error_init(&error);
   zip_source_t *source = zip_source_function_create(serve_input, npz, &error);
+  errno = 0;
   if (source) npz->archive = zip_open_from_source(source, ZIP_RDONLY, &error);
-  Status status = npz->archive ? OK : fail_zip(&error);
+  // libzip reports some failed allocations as a bad archive.
+  Status status = npz->archive ? OK : errno == ENOMEM ? fail_host_memory() : fail_zip(&error);
   if (status != OK) zip_source_free(source);
   zip_error_fini(&error);
   return status;

@@ -82,7 +82,9 @@ static zip_int64_t serve_output(void *user, void *data, zip_uint64_t length,
 }
 
 static Status fail_zip(zip_t *archive) {
-  if (zip_error_code_zip(zip_get_error(archive)) == ZIP_ER_MEMORY) return fail_host_memory();
+  // libzip sets no code for some failed allocations.
+  int code = zip_error_code_zip(zip_get_error(archive));
+  if (code == ZIP_ER_MEMORY || code == ZIP_ER_OK) return fail_host_memory();
   return fail("libzip failed: %s", zip_strerror(archive));
 }
 

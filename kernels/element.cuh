@@ -18,6 +18,14 @@ struct bfloat16 {
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 
+// Early versions of NVRTC 12 have no __builtin_bit_cast.
+template <class To, class From> To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
 template <class T> struct Traits {
   typedef T Wide;
   static constexpr bool is_float = false, is_signed = T(-1) < T(1), is_bool = is_same<T, bool>;

@@ -13,7 +13,7 @@ write_fault(FaultLink link, unsigned kind, long long index, long long size, int 
   volatile FaultRecord *record = link.record;
   record->source = link.source;
   record->kernel = link.kernel;
-  record->line = line + link.line_offset;
+  record->line = line ? line + link.line_offset : 0;
   record->axis = axis;
   record->index = index;
   record->size = size;

@@ -13,7 +13,7 @@ typedef struct {
   unsigned kind;
   unsigned source; // a label: the kernel's file, or for built-ins the script's "file:line"
   unsigned kernel; // a label: its name, or 0 where the module cannot tell
-  int line;        // in `source`, for FAULT_BOUNDS
+  int line;        // in `source`, for FAULT_BOUNDS; 0 if the compiler cannot tell
   int axis;        // as `index` counts, or -1 where there is only one
   long long index, size;
 } FaultRecord;

@@ -1,11 +1,14 @@
 // The constants. The functions are built in.
 #pragma once
 
-#ifndef INFINITY
+#undef INFINITY
+#undef NAN
+#if __has_builtin(__builtin_bit_cast)
 #define INFINITY __builtin_bit_cast(float, 0x7f800000)
-#endif
-#ifndef NAN
 #define NAN __builtin_bit_cast(float, 0x7fc00000)
+#else // early versions of NVRTC 12, which take these as constants
+#define INFINITY (1.0f / 0.0f)
+#define NAN (0.0f / 0.0f)
 #endif
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)

@@ -49,7 +49,7 @@ template <class Operator> struct LookBack {
 
   void publish(int level, Total total) const {
     volatile uint64 *words = node(level, ancestor(blockIdx.x, level));
-    Pieces pieces = __builtin_bit_cast(Pieces, total);
+    Pieces pieces = bit_cast<Pieces>(total);
     for (int i = 0; i < WORDS; i++) words[i] = READY | pieces.bits[i];
   }
 
@@ -61,7 +61,7 @@ template <class Operator> struct LookBack {
       for (; word < READY; word = words[i]) pause();
       pieces.bits[i] = unsigned(word);
     }
-    return __builtin_bit_cast(Total, pieces);
+    return bit_cast<Total>(pieces);
   }
 
   // The row's total in the earlier siblings of this tile's ancestor. A whole warp calls this.

@@ -36,6 +36,15 @@ struct Accumulate {
     if (value) *target = true;
   }
 
+#if !defined(GPULUA_CPU) && __CUDA_ARCH__ < 600
+  __device__ static void write(double *target, double value) {
+    uint64 *word = (uint64 *)target, expected, seen = *(volatile uint64 *)word;
+    do {
+      expected = seen;
+      seen = atomicCAS(word, expected, bit_cast<uint64>(bit_cast<double>(expected) + value));
+    } while (seen != expected);
+  }
+#endif
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 700
   __device__ static void write(float16 *target, float16 value) {
     asm volatile("red.add.noftz.f16 [%0], %1;" ::"l"(target), "h"(value.bits) : "memory");

@@ -26,7 +26,7 @@ template <class T> struct Coding {
   static constexpr Bits SIGN = Bits(Traits<T>::is_signed) << (8 * sizeof(T) - 1);
 
   static Bits order(T x) {
-    Bits bits = __builtin_bit_cast(Bits, x);
+    Bits bits = bit_cast<Bits>(x);
     if constexpr (Traits<T>::is_float) {
       if (widen(x) != widen(x)) return Bits(~Bits(0));
       if (bits == SIGN) return SIGN;
@@ -35,13 +35,11 @@ template <class T> struct Coding {
     return bits ^ SIGN;
   }
 
-  static Key encode(T x) {
-    return order(x) | (sizeof(T) <= 2 ? Key(__builtin_bit_cast(Bits, x)) << 16 : 0);
-  }
+  static Key encode(T x) { return order(x) | (sizeof(T) <= 2 ? Key(bit_cast<Bits>(x)) << 16 : 0); }
 
   static T decode(Key key) {
     static_assert(sizeof(T) <= 2 || !Traits<T>::is_float, "wide floats are sorted as they are");
-    return __builtin_bit_cast(T, Bits(sizeof(T) <= 2 ? key >> 16 : key ^ SIGN));
+    return bit_cast<T>(Bits(sizeof(T) <= 2 ? key >> 16 : key ^ SIGN));
   }
 };
 

@@ -19,9 +19,9 @@ template <class T> struct NanRepair {
 
   static bool has_sign(T x) {
     if constexpr (sizeof(T) == 4)
-      return __builtin_bit_cast(int, x) < 0;
+      return bit_cast<int>(x) < 0;
     else
-      return __builtin_bit_cast(int64, x) < 0;
+      return bit_cast<int64>(x) < 0;
   }
 
   static BlockCount tally(unsigned own) {

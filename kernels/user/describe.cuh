@@ -1,8 +1,17 @@
 // Has the compiler write down the types of a module's kernels and variables, as text in a device
-// variable. src/kernel/generate.c appends the uses, and src/kernel/signature.h gives the grammar.
+// variable. src/kernel/source.c appends the uses, and src/kernel/signature.h gives the grammar.
 #pragma once
 
 #include "user/span.cuh"
+
+// Before NVRTC 12.2, __PRETTY_FUNCTION__ is not a constant.
+#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 2
+#define GPULUA_LACKS_TYPE_NAMES
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
+#endif
 
 namespace gpulua {
 
@@ -41,7 +50,32 @@ struct Writer {
   }
 };
 
+#ifdef GPULUA_LACKS_TYPE_NAMES
+// Only the types that the host recognises by name get their own.
+template <class T> __device__ constexpr const char *spelling() {
+  return __is_enum(T) ? "= enum]" : __is_class(T) ? "= struct]" : "= unnamed type]";
+}
+#define GPULUA_SPELL(T)                                                                            \
+  template <> __device__ constexpr const char *spelling<T>() { return "= " #T "]"; }
+#define GPULUA_SPELL_VECTORS(T)                                                                    \
+  GPULUA_SPELL(T##1) GPULUA_SPELL(T##2) GPULUA_SPELL(T##3) GPULUA_SPELL(T##4)
+#define GPULUA_SPELL_SIGNS(T) GPULUA_SPELL_VECTORS(T) GPULUA_SPELL_VECTORS(u##T)
+GPULUA_SPELL(void)
+GPULUA_SPELL(dim3)
+GPULUA_SPELL(__half)
+GPULUA_SPELL(__half2)
+GPULUA_SPELL(__nv_bfloat16)
+GPULUA_SPELL(__nv_bfloat162)
+GPULUA_SPELL_VECTORS(float)
+GPULUA_SPELL_VECTORS(double)
+GPULUA_SPELL_SIGNS(char)
+GPULUA_SPELL_SIGNS(short)
+GPULUA_SPELL_SIGNS(int)
+GPULUA_SPELL_SIGNS(long)
+GPULUA_SPELL_SIGNS(longlong)
+#else
 template <class T> __device__ constexpr const char *spelling() { return __PRETTY_FUNCTION__; }
+#endif
 
 template <class T> struct Identity { static constexpr char mark = 0; };
 

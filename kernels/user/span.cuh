@@ -14,6 +14,15 @@ template <class T> class span;
 template <class T, int N> class view;
 } // namespace gpu
 
+// Before NVRTC 12.9, a failed check cannot tell its line.
+#if defined(__CUDACC_RTC__) && !__has_builtin(__builtin_LINE)
+#define GPULUA_CALLER_FILE() ""
+#define GPULUA_CALLER_LINE() 0
+#else
+#define GPULUA_CALLER_FILE __builtin_FILE
+#define GPULUA_CALLER_LINE __builtin_LINE
+#endif
+
 namespace gpulua {
 
 // Converting to this at the call is how an operator[] learns its caller's line.
@@ -24,8 +33,8 @@ struct Index {
 
   // Under NVRTC, a default template argument here would make it report this very line.
   template <class I>
-  __device__ __forceinline__ Index(I index, const char *in_file = __builtin_FILE(),
-                                   int at_line = __builtin_LINE())
+  __device__ __forceinline__ Index(I index, const char *in_file = GPULUA_CALLER_FILE(),
+                                   int at_line = GPULUA_CALLER_LINE())
       : value((long long)index), file(in_file), line(at_line) {
     static_assert(sizeof(index % 1) > 0, "an index must be an integer");
   }

@@ -42,9 +42,11 @@ static Status describe(const Context *context, const FaultRecord *fault) {
   if (kernels.count == 0) kernels = recent_kernels(context, 0);
   if (fault->kernel || kernels.count == 0)
     snprintf(kernels.text, sizeof kernels.text, "'%s'", label_text(labels, fault->kernel));
-  return fail("index %lld is out of bounds for size %lld%s in kernel %s at %s:%d; that thread was "
+  char line[16] = "";
+  if (fault->line) snprintf(line, sizeof line, ":%d", fault->line);
+  return fail("index %lld is out of bounds for size %lld%s in kernel %s at %s%s; that thread was "
               "stopped. Kernels count from 0: compare the index with the size first",
-              fault->index, fault->size, axis, kernels.text, source, fault->line);
+              fault->index, fault->size, axis, kernels.text, source, line);
 }
 
 Status fault_report(Context *context) {

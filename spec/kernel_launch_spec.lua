@@ -269,3 +269,20 @@ describe("a kernel on two devices", function()
     end, "'normal'", ":to")
   end)
 end)
+
+describe("a struct aligned to more than 16 bytes", function()
+  it("passes by pointer, and is refused by value", function()
+    local wide = gpu.module [=[
+struct alignas(64) Wide { double x; };
+__global__ void by_value(int, Wide) {}
+__global__ void by_pointer(const char *, const Wide *wide, double *out) {
+  *out = wide->x + (unsigned long long)wide % 64;
+}]=]
+    refuses(function()
+      wide:kernel "by_value"
+    end, "parameter 2", "aligned to 64 bytes", "by pointer")
+    local out = gpu.zeros(1, "float64")
+    wide:kernel("by_pointer"):launch({ grid = 1, block = 1 }, { 1 }, { x = 0.5 }, out)
+    assert.equal(0.5, out[1])
+  end)
+end)

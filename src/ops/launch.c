@@ -6,7 +6,7 @@
 #include "ops/global.h"
 #include "ops/runtime.h"
 
-enum { WARP_SIZE = 32, UNASKED_SHARED_BYTES = 48 << 10 };
+enum { WARP_SIZE = 32, PARAMETER_ALIGNMENT = 16, UNASKED_SHARED_BYTES = 48 << 10 };
 static const char AXES[] = "xyz";
 
 typedef struct KernelTarget {
@@ -16,6 +16,20 @@ typedef struct KernelTarget {
   SentTables tables;
   struct KernelTarget *next;
 } KernelTarget;
+
+// A GPU aligns parameters within its constant bank, where they start at a multiple of 16 that
+// varies with the architecture.
+static Status check_alignments(const Signature *signature, const char *name) {
+  for (int i = 0; i < signature->count; i++) {
+    size_t alignment = signature->parameters[i].type->alignment;
+    if (alignment > PARAMETER_ALIGNMENT)
+      return fail(
+          "parameter %d of kernel '%s' is aligned to %zu bytes, and the limit is %d; pass it "
+          "by pointer",
+          i + 1, name, alignment, PARAMETER_ALIGNMENT);
+  }
+  return OK;
+}
 
 static Status add_target(Kernel *kernel, Context *context, const char *name) {
   Device *device = context->device;
@@ -31,6 +45,7 @@ static Status add_target(Kernel *kernel, Context *context, const char *name) {
     return fail("kernel '%s' has %zu bytes of parameters, and the limit is %u; pass large structs "
                 "by pointer",
                 name, signature->bytes, device->limits.parameter_bytes);
+  TRY(check_alignments(signature, name));
   TRY(device->ops->function(device, unit->loaded, target.root->symbol, &target.function));
   KernelTarget *added = host_alloc(sizeof target);
   if (!added) return fail_host_memory();

@@ -169,7 +169,8 @@ typedef struct {
   void (*graph_destroy)(Device *device, DeviceGraph *graph);
   // Whether COMMAND_MATMUL can do this product; loads its library on first use.
   bool (*can_matmul)(Device *device, const Matmul *matmul);
-  // Sets sort->scratch_bytes. COMMAND_SORT exists only where this does.
+  // Sets sort->scratch_bytes. COMMAND_SORT exists only where this does, and a failure may
+  // withdraw it.
   Status (*sort_scratch)(Device *device, Sort *sort);
 } DeviceOps;
 

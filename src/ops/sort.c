@@ -27,7 +27,10 @@ static Status sort_rows(const Array *rows, SortResult result, Array *out) {
                  .length = length,
                  .keys = array_data(rows),
                  .out = array_data(out)};
-  return radix_sort_suits(&job) ? radix_sort(&job) : merge_sort(&job);
+  if (!radix_sort_suits(&job)) return merge_sort(&job);
+  Status status = radix_sort(&job);
+  // The device learns only by trying whether its library can run.
+  return status == FAILED && !radix_sort_suits(&job) ? merge_sort(&job) : status;
 }
 
 Status sort(const Array *array, SortResult result, int axis, Array *out) {

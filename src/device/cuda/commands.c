@@ -45,6 +45,8 @@ Status gpu_sort_scratch(Device *device, Sort *sort) {
   query.scratch = NULL;
   Status status = call_cub(&query, as_gpu(device)->private_stream);
   sort->scratch_bytes = query.scratch_bytes;
+  // The build has no code for this GPU, or only PTX that is too new for the driver.
+  if (status == FAILED) as_gpu(device)->ops.sort_scratch = NULL;
   return gpu_leave(status);
 }
 

@@ -61,7 +61,9 @@ static void preload_builtins(void) {
 }
 
 static void find_headers(void) {
-  static const char *const PLACES[] = {"../include/cuda_fp16.h", "../../include/cuda_fp16.h"};
+  // The last is for CUDA 12's Python wheels.
+  static const char *const PLACES[] = {"../include/cuda_fp16.h", "../../include/cuda_fp16.h",
+                                       "../../cuda_runtime/include/cuda_fp16.h"};
   for (size_t i = 0; i < sizeof PLACES / sizeof *PLACES; i++) {
     char path[PATH_MAX], folder[PATH_MAX];
     toolkit_beside(&library, PLACES[i], path);

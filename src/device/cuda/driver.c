@@ -12,9 +12,12 @@ Driver driver;
 static pthread_once_t start_once = PTHREAD_ONCE_INIT;
 static char start_failure[512];
 
+// A newer driver may return these to a build whose headers lack them.
+enum { ERROR_CONTAINED = 226, ERROR_TENSOR_MEMORY_LEAK = 721 };
+
 // After one of these, every call in the process fails the same way.
 static bool is_sticky(CUresult result) {
-  switch (result) {
+  switch ((int)result) {
   case CUDA_ERROR_ASSERT:
   case CUDA_ERROR_ECC_UNCORRECTABLE:
   case CUDA_ERROR_EXTERNAL_DEVICE:
@@ -28,11 +31,8 @@ static bool is_sticky(CUresult result) {
   case CUDA_ERROR_MISALIGNED_ADDRESS:
   case CUDA_ERROR_MPS_CLIENT_TERMINATED:
   case CUDA_ERROR_NVLINK_UNCORRECTABLE:
-#if CUDA_VERSION >= 13000
-  case CUDA_ERROR_CONTAINED:
-  case CUDA_ERROR_TENSOR_MEMORY_LEAK:
-#endif
-    return true;
+  case ERROR_CONTAINED:
+  case ERROR_TENSOR_MEMORY_LEAK: return true;
   default: return false;
   }
 }

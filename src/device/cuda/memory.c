@@ -4,7 +4,8 @@
 Status gpu_alloc(Device *device, size_t bytes, void **memory) {
   TRY(gpu_enter(as_gpu(device)));
   CUdeviceptr address;
-  CUresult result = driver.MemAlloc(&address, bytes ? bytes : 1);
+  // Whole words, since an atomic addition to a small element swaps the word that holds it.
+  CUresult result = driver.MemAlloc(&address, bytes ? (bytes + 3) / 4 * 4 : 4);
   // The driver calls a size invalid when it is past all reason.
   if (result == CUDA_ERROR_INVALID_VALUE) result = CUDA_ERROR_OUT_OF_MEMORY;
   if (!result) *memory = (void *)address;

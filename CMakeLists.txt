@@ -45,6 +45,8 @@ embed_folder(kernels KERNEL_FILES)
 embed_folder(lua LUA_FILES)
 target_include_directories(gpulua_core PUBLIC src kernels ${LUA_INCLUDE_DIR})
 target_include_directories(gpulua_core SYSTEM PRIVATE "${GPULUA_XXHASH_INCLUDE}")
+# A launch makes dozens of calls into Lua, and each would pass through a stub.
+target_compile_options(gpulua_core PRIVATE -fno-plt)
 target_compile_definitions(gpulua_core PUBLIC _GNU_SOURCE "GPULUA_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(gpulua_core PUBLIC PkgConfig::gpulua_packages Threads::Threads
   ${CMAKE_DL_LIBS} m)

@@ -1,16 +1,15 @@
 local support = require "spec.support"
 
-describe("fused kernels", function()
-  local function check(env)
-    local result = support.run { support.command, "spec/scripts/layouts.lua", env = env }
-    assert.equal("10 layouts\n", result.out, result.err)
-  end
+local SCRIPT = "spec/scripts/layouts.lua"
 
+describe("fused kernels", function()
   it("are right for every layout", function()
-    check {}
+    assert.equal(10, dofile(SCRIPT))
   end)
 
   it("are right for every layout with a GPU's geometry on the CPU", function()
-    check { GPULUA_DEVICE = "cpu", GPULUA_CPU_SHAPE = "gpu" }
+    local env = { GPULUA_DEVICE = "cpu", GPULUA_CPU_SHAPE = "gpu" }
+    local result = support.script(("print(dofile %q)"):format(SCRIPT), env)
+    assert.equal("10\n", result.out, result.err)
   end)
 end)

@@ -92,7 +92,10 @@ describe("the description of the API", function()
   } do
     it("has exactly the methods of " .. class .. ", and only fields that exist", function()
       local object, members = make(), description.members[class]
-      same_names(sorted_keys(methods_of(object)), sorted_keys(members, is_function))
+      local methods = sorted_keys(methods_of(object), function(value)
+        return type(value) == "function"
+      end)
+      same_names(methods, sorted_keys(members, is_function))
       for name in pairs(members) do
         assert.is_not_nil(object[name], name)
       end

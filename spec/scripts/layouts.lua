@@ -58,4 +58,4 @@ for _, shape in ipairs {
 end
 check_reductions("transposed", numbers(300, 200).T)
 check_reductions("misaligned", numbers(300, 200)[{ { 2, -1 }, { 2, -1 } }])
-print(checked + 2 .. " layouts")
+return checked + 2

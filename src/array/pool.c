@@ -4,7 +4,8 @@
 #include "array/recording.h"
 #include "base/memory.h"
 
-enum { GRAIN = 256, FEWEST_PER_SLAB = 16, SPARE_BYTES = 256 << 20 };
+// Even an exact block is whole words, since the devices have no narrower atomics.
+enum { WORD = 4, GRAIN = 256, FEWEST_PER_SLAB = 16, SPARE_BYTES = 256 << 20 };
 
 // One allocation from the device, cut into equal blocks.
 typedef struct Slab {
@@ -82,7 +83,7 @@ static Status grow(Context *context, size_t bytes, Block **block) {
     status = slab_alloc(context, size_class, rounded, 1, block);
     if (status != DEVICE_FULL) return status;
   }
-  return slab_alloc(context, -1, bytes ? bytes : 1, 1, block);
+  return slab_alloc(context, -1, bytes ? (bytes + WORD - 1) / WORD * WORD : WORD, 1, block);
 }
 
 static Status report_full(const Context *context, size_t bytes) {

@@ -34,8 +34,7 @@ char *host_strdup(const char *text) {
 
 void host_free(void *memory) { free(memory); }
 
-bool host_reserve(void *items, size_t *capacity, size_t count, size_t size) {
-  if (count <= *capacity) return true;
+bool host_grow(void *items, size_t *capacity, size_t count, size_t size) {
   if (count > SIZE_MAX / 2 / size) return false;
   size_t wanted = count > 2 * *capacity ? count : 2 * *capacity;
   if (wanted < 8) wanted = 8;

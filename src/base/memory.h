@@ -12,7 +12,10 @@ char *host_strdup(const char *text);
 void host_free(void *memory);
 
 // Makes room for `count` items in a growing array. `items` is the address of its pointer.
-bool host_reserve(void *items, size_t *capacity, size_t count, size_t size);
+bool host_grow(void *items, size_t *capacity, size_t count, size_t size);
+static inline bool host_reserve(void *items, size_t *capacity, size_t count, size_t size) {
+  return count <= *capacity || host_grow(items, capacity, count, size);
+}
 
 // For tests: the nth allocation of that kind on this thread fails, once. 0 disarms.
 // Returns what was left of the previous count, so 0 means that the fault was met.

@@ -115,6 +115,10 @@ void bind_class(lua_State *L, State *state, Class class, const char *name,
 // Pushes a userdata with one user value, and returns its zeroed object. Not for arrays.
 void *bind_new(lua_State *L, State *state, Class class, size_t bytes);
 
+// Pops a table of properties for the object under it, which gets a metatable of its own: finding a
+// method then stays a table lookup, where an __index function would cost a call.
+void bind_set_properties(lua_State *L);
+
 // The object, or for a value of another type NULL (bind_test) or an error (bind_check).
 void *bind_test(lua_State *L, const State *state, int index, Class class);
 void *bind_check(lua_State *L, const State *state, int index, Class class);

@@ -34,7 +34,7 @@ void push_kernel(lua_State *L, State *state, Module *module, const char *name) {
   Kernel **kernel = bind_new(L, state, CLASS_KERNEL, sizeof(Kernel *));
   BIND_TRY(L, state, kernel_create(module, context, name, kernel));
   push_properties(L, state, *kernel);
-  lua_setiuservalue(L, -2, 1);
+  bind_set_properties(L);
 }
 
 typedef struct {
@@ -161,17 +161,6 @@ static int kernel_forall(lua_State *L) {
   return run_call(L, &call);
 }
 
-// Upvalue 2 holds the methods, and the user value the properties.
-static int kernel_index(lua_State *L) {
-  lua_pushvalue(L, 2);
-  if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TNIL) return 1;
-  check_kernel(L, bind_enter(L));
-  if (lua_getiuservalue(L, 1, 1) != LUA_TTABLE) return 0;
-  lua_pushvalue(L, 2);
-  lua_rawget(L, -2);
-  return 1;
-}
-
 static int kernel_call(lua_State *L) {
   bind_error(L, "a kernel needs a thread count; call k:forall(n, ...) or k:launch({grid = g, "
                 "block = b}, ...)");
@@ -202,7 +191,5 @@ void kernel_class_open(lua_State *L, State *state) {
   push_option_keys(L);
   bind_push_closure(L, kernel_launch_method, 1);
   lua_setfield(L, -2, "launch");
-  bind_push_closure(L, kernel_index, 1);
-  lua_setfield(L, -2, "__index");
-  lua_pop(L, 1);
+  lua_pop(L, 2);
 }

@@ -13,6 +13,9 @@ typedef struct Object {
   alignas(max_align_t) char payload[];
 } Object;
 
+// Where a metatable holds the address of its class's entry in the state.
+enum { CLASS_SLOT = 1 };
+
 static void destroy(State *state, Object *object) {
   *(object->previous ? &object->previous->next : &state->objects) = object->next;
   if (object->next) object->next->previous = object->previous;
@@ -28,8 +31,9 @@ void objects_close(State *state) {
 static Object **test_handle(lua_State *L, const State *state, int index, Class class) {
   Object **handle = lua_touserdata(L, index);
   if (!handle || !lua_getmetatable(L, index)) return NULL;
-  bool matches = lua_topointer(L, -1) == state->classes[class].identity;
-  lua_pop(L, 1);
+  lua_rawgeti(L, -1, CLASS_SLOT);
+  bool matches = lua_touserdata(L, -1) == &state->classes[class];
+  lua_pop(L, 2);
   return matches ? handle : NULL;
 }
 
@@ -59,6 +63,8 @@ void bind_class(lua_State *L, State *state, Class class, const char *name,
                 void (*release)(void *object), const luaL_Reg *metamethods,
                 const luaL_Reg *methods) {
   lua_newtable(L);
+  lua_pushlightuserdata(L, &state->classes[class]);
+  lua_rawseti(L, -2, CLASS_SLOT);
   lua_pushstring(L, name);
   lua_setfield(L, -2, "__name");
   // Hidden, so that no script can finalize an object that a running call still uses.
@@ -105,6 +111,28 @@ static void *new_object(lua_State *L, State *state, Class class, size_t bytes, b
 
 void *bind_new(lua_State *L, State *state, Class class, size_t bytes) {
   return new_object(L, state, class, bytes, true);
+}
+
+// Copies the table on top of the stack into the one at `index`, and pops it.
+static void merge_into(lua_State *L, int index) {
+  for (lua_pushnil(L); lua_next(L, -2);) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+    lua_rawset(L, index);
+  }
+  lua_pop(L, 1);
+}
+
+void bind_set_properties(lua_State *L) {
+  int properties = lua_gettop(L), object = properties - 1;
+  lua_newtable(L);
+  lua_getmetatable(L, object);
+  merge_into(L, properties + 1);
+  lua_getfield(L, -1, "__index");
+  merge_into(L, properties);
+  lua_insert(L, properties);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, object);
 }
 
 void *bind_test(lua_State *L, const State *state, int index, Class class) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "array/queue.h"
 #include "base/embedded.h"
 #include "bind/bind.h"
 #include "cli/chunk.h"
@@ -94,7 +95,12 @@ void session_push_module(lua_State *L, const char *name) { bind_require(L, bind_
 
 static int wait_for_devices(lua_State *L) {
   Runtime *runtime = bind_state(L)->runtime;
-  if (runtime_sync(runtime) != OK) luaL_error(L, "%s", failure_message());
+  for (int slot = 0; slot <= MAX_GPUS; slot++) {
+    Context *context = runtime->contexts[slot];
+    // The script has already been told of a lost device.
+    if (context && !context->lost && queue_wait_all(context) != OK)
+      luaL_error(L, "%s", failure_message());
+  }
   return 0;
 }
 

@@ -6,7 +6,6 @@
 #include "fused/parameters.h"
 #include "ops/codegen.h"
 #include "ops/expression.h"
-#include "ops/tune.h"
 
 enum { KEPT, REDUCED, LONG_PROGRAM = 24, LARGEST_STATE = 16, NARROW_LANES = 64 };
 
@@ -48,7 +47,7 @@ static bool lay_out(Space *space, const Program *program, const Shape *shape, co
   space_add_part(space, shape->ndim, fold->axes, keeps_position ? AS_GIVEN : BY_INPUTS);
   bool across = runs_across(space);
   space_finish(space, program, across ? KEPT : REDUCED, NULL, !across);
-  int unroll = space->class.width == 1 ? TUNE("T_RED_SCALAR", 8) : TUNE("T_RED_UNROLL", 4);
+  int unroll = space->class.width == 1 || (across && program->input_count == 1) ? 8 : 4;
   if (program->input_count > 2) unroll /= 2;
   if (program->step_count > LONG_PROGRAM) unroll /= 2;
   space->class.unroll = (uint8_t)unroll;
@@ -56,18 +55,20 @@ static bool lay_out(Space *space, const Program *program, const Shape *shape, co
 }
 
 // `columns` and `steps` count vectors, along the kept and the reduced axes.
-static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool across,
+static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool across, int width,
                         int64_t columns, int64_t steps) {
   int64_t team = 1, lanes;
   if (!limits->wide) {
     lanes = smaller(columns, NARROW_LANES);
   } else if (across) {
-    team = smaller(REDUCE_THREADS / smaller(columns, TUNE("T_RED_LANES", 16)), divide_up(steps, 4));
+    // One cache line of each row: narrow tiles fill the device with little or no splitting.
+    lanes = smaller(columns, width > 1 ? 8 : 32);
+    team = smaller(REDUCE_THREADS / lanes, divide_up(steps, 8));
     lanes = smaller(columns, REDUCE_THREADS / team);
   } else {
     // Four loads a thread, or fewer while the device has threads to spare.
     int64_t threads = (int64_t)limits->processors * 1024;
-    while (team < TUNE("T_RED_TEAM", REDUCE_THREADS) &&
+    while (team < REDUCE_THREADS &&
            (8 * team <= steps || (team < steps && columns * team < threads)))
       team *= 2;
     lanes = REDUCE_THREADS / team;
@@ -80,10 +81,11 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
                                 const LayoutClass *class, bool across) {
   int64_t count = (int64_t)plan->count, along = across ? 1 : class->width;
   int64_t columns = (int64_t)plan->outputs / (across ? class->width : 1);
-  choose_team(plan, limits, across, columns, divide_up(count, along));
+  choose_team(plan, limits, across, class->width, columns, divide_up(count, along));
   int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
   int64_t shortest_span = limits->wide ? 2 * round : 1 << 16;
-  int per_processor = across ? TUNE("T_RED_ACROSS", 4) : TUNE("T_RED_BLOCKS", 8);
+  // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
+  int per_processor = class->width == 1 ? 16 : across ? 2 : 4;
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
   int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count / shortest_span);
   int64_t span = divide_up(divide_up(count, splits > 1 ? splits : 1), round) * round;

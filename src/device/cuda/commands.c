@@ -50,15 +50,13 @@ Status gpu_sort_scratch(Device *device, Sort *sort) {
   return gpu_leave(status);
 }
 
-static Status launch(CUstream stream, const Launch *kernel) {
+static CUresult launch(CUstream stream, const Launch *kernel) {
   size_t bytes = kernel->parameter_bytes;
   void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)kernel->parameters,
                     CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_END};
   const uint32_t *grid = kernel->grid, *block = kernel->block;
-  return driver_check(driver.LaunchKernel(kernel->function, grid[0], grid[1], grid[2], block[0],
-                                          block[1], block[2], kernel->shared_bytes, stream, NULL,
-                                          bytes ? packed : NULL),
-                      "launch the kernel");
+  return driver.LaunchKernel(kernel->function, grid[0], grid[1], grid[2], block[0], block[1],
+                             block[2], kernel->shared_bytes, stream, NULL, bytes ? packed : NULL);
 }
 
 static Status copy(CUstream stream, void *to, const void *from, size_t bytes) {
@@ -78,7 +76,7 @@ static Status fill(CUstream stream, void *to, uint32_t pattern, int width, size_
 
 static Status run(Gpu *gpu, CUstream stream, const Command *command, CUdeviceptr workspace) {
   switch (command->kind) {
-  case COMMAND_LAUNCH: return launch(stream, &command->launch);
+  case COMMAND_LAUNCH: return driver_check(launch(stream, &command->launch), "launch the kernel");
   case COMMAND_COPY: return copy(stream, command->copy.to, command->copy.from, command->copy.bytes);
   case COMMAND_FILL:
     return fill(stream, command->fill.to, command->fill.pattern, command->fill.width,
@@ -92,7 +90,18 @@ static Status run(Gpu *gpu, CUstream stream, const Command *command, CUdeviceptr
   return fail("unknown command");
 }
 
+// Pushing and popping the context is a fifth of all that we add to a launch. With none current the
+// driver takes the stream's; it does not promise to, so any refusal goes the long way round.
+static bool launch_directly(const Gpu *gpu, CUstream stream, const Launch *kernel) {
+  CUcontext current;
+  return !driver.forked && driver.CtxGetCurrent(&current) == CUDA_SUCCESS &&
+         (!current || current == gpu->context) && launch(stream, kernel) == CUDA_SUCCESS;
+}
+
 Status gpu_submit(Device *device, DeviceStream *stream, const Command *command) {
+  if (command->kind == COMMAND_LAUNCH &&
+      launch_directly(as_gpu(device), (CUstream)stream, &command->launch))
+    return OK;
   TRY(gpu_enter(as_gpu(device)));
   return gpu_leave(run(as_gpu(device), (CUstream)stream, command, 0));
 }

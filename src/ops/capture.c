@@ -12,6 +12,7 @@ struct Graph {
   Origin kernels[RECENT_LAUNCHES]; // some of those inside, for faults to name
   int kernel_count;
   int references;
+  Graph *next_dead;
 };
 
 Status capture_begin(Context *context) {
@@ -83,15 +84,36 @@ Status capture_end(Context *context, Graph **result) {
   return OK;
 }
 
-void graph_release(Graph *graph) {
-  if (--graph->references > 0) return;
-  Device *device = graph->context->device;
-  if (graph->native) device->ops->graph_destroy(device, graph->native);
-  recording_free(graph->context, graph->recording);
-  host_free(graph);
+static void release_kept_graph(void *graph) { graph_release(graph); }
+
+// Lets go of the graphs that this one runs, and lists after it those that nothing else holds.
+static void release_inner_graphs(Graph *graph) {
+  KeptList *objects = &graph->recording->objects;
+  size_t others = 0;
+  for (size_t i = 0; i < objects->count; i++) {
+    Graph *inner = objects->items[i].object;
+    if (objects->items[i].release != release_kept_graph) {
+      objects->items[others++] = objects->items[i];
+    } else if (--inner->references == 0) {
+      inner->next_dead = graph->next_dead;
+      graph->next_dead = inner;
+    }
+  }
+  objects->count = others;
 }
 
-static void release_kept_graph(void *graph) { graph_release(graph); }
+// A loop, since a script can chain graphs further than the stack would reach.
+void graph_release(Graph *graph) {
+  if (--graph->references > 0) return;
+  for (Graph *next; graph; graph = next) {
+    release_inner_graphs(graph);
+    next = graph->next_dead;
+    Device *device = graph->context->device;
+    if (graph->native) device->ops->graph_destroy(device, graph->native);
+    recording_free(graph->context, graph->recording);
+    host_free(graph);
+  }
+}
 
 // Tells the graph's random kernels where in the sequence this run starts.
 static Status set_random_base(Graph *graph) {

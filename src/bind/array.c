@@ -35,7 +35,7 @@ static void push_transpose(lua_State *L, State *state, const Array *array) {
 }
 
 static void push_property(lua_State *L, Property property) {
-  State *state = bind_enter(L);
+  State *state = bind_enter_to_look(L);
   const Array *array = check_array(L, state, 1);
   switch (property) {
   case SHAPE: push_integers(L, array->shape.lengths, array->shape.ndim); break;
@@ -69,7 +69,7 @@ static int array_newindex(lua_State *L) {
 }
 
 static int array_length(lua_State *L) {
-  const Array *array = check_array(L, bind_enter(L), 1);
+  const Array *array = check_array(L, bind_enter_to_look(L), 1);
   if (array->shape.ndim == 0) bind_error(L, "an array with no axes has no length; use size");
   lua_pushinteger(L, array->shape.lengths[0]);
   return 1;
@@ -167,7 +167,7 @@ static int eval(lua_State *L) {
 }
 
 static int isarray(lua_State *L) {
-  lua_pushboolean(L, test_array(L, bind_enter(L), 1) != NULL);
+  lua_pushboolean(L, test_array(L, bind_enter_to_look(L), 1) != NULL);
   return 1;
 }
 

@@ -40,11 +40,13 @@ typedef struct State {
   int builtin_modules;       // and what bind_require has loaded
   int loans;                 // and a weak table from each wrapped array to its loan
   bool ready;
+  bool finalizer_captures; // the capture in progress began inside a finalizer
   struct Object *objects;
   struct {
     uint64_t step_at, full_at; // thresholds of stats.live_bytes
     int64_t handles_left;      // to be made before the next step
     double step_seconds;       // what the last one took
+    size_t unreported;         // host bytes behind new handles
     bool steps_pay;
     int canary; // a registry reference to a weak table
   } collector;
@@ -66,9 +68,20 @@ static inline bool collection_is_due(const State *state) {
 static inline State *bind_enter(lua_State *L) {
   State *state = lua_touserdata(L, lua_upvalueindex(1));
   const Runtime *runtime = state->runtime;
-  if (!runtime || collection_is_due(state) || runtime->settings.profile) bind_attend(L, state);
+  if (!runtime || collection_is_due(state) || runtime->capture || runtime->settings.profile)
+    bind_attend(L, state);
   return state;
 }
+
+// The same for a function that only describes an object, which is allowed at any time.
+static inline State *bind_enter_to_look(lua_State *L) {
+  State *state = lua_touserdata(L, lua_upvalueindex(1));
+  if (!state->runtime) bind_attend(L, state);
+  return state;
+}
+
+// There the collector refuses every request.
+static inline bool bind_in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
 
 // Before a write: if the array's pending readers would cost a large copy, tries a cheap collection.
 void bind_before_write(lua_State *L, State *state, const Array *array);

@@ -14,6 +14,7 @@ enum {
   FULL_SLACK = 64 << 20,
   BYTES_PER_HEAP_BYTE = 32,
   LARGE_COPY = 1 << 20,
+  REPORTED_AT_ONCE = 16 << 10,
 };
 
 static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
@@ -73,13 +74,21 @@ static void collect_all(lua_State *L, State *state) {
   state->collector.steps_pay = true;
 }
 
-// Inside a finalizer the collector refuses every request.
-static bool can_collect(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) >= 0; }
+void collector_charge(lua_State *L, State *state, size_t bytes) {
+  if ((state->collector.unreported += bytes) < REPORTED_AT_ONCE) return;
+  int kibibytes = (int)(state->collector.unreported >> 10);
+  state->collector.unreported = 0;
+  if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, kibibytes);
+}
 
 void bind_attend(lua_State *L, State *state) {
   const Runtime *runtime = state->runtime;
   if (!runtime) bind_error(L, "gpulua has shut down, as this Lua state is closing");
-  if (collection_is_due(state) && can_collect(L)) {
+  // Its work would be recorded, and run again with the graph instead of now.
+  if (runtime->capture && !state->finalizer_captures && bind_in_finalizer(L))
+    bind_error(L, "a finalizer cannot start work in the middle of gpu.capture; only free arrays "
+                  "in it, and leave the rest for later");
+  if (collection_is_due(state) && !bind_in_finalizer(L)) {
     if (state->collector.steps_pay) step(L, state);
     if (runtime->stats.live_bytes > state->collector.full_at) collect_all(L, state);
     plan_step(state);
@@ -90,13 +99,13 @@ void bind_attend(lua_State *L, State *state) {
 void bind_before_write(lua_State *L, State *state, const Array *array) {
   const Buffer *buffer = array->buffer;
   if (buffer && buffer->readers && state->collector.steps_pay &&
-      gate_write_cost(buffer) >= LARGE_COPY && can_collect(L))
+      gate_write_cost(buffer) >= LARGE_COPY && !bind_in_finalizer(L))
     step(L, state);
 }
 
 void bind_recover(lua_State *L, State *state, Status status, int attempt) {
   // The second collection frees what the finalizers of the first let go.
-  if (status != DEVICE_FULL || attempt == 2 || !can_collect(L))
+  if (status != DEVICE_FULL || attempt == 2 || bind_in_finalizer(L))
     bind_error(L, "%s", failure_message());
   collect_all(L, state);
   plan_step(state);

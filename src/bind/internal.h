@@ -16,5 +16,7 @@ void push_state(lua_State *L);
 int new_weak_table(lua_State *L, const char *mode);
 
 void collector_open(lua_State *L, State *state);
+// Counts memory that Lua cannot see towards its next collection, which may then run.
+void collector_charge(lua_State *L, State *state, size_t bytes);
 void objects_open(lua_State *L, State *state);
 void objects_close(State *state);

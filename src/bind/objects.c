@@ -110,6 +110,12 @@ static void *new_object(lua_State *L, State *state, Class class, size_t bytes, b
 }
 
 void *bind_new(lua_State *L, State *state, Class class, size_t bytes) {
+  // Roughly what each holds in the host and the driver. Dropped ones would otherwise pile up.
+  static const size_t HIDDEN_BYTES[CLASS_COUNT] = {
+      [CLASS_MODULE] = 64 << 10, [CLASS_STREAM] = 64 << 10, [CLASS_GRAPH] = 16 << 10,
+      [CLASS_KERNEL] = 1 << 10,  [CLASS_LIST] = 1 << 10,    [CLASS_EVENT] = 1 << 10,
+  };
+  collector_charge(L, state, HIDDEN_BYTES[class]);
   return new_object(L, state, class, bytes, true);
 }
 
@@ -164,6 +170,9 @@ void objects_open(lua_State *L, State *state) {
 }
 
 Array *push_array(lua_State *L, State *state) {
+  // An incremental collector paces itself as if handles that await their finalizer were alive, so
+  // without this each of its cycles would be longer than the last.
+  collector_charge(L, state, sizeof(Array));
   Array *array = lua_newuserdatauv(L, sizeof *array, 0);
   *array = (Array){0};
   state->collector.handles_left--;

@@ -64,6 +64,7 @@ static int capture(lua_State *L) {
   void **handle = bind_new(L, state, CLASS_GRAPH, sizeof *handle);
   lua_pushvalue(L, 1);
   BIND_TRY(L, state, capture_begin(context));
+  state->finalizer_captures = bind_in_finalizer(L);
   if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
     capture_abandon(context);
     return lua_error(L);

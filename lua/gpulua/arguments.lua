@@ -44,6 +44,16 @@ function Checks:integer(position, value, least)
   return integer --[[@as integer]]
 end
 
+---A table's length, which its `__len` could make any value at all.
+---@param position integer
+---@param values table
+---@return integer
+function Checks:length(position, values)
+  local length = #values
+  if math.type(length) ~= "integer" then self:mismatch(position, "integer from __len", length) end
+  return length
+end
+
 ---One of `ndim` axes, counted from 1; the first when `value` is nil.
 ---@param position integer
 ---@param value any

@@ -34,7 +34,7 @@ end
 local function check_arrays(check, arrays)
   if type(arrays) ~= "table" then check:mismatch(1, "table of arrays", arrays) end
   local parts = {}
-  for position = 1, #arrays do
+  for position = 1, check:length(1, arrays) do
     local part = arrays[position]
     if not gpu.isarray(part) then check:mismatch(1, ("array at [%d]"):format(position), part) end
     parts[position] = part
@@ -167,8 +167,8 @@ end
 ---@return integer[] before, integer[] after
 local function check_widths(check, widths, ndim)
   local per_axis = type(widths) == "table" and type(widths[1]) == "table"
-  if per_axis and #widths ~= ndim then
-    check:refuse(1, "a pair for each of %d axes expected, got %d", ndim, #widths)
+  if per_axis and check:length(1, widths) ~= ndim then
+    check:refuse(1, "a pair for each of %d axes expected, got %s", ndim, #widths)
   end
   local before, after = {}, {}
   for axis = 1, ndim do
@@ -176,8 +176,8 @@ local function check_widths(check, widths, ndim)
     if per_axis then pair = widths[axis] end
     if type(pair) ~= "table" then
       pair = { pair, pair }
-    elseif #pair ~= 2 then
-      check:refuse(1, "{before, after} expected, got %d values", #pair)
+    elseif check:length(1, pair) ~= 2 then
+      check:refuse(1, "{before, after} expected, got %s values", #pair)
     end
     before[axis], after[axis] = check:integer(1, pair[1], 0), check:integer(1, pair[2], 0)
     if math.max(before[axis], after[axis]) > 2 ^ 56 then check:refuse(1, "a width is over 2^56") end

@@ -89,7 +89,10 @@ void bind_attend(lua_State *L, State *state) {
     bind_error(L, "a finalizer cannot start work in the middle of gpu.capture; only free arrays "
                   "in it, and leave the rest for later");
   if (collection_is_due(state) && !bind_in_finalizer(L)) {
-    if (state->collector.steps_pay) step(L, state);
+    // A host that has stopped the collector is overruled only for the sake of device memory.
+    bool wanted =
+        runtime->stats.live_bytes > state->collector.step_at || lua_gc(L, LUA_GCISRUNNING);
+    if (wanted && state->collector.steps_pay) step(L, state);
     if (runtime->stats.live_bytes > state->collector.full_at) collect_all(L, state);
     plan_step(state);
   }

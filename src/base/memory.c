@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local long countdown[2];
+static _Thread_local long countdown[2], outstanding;
 
 long fail_allocation(AllocationKind kind, long nth) {
   long left = countdown[kind];
@@ -14,15 +14,24 @@ long fail_allocation(AllocationKind kind, long nth) {
 
 bool allocation_fails(AllocationKind kind) { return countdown[kind] && --countdown[kind] == 0; }
 
+long outstanding_allocations(void) { return outstanding; }
+
+static void *counted(void *memory) {
+  outstanding += memory != NULL;
+  return memory;
+}
+
 void *host_alloc(size_t bytes) {
-  return allocation_fails(HOST_ALLOCATION) ? NULL : malloc(bytes ? bytes : 1);
+  return allocation_fails(HOST_ALLOCATION) ? NULL : counted(malloc(bytes ? bytes : 1));
 }
 
 void *host_zalloc(size_t count, size_t size) {
-  return allocation_fails(HOST_ALLOCATION) ? NULL : calloc(count ? count : 1, size ? size : 1);
+  if (allocation_fails(HOST_ALLOCATION)) return NULL;
+  return counted(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *host_resize(void *memory, size_t bytes) {
+  if (!memory) return host_alloc(bytes);
   return allocation_fails(HOST_ALLOCATION) ? NULL : realloc(memory, bytes ? bytes : 1);
 }
 
@@ -32,7 +41,10 @@ char *host_strdup(const char *text) {
   return copy ? memcpy(copy, text, bytes) : NULL;
 }
 
-void host_free(void *memory) { free(memory); }
+void host_free(void *memory) {
+  outstanding -= memory != NULL;
+  free(memory);
+}
 
 bool host_grow(void *items, size_t *capacity, size_t count, size_t size) {
   if (count > SIZE_MAX / 2 / size) return false;

@@ -22,3 +22,5 @@ static inline bool host_reserve(void *items, size_t *capacity, size_t count, siz
 typedef enum { HOST_ALLOCATION, DEVICE_ALLOCATION } AllocationKind;
 long fail_allocation(AllocationKind kind, long nth);
 bool allocation_fails(AllocationKind kind);
+// For tests: how many more allocations this thread has made than freed.
+long outstanding_allocations(void);

@@ -20,8 +20,10 @@ end
 ---@return string?
 local function class_of(value)
   if rawequal(value, core.gpu) then return "gpu" end
+  -- A kernel has a metatable of its own, with its class's name.
+  local own = type(value) == "userdata" and debug.getmetatable(value)
   for class, metatable in pairs(core.metatables()) do
-    if rawequal(metatable, debug.getmetatable(value)) then return class end
+    if own and rawget(own, "__name") == metatable.__name then return class end
   end
   return nil
 end

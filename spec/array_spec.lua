@@ -107,7 +107,7 @@ describe("freeing", function()
     end, "freed")
   end)
 
-  it("is safe from a finalizer that runs in the middle of a call", function()
+  it("is safe from a finalizer that runs in the middle of a call #heavy", function()
     local calls = {
       function(a)
         return a:slice(1)

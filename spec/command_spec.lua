@@ -200,7 +200,7 @@ describe("the command", function()
     end)
   end)
 
-  it("reports a kernel's fault that the script never waited for", function()
+  it("reports a kernel's fault that the script never waited for #fault", function()
     for _, ending in ipairs { "", "os.exit(true)" } do
       local run = support.script(OVERRUN .. ending)
       assert.equal(1, run.code)
@@ -208,7 +208,7 @@ describe("the command", function()
     end
   end)
 
-  it("raises a fault at its own launch with --sync", function()
+  it("raises a fault at its own launch with --sync #fault", function()
     local run = gpulua { "--sync", "-", input = OVERRUN .. "print 'went on'" }
     assert.same({ 1, "" }, { run.code, run.out })
     assert.matches("gpulua: stdin:3: [^\n]*poke", run.err)

@@ -32,7 +32,7 @@ __global__ void waits_for_failed_block(int *out) {
 __global__ void healthy(int *out) { atomicAdd(out, __syncthreads_count(1)); }
 ]=]
 
-describe("the CPU device", function()
+describe("the CPU device #fault", function()
   local previous, module
 
   setup(function()

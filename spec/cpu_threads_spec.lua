@@ -175,11 +175,11 @@ describe("a block's threads", function()
     assert.equal(1024, sum[1])
   end)
 
-  it("may spin on an earlier block", function()
+  it("may spin on an earlier block #heavy", function()
     assert.equal(200, run("chain", { grid = 200, block = 1 }, 200)[200])
   end)
 
-  it("may spin on a later thread of their block", function()
+  it("may spin on a later thread of their block #heavy", function()
     assert.same({ 7, 7 }, run("wait_for_later_thread", { grid = 1, block = 64 }, 2))
   end)
 

@@ -12,7 +12,7 @@ local function pattern(length, salt)
   return table.concat(period):rep(length // #period + 1):sub(1, length)
 end
 
-describe("staged transfers", function()
+describe("staged transfers #heavy", function()
   it("keep every byte, on both sides of each change of method", function()
     for salt, length in ipairs { 1, MIB, MIB + 1, 4 * MIB, 9 * MIB + 3, 37 * MIB + 5 } do
       local bytes = pattern(length, salt)

@@ -62,7 +62,7 @@ table.sort(pages, function(a, b)
   return a.path < b.path
 end)
 
-describe("the manual's code", function()
+describe("the manual's code #heavy", function()
   local count = 0
   for _, page in ipairs(pages) do
     for _, block in ipairs(page.blocks) do

@@ -24,7 +24,7 @@ describe("the public names", function()
   end
 end)
 
-describe("the example hosts", function()
+describe("the example hosts #heavy", function()
   local hosts = support.build .. "/examples/embedding/"
 
   it("pass arrays to a script and back", function()

@@ -1,5 +1,5 @@
 local cases = require "spec.support.cases"
 
-describe("Lua states", function()
+describe("Lua states #heavy", function()
   cases(it, "embedding_states")
 end)

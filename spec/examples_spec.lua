@@ -11,7 +11,7 @@ for path in listing:gmatch "[^\n]+" do
 end
 table.sort(examples)
 
-describe("the examples", function()
+describe("the examples #heavy", function()
   it("are found", function()
     assert.is_true(#examples >= 6)
   end)

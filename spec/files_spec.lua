@@ -66,7 +66,7 @@ describe("NumPy's files", function()
     assert.same({ { 2, 4 }, { 6, 8 } }, loaded.doubled:totable())
   end)
 
-  it("stream in blocks when they are large", function()
+  it("stream in blocks when they are large #heavy", function()
     local folder <close> = support.folder()
     -- Each row is longer than a block.
     local path, length = folder.path .. "/a", 2200000
@@ -80,7 +80,7 @@ describe("NumPy's files", function()
     assert.is_true(gpu.load(path):eq(flipped.T):all())
   end)
 
-  it("never hold a whole view in memory", function()
+  it("never hold a whole view in memory #heavy", function()
     local folder <close> = support.folder()
     local result = support.script(([[
       local function peak()

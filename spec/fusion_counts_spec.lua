@@ -71,7 +71,7 @@ describe("fusion", function()
     assert.equal(0, made)
   end)
 
-  describe("settles on a few kernels in 1,000 turns of", function()
+  describe("settles on a few kernels in 1,000 turns of #heavy", function()
     local function settles(turn)
       local function turns(count)
         return new_kernels(function()

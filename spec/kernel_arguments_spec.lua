@@ -243,7 +243,7 @@ describe("tables", function()
     assert.same({ 0, 4 }, { rows[1][1], rows[2][1] })
   end)
 
-  it("hold 100,000 arrays", function()
+  it("hold 100,000 arrays #heavy", function()
     local a, arrays = zeros(100000), {}
     for i = 1, #a do
       arrays[i] = a:slice(i, i)

@@ -211,7 +211,7 @@ describe("a bad index", function()
   end)
 end)
 
-describe("a wild pointer", function()
+describe("a wild pointer #fault", function()
   it("is an error that loses a GPU, and spares the CPU", function()
     local result = support.script(([[
       local wild = gpu.module(%q):kernel "wild"
@@ -225,7 +225,7 @@ describe("a wild pointer", function()
   end)
 end)
 
-describe("a forked child", function()
+describe("a forked child #fault", function()
   local FORK = [[
     #include <sys/wait.h>
     #include <unistd.h>

@@ -186,7 +186,7 @@ describe("dropped handles #heavy", function()
   end)
 end)
 
-describe("shutting down", function()
+describe("shutting down #heavy", function()
   it("waits for work in flight", function()
     assert.equal("", output_of(BUSY))
   end)

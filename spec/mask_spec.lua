@@ -187,7 +187,7 @@ describe("findall", function()
     assert.same({ 2, 4 }, gpu.findall(gpu.array { 0.0, 0.5, -0.0, 0 / 0 }):totable())
   end)
 
-  it("is right past 2^31 elements", function()
+  it("is right past 2^31 elements #heavy", function()
     if not support.on_gpu() then return pending "too large for the CPU device" end
     local size = (1 << 31) + 10
     local a <close> = gpu.zeros(size, "uint8")

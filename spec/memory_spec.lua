@@ -11,7 +11,7 @@ end
 
 describe("device memory", function()
   for _, mode in ipairs { "incremental", "generational" } do
-    it("drives the collector in " .. mode .. " mode", function()
+    it("drives the collector in " .. mode .. " mode #heavy", function()
       -- The CPU device's arrays are host memory, so there they are smaller.
       local bytes = support.on_gpu() and 1024 * MIB or 64 * MIB
       local peak = output_of(([[
@@ -52,7 +52,7 @@ describe("device memory", function()
   end)
 end)
 
-describe("GPULUA_MEMORY_LIMIT", function()
+describe("GPULUA_MEMORY_LIMIT #fault", function()
   local limit = { GPULUA_MEMORY_LIMIT = "64M" }
 
   it("makes running out an error that gives the request, after which work goes on", function()

@@ -9,11 +9,11 @@ describe("NumPy agrees on", function()
     numpy.agrees "plain_numbers"
   end)
 
-  it("every operation at the special values of every dtype", function()
+  it("every operation at the special values of every dtype #heavy", function()
     numpy.agrees "edges"
   end)
 
-  it("every cast", function()
+  it("every cast #heavy", function()
     numpy.agrees "casts"
   end)
 

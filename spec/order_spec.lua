@@ -121,7 +121,7 @@ describe("cumsum and cumprod", function()
     assert.equal(-math.huge, 1 / sums[{ 3, 1 }])
   end)
 
-  it("stay accurate over millions of floats, with the same bits each time", function()
+  it("stay accurate over millions of floats, with the same bits each time #heavy", function()
     local count = 9000000 -- three levels of the look-back tree
     local tenths = gpu.full(count, 0.1)
     local sums = tenths:cumsum()
@@ -142,7 +142,7 @@ describe("cumsum and cumprod", function()
     assert.same({ { 3, 8, 15 }, { 9, 20, 33 } }, sums:totable())
   end)
 
-  it("reach past 2^31 elements", function()
+  it("reach past 2^31 elements #heavy", function()
     if not has_large_gpu() then pending "needs a GPU with 16 GiB" end
     local marks <close> = gpu.zeros(2 ^ 31 + 10, "float16")
     marks[1], marks[-2] = 1, 2
@@ -252,7 +252,7 @@ describe("sort and argsort", function()
     assert.same({ 0, 5, 1 << 63, -1 }, gpu.array({ -1, 5, 1 << 63, 0 }, "uint64"):sort():totable())
   end)
 
-  it("reach past 2^31 elements", function()
+  it("reach past 2^31 elements #heavy", function()
     if not has_large_gpu() then pending "needs a GPU with 16 GiB" end
     local marks <close> = gpu.zeros(2 ^ 31 + 10, "int8")
     marks[1], marks[-1] = 1, -1

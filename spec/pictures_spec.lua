@@ -56,7 +56,7 @@ describe("gpu.imsave", function()
     end
   end)
 
-  it("takes a view that is larger than a block", function()
+  it("takes a view that is larger than a block #heavy", function()
     local tall = gpu.range(0, 2199):reshape { 2200, 1, 1 }
     local loaded = round_trip(tall:broadcast { 2200, 1000, 1 }, { range = { 2000, 2255 } })
     assert.same({ 2200, 1000, 1 }, loaded.shape)

@@ -101,7 +101,7 @@ describe("rand", function()
     end, "one table")
   end)
 
-  it("is right past 2^31 elements", function()
+  it("is right past 2^31 elements #heavy", function()
     if not support.on_gpu() then return pending "too large for the CPU device" end
     gpu.seed(3)
     local a <close> = gpu.rand((1 << 31) + 5, "float16")

@@ -43,7 +43,7 @@ describe("a reduction", function()
     assert.equal(1, gpu.ones(100000, "bfloat16"):mean())
   end)
 
-  it("sums long float32 runs accurately along either axis, and the same each time", function()
+  it("sums long float32 runs accurately on either axis, and the same each time #heavy", function()
     local count, tenth = 1 << 21, gpu.array({ 0.1 }, "float32")[1]
     local wide, tall = gpu.full({ 2, count }, 0.1):eval(), gpu.full({ count, 2 }, 0.1):eval()
     support.near(2 * count * tenth, wide:sum(), 1e-5)
@@ -53,14 +53,14 @@ describe("a reduction", function()
     assert.equal(noise:sum(), noise:sum())
   end)
 
-  it("sums 300 million float32 ones", function()
+  it("sums 300 million float32 ones #heavy", function()
     if not support.on_gpu() then return pending "too large for the CPU device" end
     local ones <close> = gpu.ones(3e8):eval()
     assert.equal(3e8, ones:sum())
     assert.same({ 3e8 }, ones:sum({ keepdims = true }):totable())
   end)
 
-  it("finds a position past 2^31", function()
+  it("finds a position past 2^31 #heavy", function()
     if not support.on_gpu() then return pending "too large for the CPU device" end
     local bytes <close> = gpu.zeros(2 ^ 31 + 10, "uint8")
     bytes[-1] = 1

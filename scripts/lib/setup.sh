@@ -83,7 +83,7 @@ provide_numpy() {
 
 logged() {
   "$@" >"$build/build.log" 2>&1 && return
-  cat "$build/build.log" >&2
+  sed '/^\[[0-9/ %]*\] /d' "$build/build.log" >&2
   die "the build in $build failed"
 }
 

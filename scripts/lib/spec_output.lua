@@ -27,7 +27,8 @@ return function()
     if status == "success" then return emit("passed", name) end
     if status ~= "pending" then return nil, true end
     local reason = handler.pendings[#handler.pendings].message
-    return emit("skipped", reason and ("%s (%s)"):format(name, reason:match "[^\n]*") or name)
+    reason = reason and reason:gsub("^.-:%d+: ", ""):match "[^\n]*"
+    return emit("skipped", reason and ("%s (%s)"):format(name, reason) or name)
   end)
   busted.subscribe({ "suite", "end" }, function()
     return emit("finished", "")

@@ -3,7 +3,7 @@
 local seeded = require "spec.support.seeded"
 local support = require "spec.support"
 
---- Runs a script, with a new folder in the place of "FOLDER", and returns the numbers it prints.
+--- Runs a script, with a new folder in the place of "FOLDER", and returns its last line's numbers.
 local function run(script, words)
   local folder <close> = support.folder()
   for position, word in ipairs(words) do
@@ -14,7 +14,7 @@ local function run(script, words)
   local result = support.run(words)
   assert.equal(0, result.code, result.err)
   local numbers = {}
-  for number in result.out:gmatch "%d+" do
+  for number in result.out:match("[^\n]*\n$"):gmatch "%d+" do
     numbers[#numbers + 1] = tonumber(number)
   end
   return table.unpack(numbers)

@@ -54,6 +54,16 @@ describe("a limit refuses", function()
     refuses(function() gpu.list(claiming(math.maxinteger, gpu.zeros(1))) end, "16777216")
   end)
 
+  it("a graph of more than 2^20 commands #heavy", function()
+    local a = gpu.zeros(1)
+    for _, work in ipairs { function() a:assign(1) end, function() end } do
+      local inner = gpu.capture(work)
+      refuses(function()
+        gpu.capture(function() inner:run(math.maxinteger) end)
+      end, "1048576")
+    end
+  end)
+
   it("parameters that are too large for any device", function()
     refuses(function()
       gpu.kernel "struct Big { char bytes[40000]; }; __global__ void take(Big big) {}"

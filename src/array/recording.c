@@ -4,7 +4,17 @@
 
 #include "base/memory.h"
 
+// Graphs that run graphs multiply, and one line could otherwise fill the host's memory.
+static Status check_room(size_t count) {
+  enum { MAX_COMMANDS = 1 << 20 };
+  if (count < MAX_COMMANDS) return OK;
+  return fail("a graph is limited to %d launches and copies; capture one turn of the loop, and "
+              "repeat it with graph:run(times)",
+              MAX_COMMANDS);
+}
+
 Status recording_add(Recording *recording, const Command *command, Origin origin) {
+  TRY(check_room(recording->count));
   size_t count = recording->count + 1;
   if (!host_reserve(&recording->commands, &recording->command_capacity, count, sizeof *command) ||
       !host_reserve(&recording->origins, &recording->origin_capacity, count, sizeof origin))
@@ -56,6 +66,7 @@ Status recording_keep_buffer(Recording *recording, Buffer *buffer, Access access
 }
 
 Status recording_keep_object(Recording *recording, void (*release)(void *), void *object) {
+  TRY(check_room(recording->objects.count));
   return append(&recording->objects, (Kept){object, READ, release});
 }
 

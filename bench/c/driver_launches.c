@@ -1,6 +1,6 @@
 /* The worker for the bare driver: times cuLaunchKernel, and cuGraphLaunch of a chain of launches.
    workers.py describes what it prints. A row's graph length of 0 means a plain launch. */
-#define _POSIX_C_SOURCE 200809L
+#include <limits.h>
 #include <math.h>
 #include <nvrtc.h>
 #include <time.h>
@@ -69,7 +69,7 @@ static CUgraphExec capture(Saxpy *saxpy, int launches) {
 
 static void check_one_step(Saxpy *saxpy, CUgraphExec graph, int launches) {
   float x[COUNT], y[COUNT];
-  for (int index = 0; index < COUNT; index++) x[index] = 0.5f + (float)rand() / (float)RAND_MAX;
+  for (int index = 0; index < COUNT; index++) x[index] = 0.5f + (float)drand48();
   CHECK(cuMemcpyHtoD(saxpy->x, x, sizeof x));
   CHECK(cuMemsetD32(saxpy->y, 0, COUNT));
   CHECK(cuCtxSynchronize());
@@ -112,8 +112,15 @@ static void measure(Saxpy *saxpy, const char *row, int batches, int calls, int g
   if (graph) CHECK(cuGraphExecDestroy(graph));
 }
 
+static int parse_count(const char *text) {
+  char *end;
+  long count = strtol(text, &end, 10);
+  if (end == text || *end || count < 0 || count > INT_MAX) fail(text, "is not a count");
+  return (int)count;
+}
+
 int main(int argc, char **argv) {
-  int batches = argc > 2 ? atoi(argv[2]) : 0;
+  int batches = argc > 2 ? parse_count(argv[2]) : 0;
   if (argc % 3 || batches < 1 || batches > MAX_BATCHES)
     fail("usage", "driver_launches SOURCE BATCHES [ROW CALLS GRAPH_LENGTH]...");
   setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
@@ -127,7 +134,7 @@ int main(int argc, char **argv) {
   puts("{\"reached\": \"ready\"}");
   if (getchar() == EOF) return 0;
   for (int index = 3; index < argc; index += 3)
-    measure(&saxpy, argv[index], batches, atoi(argv[index + 1]), atoi(argv[index + 2]));
+    measure(&saxpy, argv[index], batches, parse_count(argv[index + 1]), parse_count(argv[index + 2]));
   puts("{\"reached\": \"done\"}");
   while (getchar() != EOF) continue;
   return 0;

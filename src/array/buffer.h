@@ -22,12 +22,12 @@ typedef struct Buffer {
 } Buffer;
 
 // With no block yet.
-Status buffer_create(Context *context, size_t bytes, Buffer **buffer);
+Status buffer_create(Context *context, size_t bytes, Buffer **result);
 
 // A shared buffer over memory from elsewhere: the host's, or a module's variable. `release` is
 // called after the last use, and not if this fails.
 Status buffer_wrap(Context *context, void *data, size_t bytes, void (*release)(void *), void *owner,
-                   Buffer **buffer);
+                   Buffer **result);
 
 static inline Buffer *buffer_retain(Buffer *buffer) {
   buffer->references++;

@@ -48,7 +48,7 @@ typedef struct {
 } Pool;
 
 // Aligned to 256 bytes, and never NULL, even for no bytes.
-Status block_alloc(Context *context, size_t bytes, Block **block);
+Status block_alloc(Context *context, size_t bytes, Block **result);
 
 // Memory from elsewhere. `release`, if any, is called once the device has finished with it.
 Status block_wrap(void *data, size_t bytes, void (*release)(void *), void *owner, Block **block);

@@ -44,8 +44,8 @@ Status queue_wait(Context *context) { return queue_wait_stream(context->stream);
 
 Status queue_wait_all(Context *context) {
   TRY(queue_refuse_capture(context, "waiting"));
-  Status status = OK;
-  for (Stream *stream = context->main_stream; stream && status == OK; stream = stream->next)
+  Status status = wait_for(context->main_stream);
+  for (Stream *stream = context->main_stream->next; stream && status == OK; stream = stream->next)
     status = wait_for(stream);
   status = queue_waited(context, status);
   context->recent_count = 0;

@@ -18,7 +18,7 @@ struct Stream {
   Block *tickets;
 };
 
-Status stream_acquire(Context *context, Stream **stream);
+Status stream_acquire(Context *context, Stream **result);
 void stream_release(Stream *stream);
 
 // Makes it its context's current stream. The switch happens even when an error is returned.

@@ -19,7 +19,8 @@ typedef struct {
 static Status expected(const char *what) { return fail_damaged("its header lacks %s", what); }
 
 static void skip_spaces(Cursor *cursor) {
-  while (cursor->next < cursor->end && memchr(" \t\r\n", *cursor->next, 4)) cursor->next++;
+  while (cursor->next < cursor->end && *cursor->next && strchr(" \t\r\n", *cursor->next))
+    cursor->next++;
 }
 
 static bool take(Cursor *cursor, const char *token) {

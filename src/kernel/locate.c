@@ -9,6 +9,7 @@ typedef struct {
 } Line;
 
 static Line line_at(const char *text) { return (Line){text, strcspn(text, "\n")}; }
+// NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): strcspn stays in the text
 static bool is_last(Line line) { return line.text[line.length] == '\0'; }
 static Line next_line(Line line) { return line_at(line.text + line.length + 1); }
 

@@ -209,12 +209,13 @@ static Status find_root(Module *module, Compiler *compiler, RootName wanted, Uni
                         Root **root) {
   Unit *first;
   TRY(module_build(module, compiler, &first));
-  for (*unit = first; *unit; *unit = (*unit)->next) {
+  *unit = first;
+  do {
     for (size_t i = 0; (*unit)->compiler == compiler && i < (*unit)->count; i++) {
       *root = &(*unit)->roots[i];
       if ((*root)->kind == wanted.kind && strcmp((*root)->name, wanted.name) == 0) return OK;
     }
-  }
+  } while ((*unit = (*unit)->next));
   TRY(build_later(module, first, wanted, unit));
   *root = (*unit)->roots;
   return OK;

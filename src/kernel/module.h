@@ -19,7 +19,7 @@ static inline Module *module_retain(Module *module) {
   module->references++;
   return module;
 }
-void module_release(void *module);
+void module_release(void *object);
 
 // The device's first unit, built if need be.
 Status module_build(Module *module, Compiler *compiler, Unit **unit);

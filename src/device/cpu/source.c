@@ -8,6 +8,7 @@ static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 const char *cpu_option_value(const CompileRequest *request, int *index, const char *short_name,
                              const char *long_name) {
   const char *option = request->options[*index];
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no option is NULL
   const char *name = option[0] == '-' && option[1] == '-' ? long_name : short_name;
   if (strncmp(option, name, strlen(name)) != 0) return NULL;
   const char *value = option + strlen(name);

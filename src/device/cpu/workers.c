@@ -73,7 +73,12 @@ static void *serve_jobs(void *unused) {
   Executor *executor;
   bool able = executor_get(&executor) == OK;
   pthread_mutex_lock(&pool.lock);
-  while (able) {
+  if (!able) {
+    pool.workers--;
+    pthread_mutex_unlock(&pool.lock);
+    return unused;
+  }
+  for (;;) {
     Job *job = pool.jobs;
     while (job && !has_blocks(job)) job = job->next;
     if (!job) {
@@ -86,9 +91,6 @@ static void *serve_jobs(void *unused) {
     pthread_mutex_lock(&pool.lock);
     if (--job->helpers == 0) pthread_cond_broadcast(&pool.helper_left);
   }
-  pool.workers--;
-  pthread_mutex_unlock(&pool.lock);
-  return unused;
 }
 
 // Workers take only their own faults: every other signal belongs to the host's threads.

@@ -8,7 +8,7 @@ typedef struct Graph Graph;
 Status capture_begin(Context *context);
 
 // Both end the capture, whatever they return.
-Status capture_end(Context *context, Graph **graph);
+Status capture_end(Context *context, Graph **result);
 void capture_abandon(Context *context);
 
 // On its context's current stream. During another capture, the work is recorded there.

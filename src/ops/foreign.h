@@ -21,7 +21,7 @@ typedef struct Loan Loan;
 
 // Gives the caller one reference to the loan.
 Status loan_begin(const Foreign *foreign, Context *context, void (*release)(void *), void *owner,
-                  Array *out, Loan **loan);
+                  Array *out, Loan **result);
 
 // NULL if the buffer is not on loan.
 Loan *loan_of(const Buffer *buffer);

@@ -21,7 +21,7 @@ typedef struct {
 } LaunchShape;
 
 // `name` is NULL for the module's only kernel.
-Status kernel_create(Module *module, Context *context, const char *name, Kernel **kernel);
+Status kernel_create(Module *module, Context *context, const char *name, Kernel **result);
 void kernel_release(Kernel *kernel);
 
 // Appends a parameter's name, or "#2" if it has none.

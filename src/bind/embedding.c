@@ -110,7 +110,7 @@ static void read_out(lua_State *L, State *state, const Call *call) {
   const Array *array = given_array(L, state, call);
   size_t bytes = (size_t)array_size(array) * (size_t)dtype_size(array->dtype);
   if (call->bytes != bytes || (bytes && !call->pointer))
-    bind_error(L, "%s: a %s array of shape %s needs a buffer of exactly %zu bytes, got %zu",
+    bind_error(L, "%s: this %s array of shape %s needs a buffer of exactly %zu bytes, got %zu",
                call->name, dtype_name(array->dtype), shape_text(&array->shape).text, bytes,
                call->pointer ? call->bytes : 0);
   BIND_TRY(L, state, array_read(array, call->pointer));

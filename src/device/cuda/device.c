@@ -6,7 +6,7 @@
 #include "device/cuda/compile.h"
 #include "device/cuda/gpu.h"
 
-enum { SLAB_BYTES = 2 << 20, PARAMETER_BYTES = 4096, LARGE_PARAMETER_BYTES = 32764 };
+enum { SLAB_BYTES = 2 << 20, PARAMETER_BYTES = 4096 };
 
 Status gpu_refuse_entry(Gpu *gpu, CUresult result) {
   if (result == CUDA_ERROR_DEINITIALIZED) gpu->device.mailbox = &gpu->spare_mailbox;
@@ -112,8 +112,7 @@ static Status read_limits(Gpu *gpu) {
                      "query the GPU"));
   }
   gpu->architecture = (int)(10 * major + minor);
-  bool large_parameters = gpu->architecture >= 70 && (driver.major > 12 || driver.minor >= 1);
-  limits->parameter_bytes = large_parameters ? LARGE_PARAMETER_BYTES : PARAMETER_BYTES;
+  limits->parameter_bytes = PARAMETER_BYTES;
   limits->wide = true;
   limits->slab_bytes = SLAB_BYTES;
   return OK;

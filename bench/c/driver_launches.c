@@ -134,7 +134,8 @@ int main(int argc, char **argv) {
   puts("{\"reached\": \"ready\"}");
   if (getchar() == EOF) return 0;
   for (int index = 3; index < argc; index += 3)
-    measure(&saxpy, argv[index], batches, parse_count(argv[index + 1]), parse_count(argv[index + 2]));
+    measure(&saxpy, argv[index], batches, parse_count(argv[index + 1]),
+            parse_count(argv[index + 2]));
   puts("{\"reached\": \"done\"}");
   while (getchar() != EOF) continue;
   return 0;

@@ -16,9 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-DTYPES = ["bool"] + [
-    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
-]
+DTYPES = ["bool"] + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 DTYPES += ["float16", "float32", "float64"]
 
 
@@ -50,11 +48,7 @@ def lua(value):
     if isinstance(value, bytes):
         return '"' + "".join(f"\\{byte}" for byte in value) + '"'
     if isinstance(value, dict):
-        return (
-            "{"
-            + ",".join(f"[{lua(k.encode())}]={lua(v)}" for k, v in value.items())
-            + "}"
-        )
+        return "{" + ",".join(f"[{lua(k.encode())}]={lua(v)}" for k, v in value.items()) + "}"
     shape = ",".join(map(str, value.shape))
     return f'{{dtype="{value.dtype.name}",shape={{{shape}}},bytes={lua(plain(value))}}}'
 

@@ -69,7 +69,7 @@ end
 
 --- Asserts that every case of the family agrees. `count` is for the random families.
 function numpy.agrees(family, count)
-  local words = { "python3", "-B", "spec/numpy/cases.py", family, env = { LD_PRELOAD = "" } }
+  local words = { "python3", "-B", "spec/numpy/cases.py", family }
   if count then
     words[5], words[6] = tostring(seeded.seed), tostring(seeded.count(count))
   end

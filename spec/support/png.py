@@ -25,18 +25,11 @@ PASSES += [(1, 0, 2, 1)]
 
 
 def chunk(kind, data):
-    return (
-        struct.pack(">I", len(data))
-        + kind
-        + data
-        + struct.pack(">I", zlib.crc32(kind + data))
-    )
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
 def png(height, width, rows, depth=8, color=0, interlace=0, extra=b""):
-    header = chunk(
-        b"IHDR", struct.pack(">IIBBBBB", width, height, depth, color, 0, 0, interlace)
-    )
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, color, 0, 0, interlace))
     pixels = chunk(b"IDAT", zlib.compress(b"".join(b"\0" + bytes(row) for row in rows)))
     return b"\x89PNG\r\n\x1a\n" + header + extra + pixels + chunk(b"IEND", b"")
 
@@ -57,12 +50,8 @@ def write(folder):
         "one_bit": png(1, 3, [[0b10100000]], depth=1),
         "sixteen_bits": png(1, 2, [[0xFF, 0xFF, 0x80, 0x80]], depth=16),
         "palette": png(1, 2, [[1, 0]], color=3, extra=palette),
-        "transparent": png(
-            1, 2, [[1, 0]], color=3, extra=palette + chunk(b"tRNS", b"\x07")
-        ),
-        "bad_profile": png(
-            1, 1, [[9]], extra=chunk(b"iCCP", b"x") + chunk(b"gAMA", bytes(4))
-        ),
+        "transparent": png(1, 2, [[1, 0]], color=3, extra=palette + chunk(b"tRNS", b"\x07")),
+        "bad_profile": png(1, 1, [[9]], extra=chunk(b"iCCP", b"x") + chunk(b"gAMA", bytes(4))),
         "interlaced_11x13": interlaced(11, 13),
         "interlaced_3x1": interlaced(3, 1),
         "boastful": png(30000, 30000, [bytes(30000)]),
@@ -90,10 +79,7 @@ def read(path):
     for _ in range(height):
         kind, row = next(filtered), [0] * step
         for x in range(width * step):
-            row.append(
-                (next(filtered) + predict(kind, row[x], above[x + step], above[x]))
-                % 256
-            )
+            row.append((next(filtered) + predict(kind, row[x], above[x + step], above[x])) % 256)
         above = row
         samples += row[step:]
     print(color, *samples)

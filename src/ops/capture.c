@@ -45,6 +45,7 @@ static void list_kernel(Graph *graph, Origin origin) {
 static void tidy(Graph *graph) {
   Recording *recording = graph->recording;
   size_t kept = 0;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): capture_begin made the recording
   for (size_t i = 0; i < recording->count; i++) {
     const Command *command = &recording->commands[i];
     if (command->kind == COMMAND_COPY && command->copy.bytes == 0) continue;

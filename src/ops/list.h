@@ -26,7 +26,7 @@ void list_release(List *list);
 Status list_append(List *list, const Array *array);
 
 // If one of the arrays does not fit the form, `culprit` is its position from 1; else 0.
-Status list_pack(List *list, const ArrayForm *form, ListPacking **packing, size_t *culprit);
+Status list_pack(List *list, const ArrayForm *form, ListPacking **result, size_t *culprit);
 
 // Passes each array through the gate.
 Status list_gate(const List *list, const ListPacking *packing);

@@ -3,7 +3,7 @@
 
 #include "array/context.h"
 
-Status runtime_create(Runtime **runtime);
+Status runtime_create(Runtime **result);
 
 // Waits for work in flight. Kernels, lists and graphs must be gone; stray buffers are freed here.
 void runtime_destroy(Runtime *runtime);

@@ -48,8 +48,8 @@ static Status fill_view(const ArrayForm *form, const Array *array, char *slot) {
   for (int axis = 0; axis < form->rank; axis++) {
     int64_t length = array->shape.lengths[axis], step = array->strides[axis] / form->components;
     whole &= length <= 1 || array->strides[axis] % form->components == 0;
-    memcpy(slot + 8 * (1 + axis), &length, 8);
-    memcpy(slot + 8 * (1 + form->rank + axis), &step, 8);
+    memcpy(slot + sizeof length * (1 + axis), &length, sizeof length);
+    memcpy(slot + sizeof step * (1 + form->rank + axis), &step, sizeof step);
   }
   if (whole || array_size(array) == 0) return OK;
   return fail("the array's strides split its %u-component elements; pass a :copy()",

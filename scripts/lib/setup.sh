@@ -20,6 +20,8 @@ has_header() { cc -E -x c - <<<"#include <$1>" &>/dev/null; }
 
 has_numpy() { "$1" -c 'import numpy; assert int(numpy.__version__.split(".")[0]) >= 2' 2>/dev/null; }
 
+has_busted() { lua5.4 -e 'require "busted.runner"' 2>/dev/null; }
+
 has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
 
 # These two print the Debian packages that would fill the gaps.
@@ -38,7 +40,7 @@ missing_for_build() {
 missing_for_tests() {
   missing_for_build
   has lua5.4 || echo lua5.4
-  lua5.4 -e 'require "busted.runner"' 2>/dev/null || echo lua-busted
+  has_busted || echo lua-busted
   has_numpy python3 || has_venv || echo python3 python3-venv
 }
 

@@ -6,7 +6,7 @@ local files = {}
 
 --- Runs a Python program, and returns what it printed.
 function files.python(...)
-  local result = support.run { env = { LD_PRELOAD = "" }, "python3", "-B", ... }
+  local result = support.run { "python3", "-B", ... }
   assert.equal(0, result.code, result.err)
   return result.out
 end

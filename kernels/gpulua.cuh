@@ -2,7 +2,11 @@
 #pragma once
 
 #include "philox.cuh"
+#include "user/overloads.cuh"
 #include "user/span.cuh"
+
+// Older CUDA code uses this, and the C++17 that these headers need has dropped it.
+#define register
 
 namespace gpulua {
 

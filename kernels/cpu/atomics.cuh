@@ -65,6 +65,8 @@ GPULUA_ATOMIC_UPDATE(unsigned, atomicInc, old >= value ? 0 : old + 1)
 GPULUA_ATOMIC_UPDATE(unsigned, atomicDec, old == 0 || old > value ? value : old - 1)
 GPULUA_ATOMIC_UPDATE(float, atomicExch, value)
 GPULUA_ATOMIC_UPDATE(float, atomicAdd, old + value)
+// A template yields to the copy that sources carry under `#if __CUDA_ARCH__ < 600`.
+template <class = void>
 GPULUA_ATOMIC_UPDATE(double, atomicAdd, old + value)
 #undef GPULUA_ATOMIC_INTEGER
 #undef GPULUA_ATOMIC_BITS

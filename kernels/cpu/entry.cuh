@@ -6,12 +6,15 @@ constexpr unsigned align_up(unsigned offset, unsigned alignment) {
   return (offset + alignment - 1) / alignment * alignment;
 }
 
+// A reference travels as a pointer.
+template <class T> struct Slot { T value; };
+
 struct Parameters {
   const char *bytes;
   unsigned offset;
   template <class T> const T &next() {
-    offset = align_up(offset, alignof(T)) + sizeof(T);
-    return *(const T *)(bytes + offset - sizeof(T));
+    offset = align_up(offset, alignof(Slot<T>)) + sizeof(Slot<T>);
+    return ((const Slot<T> *)(bytes + offset - sizeof(Slot<T>)))->value;
   }
 };
 
@@ -53,7 +56,7 @@ template <auto kernel, class... Types> void enter(GpuluaBlock *block) {
 
 template <auto kernel, class... Types> constexpr GpuluaKernel describe(void (*)(Types...)) {
   unsigned bytes = 0;
-  ((bytes = align_up(bytes, alignof(Types)) + sizeof(Types)), ...);
+  ((bytes = align_up(bytes, alignof(Slot<Types>)) + sizeof(Slot<Types>)), ...);
   return {enter<kernel, Types...>, bytes};
 }
 } // namespace __gpulua

@@ -14,7 +14,7 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
 #define __inline_hint__
-#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __align__(...) __attribute__((aligned(__VA_ARGS__)))
 #define __builtin_align__(bytes) __align__(bytes)
 
 // A worker runs one block at a time. `extern __shared__` arrays stay undefined, and the device
@@ -43,12 +43,18 @@ template <class T> struct unreferenced<T &&> : identity<T> {};
 // A parameter of this type takes no part in deduction.
 template <class T> using same = typename identity<T>::type;
 
+template <size_t Bytes> constexpr size_t alignment() { return Bytes; }
+template <class T> constexpr size_t alignment() { return alignof(T); }
+
 template <class To, class From> inline To bits_as(From from) {
   To to{};
   __builtin_memcpy((void *)&to, &from, sizeof to < sizeof from ? sizeof to : sizeof from);
   return to;
 }
 } // namespace __gpulua
+
+// The keyword could not stand after `__shared__`, as it may in CUDA.
+#define alignas(...) __align__(__gpulua::alignment<__VA_ARGS__>())
 
 namespace std {
 template <class T> constexpr typename __gpulua::unreferenced<T>::type &&move(T &&value) noexcept {

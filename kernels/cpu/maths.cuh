@@ -1,32 +1,18 @@
 // CUDA's maths library, from the host's: double, `f` and C++ float forms of each function.
 #pragma once
 
-// The template takes integers and mixed arguments, which would be ambiguous, as doubles.
 #define GPULUA_UNARY(Result, name)                                                                 \
   extern "C" Result(double) name(double) noexcept;                                                 \
   extern "C" Result(float) name##f(float) noexcept;                                                \
-  inline Result(float) name(float x) { return name##f(x); }                                        \
-  template <class T, class = decltype(T() % 1)> inline Result(double) name(T x) {                  \
-    return name((double)x);                                                                        \
-  }
+  inline Result(float) name(float x) { return name##f(x); }
 #define GPULUA_BINARY(name)                                                                        \
   extern "C" double name(double, double) noexcept;                                                 \
   extern "C" float name##f(float, float) noexcept;                                                 \
-  inline float name(float x, float y) { return name##f(x, y); }                                    \
-  template <class T, class U, class = __gpulua::numbers<T, U>> inline double name(T x, U y) {      \
-    return name((double)x, (double)y);                                                             \
-  }
+  inline float name(float x, float y) { return name##f(x, y); }
 #define GPULUA_REAL(T) T
 #define GPULUA_INT(T) int
 #define GPULUA_LONG(T) long
 #define GPULUA_LONG_LONG(T) long long
-
-namespace __gpulua {
-template <bool> struct only_if {};
-template <> struct only_if<true> : identity<void> {};
-template <class T, class U>
-using numbers = typename only_if<!__is_class(T) && !__is_class(U)>::type;
-} // namespace __gpulua
 
 GPULUA_UNARY(GPULUA_REAL, acos)
 GPULUA_UNARY(GPULUA_REAL, acosh)

@@ -145,8 +145,11 @@ template <class Names, class T> struct Describe {
     out.type_name(spelling<T>());
     out.number(sizeof(T));
     out.number(alignof(T));
-    // Mixing private and public data costs a struct both of these properties.
+#ifdef GPULUA_HIDES_MEMBERS
+    // Mixing private and public data costs a struct both of these properties. So does a constructor
+    // together with a base, which is why the source must show some sign of privacy too.
     if (!__is_standard_layout(T) && !__is_aggregate(T)) out.put('!');
+#endif
     Names::template write<T>(out);
     out.put('}');
   }
@@ -171,6 +174,7 @@ template <class Names, char Letter, class T, unsigned long long... Count> struct
 };
 using Size = decltype(sizeof 0);
 template <class Names, class T> struct Describe<Names, T *> : Wrapper<Names, 'p', T> {};
+template <class Names, class T> struct Describe<Names, T &> : Wrapper<Names, '&', T> {};
 template <class Names, class T> struct Describe<Names, gpu::span<T>> : Wrapper<Names, 's', T> {};
 template <class Names, class T, int N>
 struct Describe<Names, gpu::view<T, N>> : Wrapper<Names, 'v', T, N> {};
@@ -238,7 +242,9 @@ template <class... Probes> struct Names {
   }
 };
 
-template <class Function> struct KernelRoot;
+template <class Function> struct KernelRoot {
+  static_assert(sizeof(Function) == 0, "a __global__ function must return void");
+};
 template <class... Parameters> struct KernelRoot<void (*)(Parameters...)> {
   template <class Names> __device__ static constexpr void write(Writer &out) {
     out.begin_root('K');

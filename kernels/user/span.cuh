@@ -133,6 +133,11 @@ public:
     return product;
   }
 
+  template <int Axes = N> __device__ __forceinline__ T &operator[](gpulua::Index index) const {
+    static_assert(Axes == 1, "index a gpu::view with several axes as v(i, j)");
+    return this->first[gpulua::checked(index, this->lengths[0]) * this->steps[0]];
+  }
+
   // The element at that place in row-major order.
   __device__ __forceinline__ T &flat(gpulua::Index index) const {
     long long rest = gpulua::checked(index, size()), offset = 0;

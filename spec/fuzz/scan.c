@@ -21,7 +21,7 @@ static void check_tokens(const Tokens *tokens, const char *bytes, size_t length)
   int line = 1;
   for (const Token *token = tokens->items + 1; token < last; token++) {
     REQUIRE(token->kind != TOKEN_END && token + token->span < last);
-    if (token->kind == '#') continue;
+    if (token->kind == '\n') continue;
     REQUIRE(token->length && token->text >= reached);
     REQUIRE(token->text + token->length <= bytes + length);
     line += count_of('\n', reached, (size_t)(token->text - reached));
@@ -71,13 +71,15 @@ static void check_messages(const char *bytes, size_t length, int lines) {
 bool fuzz_target(const char *bytes, size_t length) {
   int lines = 1 + count_of('\n', bytes, length);
   Scan scan = {0};
-  bool scanned = scan_source(&scan, bytes, length, 0) == OK;
+  bool scanned =
+      scan_macros(&scan, bytes, length) == OK && scan_source(&scan, bytes, length, 0) == OK;
   if (scanned) check_scan(&scan, lines);
   REQUIRE(scanned || strstr(failure_message(), "host memory"));
   scan_free(&scan);
 
   Tokens code = {0}, macros = {0};
   if (tokenize(bytes, length, &code, &macros) == OK) {
+    pair_brackets(&code);
     check_tokens(&code, bytes, length);
     check_tokens(&macros, bytes, length);
   }

@@ -71,10 +71,10 @@ static Status store_integer(Scalar value, DType dtype, void *element) {
   if (value.kind == SCALAR_FLOAT) {
     double real = value.real;
     if (real != floor(real))
-      return fail("%.14g is not a whole number, which %s needs; round it, or use a float dtype",
+      return fail("%.14g is not a whole number, which %s needs; round it, or use a float type",
                   real, dtype_name(dtype));
     if (dtype == UINT64 ? real < 0 || real >= 0x1p64 : real < -0x1p63 || real >= 0x1p63)
-      return fail("%.17g does not fit %s; use a wider dtype", real, dtype_name(dtype));
+      return fail("%.17g does not fit %s; use a wider type", real, dtype_name(dtype));
     integer = dtype == UINT64 ? (int64_t)(uint64_t)real : (int64_t)real;
   }
   int size = dtype_size(dtype);
@@ -82,7 +82,7 @@ static Status store_integer(Scalar value, DType dtype, void *element) {
     int64_t range = INT64_C(1) << (8 * size);
     int64_t lowest = DTYPES[dtype].kind == KIND_SIGNED ? -range / 2 : 0;
     if (integer < lowest || integer >= lowest + range)
-      return fail("%" PRId64 " does not fit %s (%" PRId64 " to %" PRId64 "); use a wider dtype",
+      return fail("%" PRId64 " does not fit %s (%" PRId64 " to %" PRId64 "); use a wider type",
                   integer, dtype_name(dtype), lowest, lowest + range - 1);
   }
   memcpy(element, &integer, (size_t)size);

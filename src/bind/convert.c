@@ -110,6 +110,35 @@ static Status convert_sequence(Converter *converter, const Type *element, int in
   return OK;
 }
 
+static Status convert_field(Converter *converter, const Type *owner, const Field *field, int index,
+                            size_t at) {
+  lua_State *L = converter->L;
+  int top = lua_gettop(L);
+  Status status = lua_getfield(L, index, field->name) == LUA_TNIL
+                      ? fail("this field of %s is missing", owner->name)
+                      : convert(converter, field->type, top + 1, at + field->offset);
+  lua_settop(L, top);
+  if (status == OK) return OK;
+  char step[128];
+  snprintf(step, sizeof step, ".%s", field->name);
+  return prepend(converter, step);
+}
+
+bool has_named_components(lua_State *L, const Type *type, int index) {
+  if (!type_is_vector(type) || lua_rawlen(L, index) > 0) return false;
+  bool named = lua_getfield(L, index, component_name(0)) != LUA_TNIL;
+  lua_pop(L, 1);
+  return named;
+}
+
+static Status convert_components(Converter *converter, const Type *type, int index, size_t at) {
+  for (size_t i = 0; i < type->count; i++) {
+    Field component = {component_name(i), i * type->target->size, type->target, false};
+    TRY(convert_field(converter, type, &component, index, at));
+  }
+  return OK;
+}
+
 static Status convert_array(Converter *converter, const Type *type, int index, size_t at) {
   lua_State *L = converter->L;
   if (!lua_istable(L, index)) {
@@ -117,6 +146,7 @@ static Status convert_array(Converter *converter, const Type *type, int index, s
     snprintf(expected, sizeof expected, "table of %zu values", type->count);
     return mismatch(converter, index, expected);
   }
+  if (has_named_components(L, type, index)) return convert_components(converter, type, index, at);
   lua_Integer length = table_length(L, index);
   if ((size_t)length != type->count)
     return fail("table of %zu values expected, got %lld", type->count, (long long)length);
@@ -124,24 +154,14 @@ static Status convert_array(Converter *converter, const Type *type, int index, s
 }
 
 static Status convert_struct(Converter *converter, const Type *type, int index, size_t at) {
-  lua_State *L = converter->L;
-  char text[128];
-  if (!lua_istable(L, index)) {
+  if (!lua_istable(converter->L, index)) {
+    char text[128];
     snprintf(text, sizeof text, "table with the fields of %s", type->name);
     return mismatch(converter, index, text);
   }
   TRY(descend(converter));
-  int top = lua_gettop(L);
-  for (const Field *field = type->fields; field < type->fields + type->count; field++) {
-    Status status = lua_getfield(L, index, field->name) == LUA_TNIL
-                        ? fail("this field of %s is missing", type->name)
-                        : convert(converter, field->type, top + 1, at + field->offset);
-    if (status != OK) {
-      snprintf(text, sizeof text, ".%s", field->name);
-      return prepend(converter, text);
-    }
-    lua_settop(L, top);
-  }
+  for (const Field *field = type->fields; field < type->fields + type->count; field++)
+    TRY(convert_field(converter, type, field, index, at));
   converter->depth--;
   return OK;
 }
@@ -176,6 +196,29 @@ static Status keep_for_return(Converter *converter, int index, Returned returned
   return pack_return(converter->pack, returned);
 }
 
+// Puts the value, or the sequence's `count` values, behind the pointer.
+static Status convert_pointee(Converter *converter, const Type *pointer, int index, size_t at,
+                              size_t count, bool single) {
+  const Type *element = pointer->target;
+  size_t start;
+  TRY(pack_table(converter->pack, pointer, at, count, &start));
+  if (element->has_numbers && !pointer->target_is_const)
+    TRY(keep_for_return(converter, index,
+                        (Returned){element, (uint32_t)start, (uint32_t)count, single}));
+  return single ? convert(converter, element, index, start)
+                : convert_sequence(converter, element, index, count, start);
+}
+
+// A number that the kernel may change needs a table to come back in.
+static Status convert_reference(Converter *converter, const Type *type, int index, size_t at) {
+  lua_State *L = converter->L;
+  if (type->target->kind != TYPE_NUMBER || (type->target_is_const && !lua_istable(L, index)))
+    return convert_pointee(converter, type, index, at, 1, true);
+  if (!lua_istable(L, index)) return mismatch(converter, index, "array or table of one value");
+  if (table_length(L, index) != 1) return fail("a table for a reference must hold one value");
+  return convert_pointee(converter, type, index, at, 1, false);
+}
+
 static Status convert_table(Converter *converter, const Type *pointer, int index, size_t at) {
   lua_State *L = converter->L;
   const Type *element = pointer->target;
@@ -188,13 +231,7 @@ static Status convert_table(Converter *converter, const Type *pointer, int index
     lua_pop(L, 2);
     return is_object(L, index) ? fail("sequence expected, got a table with only other keys") : OK;
   }
-  size_t count = single ? 1 : (size_t)length, start;
-  TRY(pack_table(converter->pack, pointer, at, count, &start));
-  if (element->has_numbers && !pointer->target_is_const)
-    TRY(keep_for_return(converter, index,
-                        (Returned){element, (uint32_t)start, (uint32_t)count, single}));
-  return single ? convert(converter, element, index, start)
-                : convert_sequence(converter, element, index, count, start);
+  return convert_pointee(converter, pointer, index, at, single ? 1 : (size_t)length, single);
 }
 
 static Status refuse_pointer(const Converter *converter, const Type *type, int index) {
@@ -216,6 +253,8 @@ static Status convert_pointer(Converter *converter, const Type *type, int index,
   if (array && type->form.takes != TAKES_NO_ARRAY)
     return pack_array(converter->pack, &type->form, at, array);
   if (type->kind == TYPE_VIEW) return refuse_pointer(converter, type, index);
+  if (type->is_reference && type->target->size)
+    return convert_reference(converter, type, index, at);
   if (lua_istable(L, index) && type->target->size) return convert_table(converter, type, index, at);
   if (bind_test(L, state, index, CLASS_NULL)) return OK;
   List **list = bind_test(L, state, index, CLASS_LIST);
@@ -242,11 +281,12 @@ static _Noreturn void raise_count(lua_State *L, State *state, const Kernel *kern
   int count = kernel->root->signature->count;
   Text names = {0};
   for (int i = 0; i < count; i++) {
-    text_add(&names, i ? ", " : "");
+    text_add(&names, i ? ", " : " (");
     kernel_parameter_name(kernel, i, &names);
+    text_add(&names, i + 1 < count ? "" : ")");
   }
   push_text(L, state, &names);
-  bind_error(L, "kernel '%s' takes %d argument%s (%s), got %d", kernel->root->name, count,
+  bind_error(L, "kernel '%s' takes %d argument%s%s, got %d", kernel->root->name, count,
              count == 1 ? "" : "s", lua_tostring(L, -1), given);
 }
 

@@ -100,8 +100,12 @@ static int run_call(lua_State *L, Call *call) {
 static int64_t check_count(lua_State *L, int index, const char *what) {
   int64_t count;
   if (test_integer(L, index, &count)) return count;
+  if (lua_type(L, index) == LUA_TNUMBER)
+    bind_argument_error(L, SHAPE_ARGUMENT, "integer expected for %s, got %.14g; use math.ceil",
+                        what, lua_tonumber(L, index));
+  bool is_array = test_array(L, bind_state(L), index) != NULL;
   bind_argument_error(L, SHAPE_ARGUMENT, "integer expected for %s, got %s", what,
-                      lua_type(L, index) == LUA_TNUMBER ? "a fraction" : luaL_typename(L, index));
+                      is_array ? "array" : luaL_typename(L, index));
 }
 
 // An integer or {x, y, z}. It runs no Lua.

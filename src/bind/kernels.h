@@ -33,6 +33,9 @@ void convert_arguments(lua_State *L, State *state, const Kernel *kernel, Pack *p
 bool convert_flat_arguments(lua_State *L, const State *state, const Kernel *kernel, Pack *pack,
                             int first);
 
+// Whether the table stands for a float3 or its kin as {x = ..., y = ...}.
+bool has_named_components(lua_State *L, const Type *type, int index);
+
 // After pack_fetch, stores the values that the kernel changed.
 void write_back(lua_State *L, const Pack *pack, int kept);
 

@@ -21,10 +21,13 @@ static void update_entry(lua_State *L, const Pack *pack, const Type *type, size_
 }
 
 static void update_sequence(lua_State *L, const Pack *pack, const Type *element, size_t count,
-                            size_t at) {
+                            size_t at, bool named) {
   for (size_t i = 0; i < count; i++, at += element->size) {
     if (!has_changed(pack, element, at)) continue;
-    lua_pushinteger(L, (lua_Integer)i + 1);
+    if (named)
+      lua_pushstring(L, component_name(i));
+    else
+      lua_pushinteger(L, (lua_Integer)i + 1);
     update_entry(L, pack, element, at);
   }
 }
@@ -32,7 +35,8 @@ static void update_sequence(lua_State *L, const Pack *pack, const Type *element,
 // The table on top stands for an array or a struct.
 static void update_table(lua_State *L, const Pack *pack, const Type *type, size_t at) {
   luaL_checkstack(L, 3, NULL);
-  if (type->kind == TYPE_ARRAY) update_sequence(L, pack, type->target, type->count, at);
+  if (type->kind == TYPE_ARRAY)
+    update_sequence(L, pack, type->target, type->count, at, has_named_components(L, type, -1));
   for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++) {
     const Field *field = &type->fields[i];
     if (field->is_const || !has_changed(pack, field->type, at + field->offset)) continue;
@@ -48,7 +52,7 @@ void write_back(lua_State *L, const Pack *pack, int kept) {
     if (table->single)
       update_table(L, pack, table->element, table->start);
     else
-      update_sequence(L, pack, table->element, table->count, table->start);
+      update_sequence(L, pack, table->element, table->count, table->start, false);
     lua_pop(L, 1);
   }
 }

@@ -95,13 +95,28 @@ static bool has_open_bracket(const Text *text) {
   return depth >= 2;
 }
 
+static bool is_file_name(const Text *text) {
+  return text->length > 3 && strcmp(text->data + text->length - 3, ".cu") == 0 &&
+         !strchr(text->data, '\n');
+}
+
+static void add_hints(const Source *source, Text *message) {
+  if (has_open_bracket(&source->text))
+    text_add(message, "\nif ]] in the source has ended its Lua string, write it as [=[ ... ]=]");
+  if (is_file_name(&source->text)) text_add(message, "\nto compile a file, use gpu.loadmodule");
+  if (strstr(text_string(message), "<<<"))
+    text_add(message, "\nleave out the host code, and launch from Lua with k:launch or k:forall");
+  if (strstr(text_string(message), "#include <"))
+    text_add(message, "\nkernels have C's headers for numbers and CUDA's own, but not the C++ "
+                      "library; give other headers' folders in the `include` option");
+}
+
 Status fail_compile(const Source *source, const char *headline, const Text *log) {
   Text message = {0};
   text_add(&message, headline);
   if (add_errors(source, text_string(log), &message) == 0)
     text_format(&message, "\n%s", text_string(log));
-  if (has_open_bracket(&source->text))
-    text_add(&message, "\nif ]] in the source has ended its Lua string, write it as [=[ ... ]=]");
+  add_hints(source, &message);
   Status status = message.failed ? fail_host_memory() : fail("%s", message.data);
   text_free(&message);
   return status;

@@ -254,8 +254,8 @@ Status module_sole_kernel(Module *module, Compiler *compiler, const char **name)
                   "{\"%s<float>\"}}",
                   *name, *name);
   }
-  return fail("no __global__ function was found in the source; for one that is made by a "
-              "macro, use gpu.module(source):kernel(name)");
+  return fail("no __global__ function was found in the source; declare the kernel as in "
+              "`__global__ void scale(float *x)`");
 }
 
 const char *module_parameter_names(const Module *module, const Root *kernel) {

@@ -61,16 +61,20 @@ static int scope_kind(const Scanner *scanner) {
   return scanner->depth ? (int)scanner->scopes[scanner->depth - 1].kind : IN_NAMESPACE;
 }
 
-static bool add_once(Scanner *scanner, Map *set, const Token *token) {
-  if (map_find(set, token->text, token->length)) return false;
-  if (map_add(set, token->text, token->length, scanner->scan) != OK) scanner->failed = true;
-  return true;
+// Of the words that begin with two underscores, the compilers' keywords also end with them, or are
+// listed.
+static bool may_name_field(const Token *token) {
+  if (!is_reserved(token)) return is_name(token);
+  return token->length < MAX_NAME && token->text[token->length - 1] != '_' &&
+         is_mark(token + 1, ";,[") && token[-1].kind != '=' &&
+         !token_among(token, " __restrict __int128 __float128 __null __const __volatile __signed ");
 }
 
 static void add_field(Scanner *scanner, const Token *token, size_t limit) {
   Scan *scan = scanner->scan;
-  if (scan->field_count >= limit || !is_name(token)) return;
-  if (!add_once(scanner, &scan->known_fields, token)) return;
+  if (scan->field_count >= limit || !may_name_field(token)) return;
+  if (map_find(&scan->known_fields, token->text, token->length)) return;
+  if (map_add(&scan->known_fields, token->text, token->length, scan) != OK) scanner->failed = true;
   text_format(&scan->fields, "%.*s ", (int)token->length, token->text);
   scan->field_count++;
 }
@@ -165,6 +169,14 @@ static void find_variables(Scanner *scanner, const Token *token) {
   scanner->examined = token;
 }
 
+// The `class` of a template's parameter follows a mark.
+static bool starts_private(const Token *token, const Token *brace) {
+  bool is_class = false;
+  for (; token < brace; token++)
+    is_class |= token_among(token, " class ") && !is_mark(token - 1, "<,");
+  return is_class && !token_among(brace + 1, " public ");
+}
+
 static void open_scope(Scanner *scanner, const Token *brace) {
   const Token *start = scanner->statement;
   Scope scope = {IN_CODE, scanner->prefix.length};
@@ -180,6 +192,7 @@ static void open_scope(Scanner *scanner, const Token *brace) {
               !has_word(start, brace, " template __global__ __device__ "))) {
     scope.kind = IN_STRUCT;
     scanner->has_struct = true;
+    scanner->scan->hides_members |= starts_private(start, brace);
   }
   if (scanner->depth < MAX_SCOPES) scanner->scopes[scanner->depth] = scope;
   scanner->depth++;
@@ -195,6 +208,7 @@ static void scan_code(Scanner *scanner, const Token *token) {
   scanner->statement = scanner->examined = token;
   for (; token->kind != TOKEN_END && !scanner->failed; token++) {
     bool fresh = token >= scanner->examined;
+    scanner->scan->hides_members |= token_among(token, " private protected ");
     if (is_mark(token, "{};")) {
       if (token->kind == '{') open_scope(scanner, token);
       if (token->kind == '}') close_scope(scanner);
@@ -214,30 +228,36 @@ static void scan_code(Scanner *scanner, const Token *token) {
   }
 }
 
-// A macro may hold some of a struct's fields, or the whole struct.
-static void scan_macros(Scanner *scanner, const Tokens *macros) {
+// An #if may choose among macros that hold fields, or leave a field's name undefined.
+static void add_macro_words(Scanner *scanner, const Tokens *macros) {
   const Token *first = macros->items + 1, *end = macros->items + macros->count - 1;
-  bool has_struct = scanner->has_struct || has_word(first, end, " struct class ");
-  for (const Token *token = first; token < end; token++) {
-    if (token != first && token[-1].kind != '#') {
-      if (has_struct && token[1].kind != '(') add_field(scanner, token, MAX_FIELDS_FROM_MACROS);
-    } else if (is_name(token) && token[1].kind == '(' &&
-               token[1].text == token->text + token->length) {
-      add_once(scanner, &scanner->scan->function_macros, token);
-    }
-  }
+  if (!scanner->has_struct && !has_word(first, end, " struct class ")) return;
+  for (const Token *token = first; token < end; token++)
+    if (token[1].kind != '(') add_field(scanner, token, MAX_FIELDS_FROM_MACROS);
+}
+
+Status scan_macros(Scan *scan, const char *text, size_t length) {
+  Tokens code = {0}, macros = {0};
+  Status status = tokenize(text, length, &code, &macros);
+  if (status == OK) status = macros_learn(&scan->macros, &macros);
+  host_free(code.items);
+  host_free(macros.items);
+  return status;
 }
 
 Status scan_source(Scan *scan, const char *text, size_t length, int file) {
-  Tokens code = {0}, macros = {0};
+  Tokens written = {0}, code = {0}, macros = {0};
   Scanner scanner = {.scan = scan, .file = file};
-  Status status = tokenize(text, length, &code, &macros);
+  Status status = tokenize(text, length, &written, &macros);
+  if (status == OK) status = macros_expand(&scan->macros, &written, &code);
   if (status == OK) {
+    pair_brackets(&code);
     scan_code(&scanner, code.items + 1);
-    scan_macros(&scanner, &macros);
+    add_macro_words(&scanner, &macros);
     if (scanner.failed || scanner.prefix.failed || scan->fields.failed) status = fail_host_memory();
   }
   text_free(&scanner.prefix);
+  host_free(written.items);
   host_free(code.items);
   host_free(macros.items);
   return status;
@@ -251,6 +271,6 @@ void scan_free(Scan *scan) {
   host_free(scan->declarations);
   text_free(&scan->fields);
   map_free(&scan->known_fields, NULL);
-  map_free(&scan->function_macros, NULL);
+  macros_free(&scan->macros);
   *scan = (Scan){0};
 }

@@ -1,10 +1,11 @@
 // Guesses the names in kernel source that a compiler cannot list for us: kernels and their
-// parameters, variables, and fields. It runs no preprocessor, so any guess may be wrong; the
-// compiler has the last word. It accepts any bytes.
+// parameters, variables, and fields. It evaluates no #if, so any guess may be wrong; the compiler
+// has the last word. It accepts any bytes.
 #pragma once
 
 #include "base/map.h"
 #include "base/text.h"
+#include "kernel/macros.h"
 
 typedef struct {
   enum { DECLARES_KERNEL, DECLARES_TEMPLATE, DECLARES_VARIABLE } kind;
@@ -20,8 +21,13 @@ typedef struct {
   size_t count, capacity;
   Text fields; // identifiers that may name a field, each followed by a space
   size_t field_count;
-  Map known_fields, function_macros;
+  Map known_fields;
+  Macros macros;
+  bool hides_members; // some struct may have private or protected ones
 } Scan;
+
+// Call this on every file before scan_source on any.
+Status scan_macros(Scan *scan, const char *text, size_t length);
 
 // Adds what it finds to `scan`. `file` is only recorded.
 Status scan_source(Scan *scan, const char *text, size_t length, int file);

@@ -137,7 +137,8 @@ static bool read_new_type(Parser *parser, char letter, Type *type, bool *is_cons
       return false;
     type->name = name;
     return true;
-  case 'p': return read_target(parser, type, TYPE_POINTER);
+  case '&':
+  case 'p': type->is_reference = letter == '&'; return read_target(parser, type, TYPE_POINTER);
   case 's': return read_target(parser, type, TYPE_SPAN);
   case 'v':
     return read_number(parser, MAX_VIEW_AXES, &type->count) && type->count &&

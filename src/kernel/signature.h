@@ -5,6 +5,7 @@
 //   type = 'c' type                                const
 //        | 'n' name ('b' | 'i' | 'u' | 'f') size   | 'e' name type      a number; an enum
 //        | 'p' type | 's' type | 'v' axes type     | 'a' length type    pointer, span, view; array
+//        | '&' type                                                     a reference
 //        | '{' name size alignment {member} '}'    | 'r' number         a struct; this root's nth
 //        | 'o' name size alignment                                      anything else
 //   member = '.' name offset type | '!'            the second for one that cannot be described

@@ -91,7 +91,7 @@ static Status add_define_flag(Source *source, const char *definition) {
 }
 
 Status source_add_flag(Source *source, const char *flag) {
-  if (*flag != '-' || strpbrk(flag, "\r\n"))
+  if (*flag != '-' || strcmp(flag, "-D") == 0 || strstr(flag, " -D") || strpbrk(flag, "\r\n"))
     return fail("'%.80s' is not a flag; give each as one word, such as \"-DN=4\"", flag);
   const char *definition = option_value(flag, "-D", "--define-macro");
   if (definition && *definition != '_') return add_define_flag(source, definition);
@@ -114,6 +114,13 @@ typedef struct {
   Status status;
 } HeaderScan;
 
+static void learn_header(void *data, const char *path, const Text *contents) {
+  (void)path;
+  HeaderScan *headers = data;
+  if (headers->status == OK)
+    headers->status = scan_macros(&headers->source->scan, text_string(contents), contents->length);
+}
+
 static void scan_header(void *data, const char *path, const Text *contents) {
   HeaderScan *headers = data;
   Source *source = headers->source;
@@ -125,11 +132,14 @@ static void scan_header(void *data, const char *path, const Text *contents) {
 }
 
 Status source_scan(Source *source) {
-  TRY(scan_source(&source->scan, text_string(&source->text), source->text.length, 0));
   CompileRequest request = {.source = text_string(&source->text),
                             .options = (const char *const *)source->options.items,
                             .option_count = (int)source->options.count};
   HeaderScan headers = {source, OK};
+  TRY(scan_macros(&source->scan, text_string(&source->defines), source->defines.length));
+  TRY(scan_macros(&source->scan, request.source, source->text.length));
+  visit_includes(&request, learn_header, &headers);
+  TRY(scan_source(&source->scan, request.source, source->text.length, 0));
   visit_includes(&request, scan_header, &headers);
   return headers.status;
 }
@@ -139,7 +149,7 @@ static void add_probes(const Scan *scan, Text *whole) {
   const char *name = text_string(&scan->fields);
   for (size_t i = 0; i < scan->field_count; i++) {
     int length = (int)strcspn(name, " ");
-    bool guarded = !map_find(&scan->function_macros, name, (size_t)length);
+    bool guarded = !macro_takes_arguments(&scan->macros, name, (size_t)length);
     if (guarded)
       text_format(whole, "#ifdef %.*s\nGPULUA_PROBE(gpulua_probe%zu, gpulua_none)\n#else\n", length,
                   name, i);
@@ -168,6 +178,7 @@ static void add_description(const Scan *scan, const RootName *roots, size_t coun
 
 void source_compose(const Source *source, const RootName *roots, size_t count, Text *whole) {
   if (source->unchecked) text_add(whole, "#define GPULUA_NO_CHECKS\n");
+  if (source->scan.hides_members) text_add(whole, "#define GPULUA_HIDES_MEMBERS\n");
   text_add(whole, "#include \"gpulua.cuh\"\n#include \"user/describe.cuh\"\n");
   text_add(whole, text_string(&source->defines));
   text_add(whole, "#line 1 \"" SOURCE_FILE_NAME "\"\n");

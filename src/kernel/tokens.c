@@ -104,11 +104,15 @@ static Token next_token(Lexer *lexer) {
   return token;
 }
 
+bool tokens_add(Tokens *tokens, Token token) {
+  if (!host_reserve(&tokens->items, &tokens->capacity, tokens->count + 1, sizeof token))
+    return false;
+  tokens->items[tokens->count++] = token;
+  return true;
+}
+
 static void keep(Lexer *lexer, Tokens *tokens, Token token) {
-  if (host_reserve(&tokens->items, &tokens->capacity, tokens->count + 1, sizeof token))
-    tokens->items[tokens->count++] = token;
-  else
-    lexer->failed = true;
+  lexer->failed |= !tokens_add(tokens, token);
 }
 
 static bool ends_line(Token token) { return token.kind == '\n' || token.kind == TOKEN_END; }
@@ -119,8 +123,8 @@ static void read_directive(Lexer *lexer, Tokens *macros, int *dead) {
   bool defines = !*dead && token_among(&name, " define ");
   size_t count = 0;
   for (Token token = first; !ends_line(token); token = next_token(lexer), count++)
-    if (defines && token.kind != '#') keep(lexer, macros, token);
-  if (defines) keep(lexer, macros, (Token){.kind = '#'});
+    if (defines) keep(lexer, macros, token);
+  if (defines) keep(lexer, macros, (Token){.kind = '\n'});
   bool is_zero = count == 1 && first.length == 1 && *first.text == '0';
   if (token_among(&name, " if ifdef ifndef ") && (*dead || is_zero))
     ++*dead;
@@ -128,7 +132,7 @@ static void read_directive(Lexer *lexer, Tokens *macros, int *dead) {
     --*dead;
 }
 
-static void pair_brackets(Tokens *tokens) {
+void pair_brackets(Tokens *tokens) {
   Token *open[MAX_BRACKETS];
   size_t depth = 0;
   for (Token *token = tokens->items; token < tokens->items + tokens->count; token++) {
@@ -157,7 +161,5 @@ Status tokenize(const char *text, size_t length, Tokens *code, Tokens *macros) {
   }
   keep(&lexer, code, (Token){0});
   keep(&lexer, macros, (Token){0});
-  if (lexer.failed) return fail_host_memory();
-  pair_brackets(code);
-  return OK;
+  return lexer.failed ? fail_host_memory() : OK;
 }

@@ -22,9 +22,15 @@ typedef struct {
   size_t count, capacity;
 } Tokens;
 
-// `macros` gets each #define from its name on, ended by a '#'. Other directives, comments and
-// `#if 0` are dropped. Both start from {0}; free their items whatever is returned.
+// `macros` gets each #define from its name on, ended by a line break. Other directives, comments
+// and `#if 0` are dropped. Both start from {0}; free their items whatever is returned.
 Status tokenize(const char *text, size_t length, Tokens *code, Tokens *macros);
+
+// Sets each opening bracket's `span`.
+void pair_brackets(Tokens *tokens);
+
+// False for lack of memory.
+bool tokens_add(Tokens *tokens, Token token);
 
 // Whether it is one of the words, each of which has a space on either side: " struct class ".
 bool token_among(const Token *token, const char *words);

@@ -53,7 +53,7 @@ static int by_offset(const void *left, const void *right) {
 
 // A gap that alignment cannot explain holds a member that the probes did not see.
 static const char *layout_problem(const Type *type) {
-  static const char HIDDEN[] = "it has private, virtual or macro-named members";
+  static const char HIDDEN[] = "it has private or virtual members, or unusual padding";
   size_t end = 0;
   for (size_t i = 0; i < type->count; i++) {
     size_t offset = type->fields[i].offset, gap = offset - end;
@@ -109,6 +109,7 @@ static ArrayForm array_form(const Type *pointer) {
   ArrayForm form = {.kind = pointer->kind,
                     .rank = pointer->kind == TYPE_VIEW ? (int)pointer->count : 0,
                     .writable = !pointer->target_is_const,
+                    .is_reference = pointer->is_reference,
                     .alignment = (uint32_t)element->alignment,
                     .components = 1,
                     .slot_bytes = (uint32_t)pointer->size};
@@ -153,9 +154,9 @@ void type_spell(const Type *type, bool is_const, Text *text) {
     if (type->kind == TYPE_VIEW) text_format(text, ", %zu", type->count);
     text_add(text, ">");
   } else if (type->target->kind == TYPE_ARRAY && !type->target->name) {
-    spell_array(type->target, "(*)", text);
+    spell_array(type->target, type->is_reference ? "(&)" : "(*)", text);
   } else {
     type_spell(type->target, type->target_is_const, text);
-    text_add(text, is_const ? "* const" : "*");
+    text_add(text, type->is_reference ? "&" : is_const ? "* const" : "*");
   }
 }

@@ -27,7 +27,7 @@ typedef struct {
   TypeKind kind;
   DType dtype;
   int rank; // of a view
-  int writable;
+  int writable, is_reference;
   uint32_t alignment, components, slot_bytes;
 } ArrayForm;
 
@@ -48,6 +48,7 @@ struct Type {
   size_t count; // an array's length, a view's axes, or a struct's fields
   Type *target;
   bool target_is_const;
+  bool is_reference;   // a pointer to exactly one value
   Field *fields;       // by offset
   const char *problem; // why it is opaque
 
@@ -72,6 +73,16 @@ void type_spell(const Type *type, bool is_const, Text *text);
 
 static inline bool type_points(const Type *type) {
   return type->kind == TYPE_POINTER || type->kind == TYPE_SPAN || type->kind == TYPE_VIEW;
+}
+
+// float4 and its kin, whose components also go by the names x, y, z and w.
+static inline bool type_is_vector(const Type *type) {
+  return type->kind == TYPE_ARRAY && type->name;
+}
+
+static inline const char *component_name(size_t position) {
+  static const char *const NAMES[] = {"x", "y", "z", "w"};
+  return NAMES[position];
 }
 
 static inline size_t align_up(size_t offset, size_t alignment) {

@@ -70,6 +70,8 @@ Status slot_fill_slowly(const ArrayForm *form, const Array *array, char *slot) {
     return fail("contiguous array expected, got a strided view; pass a :copy(), or make the "
                 "parameter a gpu::view");
   int64_t count = array_size(array);
+  if (form->is_reference && count == 0)
+    return fail("a reference needs an element, and the array is empty");
   if (form->components > 1) count /= form->components;
   if (form->kind == TYPE_SPAN) memcpy(slot + 8, &count, 8);
   return OK;

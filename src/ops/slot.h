@@ -13,7 +13,7 @@ static inline Status slot_fill(const ArrayForm *form, const Array *array, char *
   const Buffer *buffer = array->buffer;
   bool plain = form->takes == TAKES_ELEMENTS && form->kind != TYPE_VIEW && buffer &&
                array->dtype == form->dtype && array->shape.ndim == 1 && array->strides[0] == 1 &&
-               !array->readonly && !buffer->shared && !buffer->capture &&
+               !array->readonly && !buffer->shared && !buffer->capture && !form->is_reference &&
                !((uint64_t)array->offset & (form->alignment - 1));
   if (!plain) return slot_fill_slowly(form, array, slot);
   if (form->kind == TYPE_SPAN) memcpy(slot + 8, &array->shape.lengths[0], 8);

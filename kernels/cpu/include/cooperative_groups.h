@@ -63,6 +63,29 @@ template <unsigned __size, class __Parent = void> struct thread_block_tile {
   }
 };
 
+// A block, or a tile of it, whose size is known only at run time.
+struct thread_group {
+  unsigned __tile = 0; // 0 for the whole block
+
+  thread_group(thread_block) {}
+  explicit thread_group(unsigned __threads) : __tile(__threads) {}
+  template <unsigned __size, class __Parent>
+  thread_group(thread_block_tile<__size, __Parent>) : __tile(__size) {}
+
+  unsigned num_threads() const { return __tile ? __tile : thread_block::size(); }
+  unsigned size() const { return num_threads(); }
+  unsigned thread_rank() const { return thread_block::thread_rank() % size(); }
+  void sync(int __line = __builtin_LINE()) const {
+    if (__tile)
+      __syncwarp(~0u >> (32 - __tile) << (__gpulua::lane() & -__tile), __line);
+    else
+      __syncthreads(__line);
+  }
+};
+
+inline thread_group tiled_partition(const thread_group &, unsigned __size) {
+  return thread_group(__size);
+}
 inline thread_block this_thread_block() { return {}; }
 inline grid_group this_grid() { return {}; }
 template <unsigned __size, class __Parent>

@@ -1,0 +1,2 @@
+// What device code uses of this is built in.
+#pragma once

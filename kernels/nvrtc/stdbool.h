@@ -1,0 +1,2 @@
+// bool is a keyword.
+#pragma once

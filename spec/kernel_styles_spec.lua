@@ -39,10 +39,13 @@ describe("macros", function()
     local module = gpu.module(
       [[
       #include "pair.h"
-      #define SETTING(type, name, value) __constant__ type name = value; const char *name##_s = #name;
+      #define SETTING(type, name, value) __constant__ type name = value; \
+        const char *name##_text = #name;
       struct Range { PAIR(span) char flag, __spare; };
       SETTING(int, bias, 100)
-      __global__ void width(int *out, Range r) { *out = r.span_high - r.span_low + r.__spare + bias; }]],
+      __global__ void width(int *out, Range r) {
+        *out = r.span_high - r.span_low + r.__spare + bias;
+      }]],
       { include = folder.path }
     )
     module:global("bias"):assign(10)
@@ -69,7 +72,9 @@ describe("arguments", function()
       __device__ Body(T speed) : speed(speed) {}
       T speed;
     };
-    __global__ void momentum(double *out, Body<double> body) { *out = body.mass * body.speed + body.tag; }
+    __global__ void momentum(double *out, Body<double> body) {
+      *out = body.mass * body.speed + body.tag;
+    }
     __global__ void weigh(float &out, const Mass &of, const float &by, Tag &tag) {
       out = of.mass * by;
       tag.tag++;

@@ -14,8 +14,11 @@ missing_for_lint() {
 provide_linters() {
   local ruff=0.17.8 server=3.17.1
   install_missing missing_for_lint
-  PATH=${root:?}/.cache/ruff/bin:$root/.cache/lua-language-server/bin:$PATH
-  [[ $(ruff --version 2>/dev/null) == "ruff $ruff" ]] || pip_install ruff "ruff==$ruff"
+  PATH=${root:?}/.cache/bin:$root/.cache/lua-language-server/bin:$PATH
+  if [[ $(ruff --version 2>/dev/null) != "ruff $ruff" ]]; then
+    pip_install ruff "ruff==$ruff"
+    install -D "$root/.cache/ruff/bin/ruff" "$root/.cache/bin/ruff" # without that folder's Python
+  fi
   if ! lua-language-server --version 2>/dev/null | grep -F "$server" >/dev/null; then
     has micromamba || die "install lua-language-server $server, or micromamba, which can fetch it"
     say "installing lua-language-server into .cache/lua-language-server"

@@ -45,7 +45,7 @@ typedef struct State {
   struct {
     uint64_t step_at, full_at; // thresholds of stats.live_bytes
     int64_t handles_left;      // to be made before the next step
-    double step_seconds;       // what the last one took
+    double step_seconds[2];    // what the last two took
     size_t unreported;         // host bytes behind new handles
     bool steps_pay;
     int canary; // a registry reference to a weak table

@@ -4,6 +4,8 @@
 // temporaries. In incremental mode a step costs far more and frees nothing. The mode is the host's
 // and cannot be read without changing it, so we try a step now and then and see whether it pays.
 // A full collection costs time in proportion to the Lua heap, so its threshold grows with the heap.
+#include <math.h>
+
 #include "base/clock.h"
 #include "bind/internal.h"
 #include "ops/gate.h"
@@ -23,7 +25,8 @@ static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 // say while a script fills a huge table, so the next waits for work that takes longer than it did.
 static void plan_step(State *state) {
   static const double BYTES_A_SECOND = 1e12, HANDLES_A_SECOND = 7e5;
-  double seconds = state->collector.step_seconds;
+  // One slow step says little: it may have had a huge string to free.
+  double seconds = fmin(state->collector.step_seconds[0], state->collector.step_seconds[1]);
   uint64_t full_at = state->collector.full_at;
   uint64_t step_at =
       state->runtime->stats.live_bytes + larger(STEP_SLACK, (uint64_t)(seconds * BYTES_A_SECOND));
@@ -57,7 +60,8 @@ static void step(lua_State *L, State *state) {
   lua_rawseti(L, -2, 1);
   double start = clock_seconds();
   lua_gc(L, LUA_GCSTEP, 0);
-  state->collector.step_seconds = clock_seconds() - start;
+  state->collector.step_seconds[1] = state->collector.step_seconds[0];
+  state->collector.step_seconds[0] = clock_seconds() - start;
   state->collector.steps_pay = lua_rawgeti(L, -1, 1) == LUA_TNIL;
   lua_pop(L, 2);
 }

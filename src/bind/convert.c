@@ -88,24 +88,42 @@ static const Array *peek_array(lua_State *L, const State *state, int index) {
   return NULL;
 }
 
-static Status convert_sequence(Converter *converter, const Type *element, int index, size_t count,
-                               size_t at) {
-  enum { BATCH = 32 }; // elements that are popped together
+enum { BATCH = 32 };
+
+// Pushes the values first and converts them afterwards, so that their cache misses overlap: a long
+// table's arrays are scattered over far more memory than the caches hold.
+static Status convert_batch(Converter *converter, const Type *element, int index, size_t first,
+                            int count, size_t at) {
   lua_State *L = converter->L;
-  TRY(descend(converter));
-  int top = lua_gettop(L);
-  if (!lua_checkstack(L, 2 * BATCH + 4)) return fail_host_memory();
+  const Array *arrays[BATCH];
+  int slots[BATCH], top = lua_gettop(L), slot = top;
   bool takes_arrays = element->form.takes != TAKES_NO_ARRAY;
-  for (size_t i = 0; i < count; i++, at += element->size) {
-    if (i % BATCH == 0) lua_settop(L, top);
-    int value_type = lua_geti(L, index, (lua_Integer)i + 1);
-    const Array *array = NULL;
-    if (takes_arrays && value_type == LUA_TUSERDATA) array = peek_array(L, converter->state, -1);
-    Status status = array ? pack_array(converter->pack, &element->form, at, array)
-                          : convert(converter, element, lua_gettop(L), at);
-    if (status != OK) return at_position(converter, i + 1);
+  for (int i = 0; i < count; i++) {
+    int type = lua_geti(L, index, (lua_Integer)first + i + 1);
+    slots[i] = ++slot;
+    arrays[i] = takes_arrays && type == LUA_TUSERDATA ? peek_array(L, converter->state, -1) : NULL;
+    slot = arrays[i] ? slot + 1 : lua_gettop(L);
+    if (!arrays[i]) continue;
+    __builtin_prefetch(arrays[i]->strides);
+    __builtin_prefetch(arrays[i]->buffer);
+    __builtin_prefetch((const void *)((uintptr_t)arrays[i]->buffer + offsetof(Buffer, pins)));
+  }
+  for (int i = 0; i < count; i++, at += element->size) {
+    Status status = arrays[i] ? pack_array(converter->pack, &element->form, at, arrays[i])
+                              : convert(converter, element, slots[i], at);
+    if (status != OK) return at_position(converter, first + (size_t)i + 1);
   }
   lua_settop(L, top);
+  return OK;
+}
+
+static Status convert_sequence(Converter *converter, const Type *element, int index, size_t count,
+                               size_t at) {
+  TRY(descend(converter));
+  if (!lua_checkstack(converter->L, 2 * BATCH + LUA_MINSTACK)) return fail_host_memory();
+  for (size_t first = 0; first < count; first += BATCH, at += BATCH * element->size)
+    TRY(convert_batch(converter, element, index, first,
+                      count - first < BATCH ? (int)(count - first) : BATCH, at));
   converter->depth--;
   return OK;
 }

@@ -6,6 +6,9 @@
 // Past this, memory is not held for the sake of the next launch.
 enum { MAX_KEPT_BYTES = 4 << 20, TABLE_ALIGNMENT = 256 };
 
+// How many arrays ahead a pass over a long table asks for its buffers.
+enum { LOOK_AHEAD = 32 };
+
 static Status grow(Pack *pack, size_t size) {
   if (!host_reserve(&pack->bytes, &pack->capacity, size ? size : 1, 1)) return fail_host_memory();
   memset(pack->bytes + pack->size, 0, size - pack->size);
@@ -22,6 +25,7 @@ Status pack_begin(Pack *pack, size_t parameter_bytes) {
 
 void pack_end(Pack *pack) {
   for (ArrayUse *use = pack->arrays; pack->array_count; pack->array_count--, use++) {
+    if (pack->array_count > LOOK_AHEAD) __builtin_prefetch(&use[LOOK_AHEAD].buffer->references, 1);
     if (use->buffer->references > 1)
       use->buffer->references--;
     else
@@ -171,18 +175,23 @@ static Status prepare_return(Pack *pack, const Context *context) {
 Status pack_send(Pack *pack, Context *context, SentTables *last) {
   pack->context = context;
   if (pack->returned_count) TRY(prepare_return(pack, context));
-  for (size_t i = 0; i < pack->array_count; i++)
-    TRY(gate_buffer(pack->arrays[i].buffer, pack->arrays[i].access));
+  // The gate never moves a stored buffer, so each address can be taken in the same pass.
+  for (size_t i = 0; i < pack->array_count; i++) {
+    const ArrayUse *use = &pack->arrays[i];
+    if (i + LOOK_AHEAD < pack->array_count) {
+      __builtin_prefetch(use[LOOK_AHEAD].buffer);
+      __builtin_prefetch(&use[LOOK_AHEAD].buffer->references);
+      __builtin_prefetch(use[LOOK_AHEAD / 2].buffer->block);
+    }
+    TRY(gate_buffer(use->buffer, use->access));
+    set_address(pack, use->at, use->buffer->block->data + use->offset);
+  }
   for (size_t i = 0; i < pack->list_count; i++) {
     const ListUse *use = &pack->lists[i];
     TRY(list_gate(use->list, use->packing));
     if (use->copied) continue;
     TRY(list_send(use->list, use->packing));
     set_address(pack, use->at, use->packing->block->data);
-  }
-  for (size_t i = 0; i < pack->array_count; i++) {
-    const ArrayUse *use = &pack->arrays[i];
-    set_address(pack, use->at, use->buffer->block->data + use->offset);
   }
   return pack->table_count ? send_tables(pack, context, last) : OK;
 }

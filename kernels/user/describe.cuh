@@ -244,6 +244,7 @@ template <class... Probes> struct Names {
 
 template <class Function> struct KernelRoot {
   static_assert(sizeof(Function) == 0, "a __global__ function must return void");
+  template <class Names> __device__ static constexpr void write(Writer &) {}
 };
 template <class... Parameters> struct KernelRoot<void (*)(Parameters...)> {
   template <class Names> __device__ static constexpr void write(Writer &out) {

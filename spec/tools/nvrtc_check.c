@@ -6,26 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "device/cuda/compile.h"
+#include "kernel/source.h"
 
 enum { ARCHITECTURE = 90 };
 
 typedef struct {
-  const char **items;
-  size_t count, capacity;
-} Words;
-
-typedef struct {
   int checked, failed;
 } Tally;
-
-static Status add_word(Words *words, const char *word) {
-  if (!host_reserve(&words->items, &words->capacity, words->count + 1, sizeof *words->items))
-    return fail_host_memory();
-  words->items[words->count++] = word;
-  return OK;
-}
 
 // What follows the prefix, or NULL.
 static const char *after(const char *line, const char *prefix) {
@@ -42,7 +30,7 @@ static Status parse(char *text, Words *options, Words *names, const char **sourc
       if (text && strcmp(line, "// source") == 0) return OK;
       break;
     }
-    TRY(option ? add_word(options, option) : add_word(names, name));
+    TRY(option ? words_add(options, option) : words_add(names, name));
   }
   return fail("no '// source' line follows the options and names");
 }
@@ -54,16 +42,16 @@ static Status compile_file(const char *path, Text *log) {
   CompileRequest request = {.file_name = path};
   Status status = text_read_file(&text, path);
   if (status == OK) status = parse(text.data, &options, &names, &request.source);
-  request.options = options.items;
+  request.options = (const char *const *)options.items;
   request.option_count = (int)options.count;
-  request.names = names.items;
+  request.names = (const char *const *)names.items;
   request.name_count = (int)names.count;
   if (status == OK) status = nvrtc_compile(ARCHITECTURE, &request, &binary, log);
   if (status == OK && !after(binary.image.data, "\177ELF")) status = fail("the result is no cubin");
   text_free(&binary.image);
   text_free(&binary.symbols);
-  host_free(options.items);
-  host_free(names.items);
+  words_free(&options);
+  words_free(&names);
   text_free(&text);
   return status;
 }

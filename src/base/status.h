@@ -18,7 +18,8 @@ const char *failure_message(void);
 // Macros, so that the compiler and the analyser see that the result is never OK.
 #define fail_as(status, ...) (set_failure(__VA_ARGS__), (status))
 #define fail(...) fail_as(FAILED, __VA_ARGS__)
-#define fail_host_memory() fail("not enough host memory; release some and try again")
+#define NO_HOST_MEMORY "not enough host memory"
+#define fail_host_memory() fail(NO_HOST_MEMORY "; release some and try again")
 
 #define TRY(call)                                                                                  \
   do {                                                                                             \

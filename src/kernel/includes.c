@@ -5,6 +5,7 @@
 
 #include "base/embedded.h"
 #include "base/map.h"
+#include "device/options.h"
 
 enum { MAX_INCLUDE_DEPTH = 200 };
 
@@ -18,13 +19,6 @@ typedef struct {
 } Search;
 
 static void search_text(Search *search, const char *text, const char *path);
-
-const char *option_value(const char *option, const char *brief, const char *full) {
-  const char *name = option[0] && option[1] == '-' ? full : brief;
-  if (strncmp(option, name, strlen(name)) != 0) return NULL;
-  const char *value = option + strlen(name);
-  return value + strspn(value, "= ");
-}
 
 static void try_file(Search *search, const char *path) {
   struct stat about;

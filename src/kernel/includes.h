@@ -8,6 +8,3 @@ typedef void IncludeVisitor(void *data, const char *path, const Text *contents);
 // Visits, once each, the files that the request could include: by any branch of an #if, and from
 // any of its search folders. False if there may be others, as with `#include MACRO`.
 bool visit_includes(const CompileRequest *request, IncludeVisitor *visit, void *data);
-
-// The value of an option in any of its spellings ("-Ix", "-I=x", "--include-path=x"), else NULL.
-const char *option_value(const char *option, const char *brief, const char *full);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "device/options.h"
 #include "kernel/includes.h"
 #include "kernel/tokens.h"
 

@@ -47,8 +47,7 @@ Status unit_compile(const Source *source, Compiler *compiler, const RootName *ro
   Status status = make_request(source, roots, count, &made);
   if (status == OK) status = compiler_build(compiler, &made.request, binary, log);
   // A compile that passed with warnings may still have run out of memory afterwards.
-  if (status != FAILED || log->failed || strstr(failure_message(), "not enough host memory"))
-    text_free(log);
+  if (status != FAILED || log->failed || strstr(failure_message(), NO_HOST_MEMORY)) text_free(log);
   free_request(&made);
   return status;
 }

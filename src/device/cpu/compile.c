@@ -6,6 +6,7 @@
 #include "device/cpu/cpu.h"
 #include "device/cpu/image.h"
 #include "device/cpu/workspace.h"
+#include "device/options.h"
 
 #define SOURCE_FILE "<source>"
 #define IMAGE_FILE "<image>"
@@ -32,11 +33,11 @@ Status cpu_describe_compiler(Device *device, Text *description) {
 static void add_options(const CompileRequest *request, Text *words) {
   bool cxx20 = false;
   for (int i = 0; i < request->option_count; i++) {
-    const char *value = cpu_option_value(request, &i, "-I", "--include-path");
+    const char *value = option_value(request->options[i], "-I", "--include-path");
     if (value && *value) {
       add_word(words, "-I");
       add_word(words, value);
-    } else if ((value = cpu_option_value(request, &i, "-std", "--std"))) {
+    } else if ((value = option_value(request->options[i], "-std", "--std"))) {
       cxx20 = strcmp(value, "c++20") == 0;
     }
   }

@@ -25,9 +25,6 @@ void cpu_free(Device *device, void *memory);
 
 // source.c: the whole translation unit, and the request's symbols.
 Status cpu_write_source(const CompileRequest *request, Text *source, Text *symbols);
-// The value of the option at *index if it has either name, moving *index past a separate value.
-const char *cpu_option_value(const CompileRequest *request, int *index, const char *short_name,
-                             const char *long_name);
 
 // compile.c
 Status cpu_describe_compiler(Device *device, Text *description);

@@ -2,30 +2,18 @@
 #include <string.h>
 
 #include "device/cpu/cpu.h"
-
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
-const char *cpu_option_value(const CompileRequest *request, int *index, const char *short_name,
-                             const char *long_name) {
-  const char *option = request->options[*index];
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no option is NULL
-  const char *name = option[0] == '-' && option[1] == '-' ? long_name : short_name;
-  if (strncmp(option, name, strlen(name)) != 0) return NULL;
-  const char *value = option + strlen(name);
-  if (!*value) return *index + 1 < request->option_count ? request->options[++*index] : NULL;
-  return value + strspn(value, "= ");
-}
+#include "device/options.h"
 
 // As lines after the shim, and not as flags, so that -DT=float cannot reach into it.
 static void add_defines(const CompileRequest *request, Text *source) {
   for (int i = 0; i < request->option_count; i++) {
-    const char *macro = cpu_option_value(request, &i, "-D", "--define-macro");
+    const char *macro = option_value(request->options[i], "-D", "--define-macro");
     if (macro) {
       int length = (int)strcspn(macro, "=\r\n");
       const char *value = macro[length] == '=' ? macro + length + 1 : "1";
       text_format(source, "#define %.*s %.*s\n\n", length, macro, (int)strcspn(value, "\r\n"),
                   value);
-    } else if ((macro = cpu_option_value(request, &i, "-U", "--undefine-macro"))) {
+    } else if ((macro = option_value(request->options[i], "-U", "--undefine-macro"))) {
       text_format(source, "#undef %.*s\n\n", (int)strcspn(macro, "\r\n"), macro);
     }
   }
@@ -34,7 +22,7 @@ static void add_defines(const CompileRequest *request, Text *source) {
 static void add_includes(const CompileRequest *request, Text *source) {
   text_add(source, "#include \"cpu/assert.cuh\"\n");
   for (int i = 0; i < request->option_count; i++) {
-    const char *name = cpu_option_value(request, &i, "-include", "--pre-include");
+    const char *name = option_value(request->options[i], "-include", "--pre-include");
     if (name) text_format(source, "#include \"%.*s\"\n", (int)strcspn(name, "\r\n"), name);
   }
 }
@@ -70,8 +58,7 @@ Status cpu_write_source(const CompileRequest *request, Text *source, Text *symbo
   add_defines(request, source);
   add_includes(request, source);
   start_file(source, request->file_name);
-  size_t mark = strlen(BYTE_ORDER_MARK);
-  text_add(source, request->source + (strncmp(request->source, BYTE_ORDER_MARK, mark) ? 0 : mark));
+  text_add(source, request->source);
   text_add(source, "\n\n");
   start_file(source, "<names>");
   for (int i = 0; i < request->name_count; i++) add_record(request->names[i], i, source, symbols);

@@ -13,6 +13,7 @@
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "device/cuda/toolkit.h"
+#include "device/options.h"
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
   X(Version)                                                                                       \
@@ -127,8 +128,7 @@ static bool starts_with(const char *text, const char *prefix) {
 // NVRTC objects to an option given twice, so a default yields to either spelling of it.
 static bool has_option(const CompileRequest *request, const char *brief, const char *full) {
   for (int i = 0; i < request->option_count; i++)
-    if (starts_with(request->options[i], brief) || starts_with(request->options[i], full))
-      return true;
+    if (option_value(request->options[i], brief, full)) return true;
   return false;
 }
 

@@ -74,8 +74,16 @@ describe("dot and norm", function()
   it("cover every axis unless told", function()
     local m = matrix()
     assert.equal(32, m[1]:dot(m[2]))
-    assert.equal(91, m:dot(m))
+    assert.equal(91, m:dot(m, { axis = { 1, 2 } }))
     support.near(math.sqrt(91), m:norm(), 1e-14)
+  end)
+
+  it("make dot a matrix product where NumPy's is", function()
+    local m = gpu.array { { 1, 2 }, { 3, 4 } }
+    assert.same({ { 7, 10 }, { 15, 22 } }, m:dot(m):totable())
+    assert.same({ 5, 11 }, m:dot(m[1]):totable())
+    assert.same({ 7, 10 }, m[1]:dot(m):totable())
+    assert.same({ 3, 6 }, m[1]:dot(gpu.array(3)):totable())
   end)
 
   it("work along an axis, and dot broadcasts", function()
@@ -101,7 +109,8 @@ describe("reductions refuse", function()
     { "gpu.zeros(0):max()", "empty" },
     { "gpu.zeros{0, 2}:argmin(1)", "empty" },
     { "m[1]:dot(gpu.ones(1))", "length 3 expected, got length 1" },
-    { "m:dot(m.T)", "{2, 3}", "{3, 2}" },
+    { "m:dot(m)", "{2, 3}", "inner lengths" },
+    { "m:dot(gpu.ones{2, 3, 2})", "use matmul" },
     { "m:dot(2)", "array expected" },
   } do
     it(case[1], function()

@@ -103,7 +103,8 @@ function Array:histogram(bins, low, high) end
 ---@return any
 function Array:matmul(other) end
 
----The sum of the products of corresponding elements.
+---The inner product of vectors, or the product of matrices. With an `axis`, the sum of the products
+---of corresponding elements over those axes.
 ---@param other gpulua.Array
 ---@param options? integer|gpulua.ReduceOptions
 ---@return any

@@ -1,6 +1,8 @@
 // The reduction methods, dot and norm. A result with no axes left is a Lua value.
 #include "ops/reduce.h"
 #include "bind/bind.h"
+#include "ops/expression.h"
+#include "ops/matmul.h"
 
 #include <inttypes.h>
 
@@ -78,14 +80,39 @@ static int call_reduction(lua_State *L) {
   return 1;
 }
 
+static bool names_axes(lua_State *L, int index) {
+  if (!lua_istable(L, index)) return !lua_isnoneornil(L, index);
+  bool named = lua_getfield(L, index, "axis") != LUA_TNIL;
+  lua_pop(L, 1);
+  return named;
+}
+
+// NumPy's dot of anything but two vectors, or two arrays with no axes.
+static int push_product(lua_State *L, State *state, const Array *a, const Array *b) {
+  if (a->shape.ndim > 1 && b->shape.ndim > 2)
+    bind_argument_error(L, 2,
+                        "a vector or matrix expected, got shape %s; use matmul for batches, or "
+                        "name the axes to sum with {axis = ...}",
+                        shape_text(&b->shape).text);
+  Operand factors[MAX_OPERANDS] = {{.array = a}, {.array = b}};
+  bool scales = a->shape.ndim == 0 || b->shape.ndim == 0;
+  Array *out = push_array(L, state);
+  BIND_TRY(L, state,
+           scales ? elementwise(state->runtime, OP_MULTIPLY, factors, out) : matmul(a, b, out));
+  return 1;
+}
+
 static int call_dot(lua_State *L) {
   State *state = bind_enter(L);
   const Array *a = check_array(L, state, 1), *b = check_array(L, state, 2);
+  bool along_axes = names_axes(L, 3);
   if (a->shape.ndim == 1 && b->shape.ndim == 1 && !shape_equal(&a->shape, &b->shape))
     bind_argument_error(L, 2, "a vector of length %" PRId64 " expected, got length %" PRId64,
                         a->shape.lengths[0], b->shape.lengths[0]);
   int ndim = a->shape.ndim > b->shape.ndim ? a->shape.ndim : b->shape.ndim;
   ReduceRequest request = check_request(L, 3, REDUCE_SUM, ndim);
+  if (!along_axes && (ndim > 1 || a->shape.ndim != b->shape.ndim))
+    return push_product(L, state, a, b);
   if (leaves_no_axes(&request, ndim)) {
     Scalar value;
     BIND_TRY(L, state, reduce_dot(a, b, &request, NULL, &value));

@@ -1,13 +1,13 @@
-local gpu = require "gpulua"
-local support = require "spec.support"
+local gpu = require("gpulua")
+local support = require("spec.support")
 
 local refuses = support.refuses
 
-local square = gpu.array { { 1, 2 }, { 3, 4 } }
+local square = gpu.array({ { 1, 2 }, { 3, 4 } })
 
 describe("concat and stack", function()
   it("join along an axis that is there, or a new one", function()
-    local column, row = gpu.array { { 5 }, { 6 } }, gpu.array { 7, 8 }
+    local column, row = gpu.array({ { 5 }, { 6 } }), gpu.array({ 7, 8 })
     assert.same({ { 1, 2 }, { 3, 4 }, { 5, 6 } }, gpu.concat({ square, column.T }):totable())
     assert.same({ { 1, 2, 5 }, { 3, 4, 6 } }, gpu.concat({ square, column }, -1):totable())
     assert.same({ { 7, 8 }, { 1, 2 } }, gpu.stack({ row, square[1] }):totable())
@@ -16,7 +16,7 @@ describe("concat and stack", function()
   end)
 
   it("promote, counting empty arrays too", function()
-    local joined = gpu.concat { gpu.array { 1 }, gpu.zeros(0), gpu.array { true } }
+    local joined = gpu.concat({ gpu.array({ 1 }), gpu.zeros(0), gpu.array({ true }) })
     assert.equal("float64", joined.dtype)
     assert.same({ 1, 1 }, joined:totable())
   end)
@@ -27,13 +27,13 @@ describe("concat and stack", function()
   end)
 
   it("refuse parts that do not agree", function()
-    for _, case in ipairs {
+    for _, case in ipairs({
       { {}, "empty" },
       { square, "table of arrays expected, got array" },
       { { square, "x" }, "array at [2] expected, got string" },
       { { square, square[1] }, "array 2 has shape {2} and the first has {2, 2}" },
-      { { square, gpu.zeros { 2, 1 } }, "array 2 has shape {2, 1}" },
-    } do
+      { { square, gpu.zeros({ 2, 1 }) }, "array 2 has shape {2, 1}" },
+    }) do
       refuses(function()
         gpu.concat(case[1])
       end, "bad argument #1 to 'concat'", case[2])
@@ -73,12 +73,12 @@ describe("pad", function()
   end)
 
   it("continues the array as NumPy's modes do, past its own length too", function()
-    for mode, expected in pairs {
+    for mode, expected in pairs({
       edge = "1111111 123 33333333",
       wrap = "3123123 123 12312312",
       reflect = "2321232 123 21232123",
       symmetric = "1123321 123 32112332",
-    } do
+    }) do
       local padded = gpu.range(1, 3):pad({ 7, 8 }, mode):totable()
       assert.equal(expected:gsub(" ", ""), table.concat(padded))
       assert.same({ 5, 5, 5 }, gpu.array({ 5 }):pad(1, mode):totable())
@@ -90,7 +90,7 @@ describe("pad", function()
   end)
 
   it("refuses bad widths and modes", function()
-    for _, widths in ipairs { -1, 0.5, { 1 }, { { 1, 1 } }, math.maxinteger } do
+    for _, widths in ipairs({ -1, 0.5, { 1 }, { { 1, 1 } }, math.maxinteger }) do
       refuses(function()
         square:pad(widths)
       end, "bad argument #1 to 'pad'")
@@ -101,5 +101,14 @@ describe("pad", function()
     refuses(function()
       gpu.zeros(0):pad(1, "edge")
     end, "axis 1 is empty")
+  end)
+end)
+
+describe("a function written in Lua", function()
+  it("gives the script's line from a tail call too", function()
+    for _, call in ipairs({ "gpu.concat{}", "gpu.ones(2):roll(1, 2)", "gpu.time()" }) do
+      local _, message = pcall(load("\nreturn " .. call, "=tail", "t", { gpu = gpu }))
+      assert.matches("^tail:2: bad argument", message)
+    end
   end)
 end)

@@ -69,6 +69,32 @@ static void push_environment(lua_State *L) {
   lua_setfield(L, -2, "require");
 }
 
+static int return_results(lua_State *L, int status, lua_KContext context) {
+  (void)status, (void)context;
+  return lua_gettop(L);
+}
+
+static int call_upvalue(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_results);
+  return lua_gettop(L);
+}
+
+// A tail call to a Lua function discards the caller's frame, and with it the line that an error
+// must give. One to a C function keeps it.
+static void front_with_c_functions(lua_State *L, int table_reference) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, table_reference);
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+    if (!lua_isfunction(L, -1) || lua_iscfunction(L, -1)) continue;
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -2);
+    lua_pushcclosure(L, call_upvalue, 1);
+    lua_rawset(L, -5);
+  }
+  lua_pop(L, 1);
+}
+
 void builtin_modules_open(lua_State *L, State *state) {
   lua_newtable(L);
   push_environment(L);
@@ -92,4 +118,6 @@ void builtin_modules_open(lua_State *L, State *state) {
     bind_require(L, state, name);
     lua_pop(L, 1);
   }
+  front_with_c_functions(L, state->module);
+  front_with_c_functions(L, state->methods);
 }

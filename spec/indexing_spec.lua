@@ -116,6 +116,11 @@ describe("assignment", function()
     assert.same({ 0, 0 }, m[3]:totable())
   end)
 
+  it("takes numbers into a bool array by their truth", function()
+    local flags = gpu.zeros(3, "bool"):assign(gpu.array { 256, 0, -1 })
+    assert.equal("\1\0\1", flags:tobytes())
+  end)
+
   it("changes nothing when it is refused", function()
     local a = gpu.array { 1, 2, 3 }
     for _, case in ipairs {
@@ -130,7 +135,7 @@ describe("assignment", function()
     end
     refuses(function()
       a[1] = 2.5
-    end)
+    end, "astype")
     refuses(function()
       a[1] = nil
     end, "cannot assign nil")

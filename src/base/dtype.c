@@ -89,6 +89,11 @@ static Status store_integer(Scalar value, DType dtype, void *element) {
   return OK;
 }
 
+Scalar scalar_truncate(Scalar value, DType dtype) {
+  return value.kind == SCALAR_FLOAT && dtype_is_integer(dtype) ? scalar_float(trunc(value.real))
+                                                               : value;
+}
+
 Status scalar_store(Scalar value, DType dtype, void *element) {
   if (dtype_is_integer(dtype)) return store_integer(value, dtype, element);
   double real = value.kind == SCALAR_FLOAT ? value.real : (double)value.integer;

@@ -20,7 +20,7 @@ static int array_from(lua_State *L) {
   if (!lua_istable(L, 1) && !test_scalar(L, 1, &value))
     bind_type_error(L, 1, "table, number, boolean or array");
   DType dtype = opt_dtype(L, 2, FLOAT64);
-  push_table_as_array(L, state, 1, bind_context(L, state), lua_isnoneornil(L, 2) ? NULL : &dtype);
+  push_table_cast(L, state, 1, lua_isnoneornil(L, 2) ? NULL : &dtype);
   return 1;
 }
 
@@ -70,7 +70,8 @@ static int full(lua_State *L) {
   Shape shape = check_shape(L, 1);
   Scalar value;
   if (!test_scalar(L, 2, &value)) bind_type_error(L, 2, "number or boolean");
-  push_full(L, state, opt_dtype(L, 3, value.kind == SCALAR_BOOL ? BOOL : FLOAT32), &shape, value);
+  DType dtype = opt_dtype(L, 3, value.kind == SCALAR_BOOL ? BOOL : FLOAT32);
+  push_full(L, state, dtype, &shape, scalar_truncate(value, dtype));
   return 1;
 }
 

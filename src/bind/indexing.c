@@ -212,7 +212,7 @@ static void write_value(lua_State *L, State *state, const Array *array, const Se
                         int index) {
   Operand source = {.array = test_array(L, state, index)};
   if (lua_istable(L, index))
-    source.array = push_table_as_array(L, state, index, array_context(array), &array->dtype);
+    source.array = push_table_as_array(L, state, index, array_context(array), array->dtype);
   else if (!source.array && !test_scalar(L, index, &source.scalar))
     bind_error(L, "cannot assign %s to an array; give a number, a boolean, a table or an array",
                luaL_typename(L, index));

@@ -13,6 +13,7 @@ typedef struct {
   Shape shape;
   int64_t path[MAX_AXES];
   DType dtype;
+  bool truncates;
   char *next; // where the next element goes; NULL while the walk only finds the dtype
 } Walk;
 
@@ -48,6 +49,7 @@ static void visit_value(Walk *walk) {
     if (value.kind == SCALAR_INTEGER && walk->dtype == BOOL) walk->dtype = INT64;
     return;
   }
+  if (walk->truncates) value = scalar_truncate(value, walk->dtype);
   if (scalar_store(value, walk->dtype, walk->next) != OK)
     bind_error(walk->L, "bad value%s (%s)", path_text(walk, walk->shape.ndim).text,
                failure_message());
@@ -103,11 +105,11 @@ static int64_t leaf_count(const Shape *shape) {
   return count;
 }
 
-Array *push_table_as_array(lua_State *L, State *state, int index, Context *context,
-                           const DType *dtype_or_null) {
+static Array *push_converted(lua_State *L, State *state, int index, Context *context,
+                             const DType *dtype_or_null, bool truncates) {
   index = lua_absindex(L, index);
   luaL_checkstack(L, MAX_AXES + LUA_MINSTACK, NULL);
-  Walk walk = {.L = L, .state = state, .shape = leading_shape(L, index)};
+  Walk walk = {.L = L, .state = state, .shape = leading_shape(L, index), .truncates = truncates};
   Array *out = push_array(L, state);
   // Allocating before any walk quickly refuses tables that share rows to claim a vast shape.
   int widest = dtype_size(dtype_or_null ? *dtype_or_null : FLOAT64);
@@ -125,6 +127,14 @@ Array *push_table_as_array(lua_State *L, State *state, int index, Context *conte
   BIND_TRY(L, state, array_upload(context, walk.dtype, &walk.shape, elements, out));
   lua_pop(L, 1);
   return out;
+}
+
+Array *push_table_as_array(lua_State *L, State *state, int index, Context *context, DType dtype) {
+  return push_converted(L, state, index, context, &dtype, false);
+}
+
+Array *push_table_cast(lua_State *L, State *state, int index, const DType *dtype_or_null) {
+  return push_converted(L, state, index, bind_context(L, state), dtype_or_null, true);
 }
 
 // Returns the element after the last that it pushed.

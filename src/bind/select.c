@@ -17,7 +17,7 @@ static int call_findall(lua_State *L) {
 // Argument 2, for the array at 1: an array, or a table that this uploads.
 static Positions check_positions(lua_State *L, State *state) {
   Context *context = array_context(check_array(L, state, 1));
-  const Array *list = lua_istable(L, 2) ? push_table_as_array(L, state, 2, context, &(DType){INT64})
+  const Array *list = lua_istable(L, 2) ? push_table_as_array(L, state, 2, context, INT64)
                                         : check_array(L, state, 2);
   if (list->shape.ndim != 1 && list->shape.ndim != 2)
     bind_argument_error(L, 2,
@@ -52,7 +52,7 @@ static int call_scatter(lua_State *L) {
   lua_settop(L, 3);
   Operand source = {0};
   if (lua_istable(L, 3))
-    source.array = push_table_as_array(L, state, 3, array_context(target), &target->dtype);
+    source.array = push_table_as_array(L, state, 3, array_context(target), target->dtype);
   else
     source = check_operand(L, state, 3);
   Positions positions = check_positions(L, state);

@@ -12,8 +12,7 @@
 enum { SMALLEST_PARTIAL_SWAP = 64 << 10 };
 
 Status assign_check_cast(DType from, DType to) {
-  bool loses = dtype_is_float(from) ? !dtype_is_float(to) : to == BOOL && from != BOOL;
-  if (!loses) return OK;
+  if (!dtype_is_float(from) || !dtype_is_integer(to)) return OK;
   return fail("cannot assign %s values to an array of %s without loss; convert them with "
               ":astype(\"%s\")",
               dtype_name(from), dtype_name(to), dtype_name(to));

@@ -3,8 +3,7 @@
 
 #include "ops/operation.h"
 
-// Source and target may overlap. Casts as NumPy's "same_kind" does, except that integers of either
-// sign may meet: float to integer, and number to bool, need astype.
+// Source and target may overlap. Casts as NumPy does, except that float to integer needs astype.
 Status assign(const Array *target, Operand source);
 
 // The check that assign makes of its dtypes.

@@ -1,10 +1,10 @@
-local gpu = require "gpulua"
-local support = require "spec.support"
+local gpu = require("gpulua")
+local support = require("spec.support")
 
 local INNER = { { 2, -2 }, { 2, -2 } }
 
 local function numbered(rows, columns)
-  return gpu.range(1, rows * columns, 1, "float32"):reshape { rows, columns }
+  return gpu.range(1, rows * columns, 1, "float32"):reshape({ rows, columns })
 end
 
 describe("a write to an array that an expression has yet to read", function()
@@ -38,11 +38,11 @@ describe("a write to an array that an expression has yet to read", function()
     assert.same({ 1000, 1500 }, { before:sum(), x:sum() })
   end)
 
-  for name, index in pairs {
+  for name, index in pairs({
     ["the interior"] = INNER,
     ["a flipped interior"] = { { -3, 2, -1 }, { -2, 5, -1 } },
     ["whole rows"] = { { 4, -1 }, {} },
-  } do
+  }) do
     it("copies only the rim when it covers " .. name, function()
       local grid, expected = numbered(150, 130), numbered(150, 130)
       local old = grid + 0
@@ -124,5 +124,16 @@ describe("an expression", function()
     end
     assert.is_true(most <= 6 * step.nbytes)
     assert.equal(495, total[1])
+  end)
+end)
+
+describe("two arrays over one module's variable", function()
+  it("overlap in an assignment as views of one array do", function()
+    local module = gpu.module("__device__ long long values[6] = {1, 2, 3, 4, 5, 6};")
+    local one, other = module:global("values"), module:global("values")
+    one:assign(other:flip(1))
+    assert.same({ 6, 5, 4, 3, 2, 1 }, one:totable())
+    one:slice(2):assign(other:slice(1, -2))
+    assert.same({ 6, 6, 5, 4, 3, 2 }, other:totable())
   end)
 end)

@@ -71,15 +71,20 @@ static int64_t common_period(const Array *array, int64_t period) {
 }
 
 bool array_may_overlap(const Array *a, const Array *b) {
-  if (a->buffer != b->buffer) return false;
+  int64_t gap = 0; // from the start of a's buffer to that of b's
+  if (a->buffer != b->buffer) {
+    // Only memory from elsewhere can be under two buffers.
+    if (!a->buffer->shared || !b->buffer->shared) return false;
+    gap = (intptr_t)b->buffer->block->data - (intptr_t)a->buffer->block->data;
+  }
   int64_t a_low, a_high, b_low, b_high;
   array_extent(a, &a_low, &a_high);
   array_extent(b, &b_low, &b_high);
-  if (a_high <= b_low || b_high <= a_low) return false;
+  if (a_high <= gap + b_low || gap + b_high <= a_low) return false;
   // Two columns of a matrix interleave without touching.
   int64_t period = common_period(a, common_period(b, 0));
   if (period == 0) return true;
-  int64_t phase = ((b->offset - a->offset) % period + period) % period;
+  int64_t phase = ((gap + b->offset - a->offset) % period + period) % period;
   return phase < dtype_size(a->dtype) || period - phase < dtype_size(b->dtype);
 }
 

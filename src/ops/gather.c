@@ -160,14 +160,9 @@ Status gather(const Array *array, Positions positions, Array *out) {
   return status;
 }
 
-// Two buffers over the host's memory may be the same memory.
-static bool may_overlap(const Array *a, const Array *b) {
-  return a->buffer == b->buffer || (a->buffer->shared && b->buffer->shared);
-}
-
 // The input in that dtype, past the gate, and where a write to the target cannot change it.
 static Status secure_input(const Array *input, DType dtype, const Array *target, Array *out) {
-  if (input->dtype != dtype || may_overlap(input, target))
+  if (input->dtype != dtype || array_may_overlap(input, target))
     TRY(convert(input, dtype, out));
   else
     *out = array_share(input);

@@ -2,6 +2,7 @@
 #pragma once
 
 enum { MAP_THREADS = 256, REDUCE_THREADS = 256, TILE_SIDE = 64, TILE_ROWS_AT_ONCE = 8 };
+enum { MAP_RUN = 2048 }; // the elements that one thread of map_runs takes
 
 typedef struct {
   void *output;

@@ -70,6 +70,13 @@ static int choose_unroll(const Program *program, int width) {
   return is_long ? 1 : bytes < ACCESS_BYTES ? 4 : bytes <= 2 * ACCESS_BYTES ? 2 : 1;
 }
 
+static Status map_runs(const Program *program, const Space *space, MapParameters parameters) {
+  uint32_t runs = (uint32_t)divide_up((int64_t)parameters.count, MAP_RUN);
+  FusedKernel kernel = {"map",       "fused/runs.cuh", "gpulua::map_runs", {.grid = {runs}},
+                        &parameters, sizeof parameters};
+  return program_launch(program, space, &kernel);
+}
+
 Status map_program(const Program *program, const Array *target) {
   int64_t count = array_size(target);
   if (count == 0) return OK;
@@ -77,14 +84,16 @@ Status map_program(const Program *program, const Array *target) {
   space_start(&space, program, &target->shape, target->strides, target->dtype, false);
   space_add_part(&space, target->shape.ndim, ~0U, BY_OUTPUT);
   void *output = array_data(target);
-  int row_axis = program->context->device->limits.wide ? find_transposed_axis(&space) : -1;
+  bool wide = program->context->device->limits.wide;
+  int row_axis = wide ? find_transposed_axis(&space) : -1;
   if (row_axis >= 0) space.class.staged = choose_staged(program, &space, &space.axes[row_axis]);
   if (space.class.staged) return map_tiles(program, &space, row_axis, output);
 
   space_finish(&space, program, 0, output, true);
+  MapParameters parameters = {output, (uint64_t)count};
+  if (!wide && space.class.width == 1) return map_runs(program, &space, parameters);
   space.class.unroll = (uint8_t)choose_unroll(program, space.class.width);
   int64_t blocks = divide_up(count, (int64_t)MAP_THREADS * space.class.width * space.class.unroll);
-  MapParameters parameters = {output, (uint64_t)count};
   FusedKernel kernel = {"map",         "fused/map.cuh",
                         "gpulua::map", {.grid = {(uint32_t)blocks}, .block = {MAP_THREADS}},
                         &parameters,   sizeof parameters};

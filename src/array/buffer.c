@@ -17,6 +17,19 @@ Status buffer_create(Context *context, size_t bytes, Buffer **result) {
   return OK;
 }
 
+static void make_shared(Buffer *buffer) {
+  buffer->shared = true;
+  buffer->capture = 0;
+}
+
+Status buffer_share(Context *context, Block *block, Buffer **result) {
+  TRY(buffer_create(context, block->bytes, result));
+  block->references++;
+  (*result)->block = block;
+  make_shared(*result);
+  return OK;
+}
+
 Status buffer_wrap(Context *context, void *data, size_t bytes, void (*release)(void *), void *owner,
                    Buffer **result) {
   Buffer *buffer;
@@ -26,8 +39,7 @@ Status buffer_wrap(Context *context, void *data, size_t bytes, void (*release)(v
     buffer_release(buffer);
     return status;
   }
-  buffer->shared = true;
-  buffer->capture = 0;
+  make_shared(buffer);
   *result = buffer;
   return OK;
 }

@@ -29,6 +29,9 @@ Status buffer_create(Context *context, size_t bytes, Buffer **result);
 Status buffer_wrap(Context *context, void *data, size_t bytes, void (*release)(void *), void *owner,
                    Buffer **result);
 
+// Another over the block of such a buffer.
+Status buffer_share(Context *context, Block *block, Buffer **buffer);
+
 static inline Buffer *buffer_retain(Buffer *buffer) {
   buffer->references++;
   return buffer;

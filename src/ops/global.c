@@ -46,6 +46,31 @@ static Status lay_out(const Root *variable, Array *array) {
   return OK;
 }
 
+static Status add_global(Module *module, Context *context, void *address, size_t bytes,
+                         Buffer **buffer) {
+  // A new block knows nothing of the launches already on other streams.
+  if (context->main_stream->next && !context->runtime->capture) TRY(queue_wait_all(context));
+  Global *global = host_alloc(sizeof *global);
+  if (!global) return fail_host_memory();
+  Status status = buffer_wrap(context, address, bytes, release_global, global, buffer);
+  if (status != OK) {
+    host_free(global);
+    return status;
+  }
+  *global = (Global){module_retain(module), context, (*buffer)->block, module->globals};
+  module->globals = global;
+  return OK;
+}
+
+// A variable has one block however often it is asked for, since blocks are what order streams.
+static Status find_global(Module *module, Context *context, void *address, size_t bytes,
+                          Buffer **buffer) {
+  for (const Global *global = module->globals; global; global = global->next)
+    if (global->context == context && global->block->data == address)
+      return buffer_share(context, global->block, buffer);
+  return add_global(module, context, address, bytes, buffer);
+}
+
 Status global_array(Module *module, Context *context, const char *name, Array *out) {
   Unit *unit;
   Root *variable;
@@ -58,18 +83,7 @@ Status global_array(Module *module, Context *context, const char *name, Array *o
   TRY(lay_out(variable, &array));
   TRY(queue_check(context,
                   device->ops->global(device, unit->loaded, variable->symbol, &address, &bytes)));
-  // A new block knows nothing of the launches already on other streams.
-  if (context->main_stream->next && !context->runtime->capture) TRY(queue_wait_all(context));
-  Global *global = host_alloc(sizeof *global);
-  if (!global) return fail_host_memory();
-  Status status = buffer_wrap(context, address, variable->signature->bytes, release_global, global,
-                              &array.buffer);
-  if (status != OK) {
-    host_free(global);
-    return status;
-  }
-  *global = (Global){module_retain(module), context, array.buffer->block, module->globals};
-  module->globals = global;
+  TRY(find_global(module, context, address, variable->signature->bytes, &array.buffer));
   *out = array;
   return OK;
 }

@@ -81,6 +81,22 @@ describe("GPULUA_MEMORY_LIMIT #fault", function()
     assert.equal("true\n", out)
   end)
 
+  for _, mode in ipairs { "incremental", "generational" } do
+    it("is not used up by small pending results of dropped arrays, in " .. mode .. " mode", function()
+      local out = output_of(
+        ([[
+          collectgarbage(%q)
+          local probes, total = {}, 0
+          for step = 1, 40 do probes[step] = gpu.full({ 1024, 1024 }, step)[1] * 2 end
+          for _, probe in ipairs(probes) do total = total + probe[1] end
+          print(total)
+        ]]):format(mode),
+        limit
+      )
+      assert.equal("1640.0\n", out)
+    end)
+  end
+
   it("leaves the device usable when a capture runs out", function()
     local out = output_of(
       [[

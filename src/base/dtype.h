@@ -66,6 +66,7 @@ static inline Scalar scalar_float(double value) {
 // Writes one element. Float types round; bool takes any number's truth; integer types refuse a
 // value that they cannot hold exactly, except that uint64 takes any integer's bits.
 Status scalar_store(Scalar value, DType dtype, void *element);
+
 // Without its fraction, where the dtype is an integer one.
 Scalar scalar_truncate(Scalar value, DType dtype);
 

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "bind/internal.h"
+#include "ops/expression.h"
 #include "ops/gate.h"
 
 enum {
@@ -36,6 +37,17 @@ static void plan_step(State *state) {
       pays ? (int64_t)larger(STEP_HANDLES, (uint64_t)(seconds * HANDLES_A_SECOND)) : INT64_MAX;
 }
 
+static void plan_full_collection(State *state, uint64_t heap_bytes) {
+  const Runtime *runtime = state->runtime;
+  uint64_t live = runtime->stats.live_bytes;
+  uint64_t slack = larger(FULL_SLACK, BYTES_PER_HEAP_BYTE * heap_bytes);
+  uint64_t memory = runtime->settings.memory_limit;
+  if (!memory && runtime->current) memory = runtime->current->device->info.memory;
+  if (memory && slack > memory / 8) slack = memory / 8;
+  state->collector.full_at = live + larger(live / 2, slack);
+  state->collector.steps_pay = true;
+}
+
 int new_weak_table(lua_State *L, const char *mode) {
   lua_createtable(L, 1, 0);
   lua_createtable(L, 0, 1);
@@ -47,8 +59,7 @@ int new_weak_table(lua_State *L, const char *mode) {
 
 void collector_open(lua_State *L, State *state) {
   state->collector.canary = new_weak_table(L, "v");
-  state->collector.full_at = FULL_SLACK;
-  state->collector.steps_pay = true;
+  plan_full_collection(state, 0);
   plan_step(state);
 }
 
@@ -66,16 +77,10 @@ static void step(lua_State *L, State *state) {
   lua_pop(L, 2);
 }
 
-static void collect_all(lua_State *L, State *state) {
+static void collect_all(lua_State *L, State *state, bool ran_out) {
   lua_gc(L, LUA_GCCOLLECT);
-  const Runtime *runtime = state->runtime;
-  uint64_t heap = (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10, live = runtime->stats.live_bytes;
-  uint64_t slack = larger(FULL_SLACK, BYTES_PER_HEAP_BYTE * heap);
-  uint64_t memory = runtime->settings.memory_limit;
-  if (!memory && runtime->current) memory = runtime->current->device->info.memory;
-  if (memory && slack > memory / 8) slack = memory / 8;
-  state->collector.full_at = live + larger(live / 2, slack);
-  state->collector.steps_pay = true;
+  if (expressions_compact(state->runtime, ran_out) != OK) bind_error(L, "%s", failure_message());
+  plan_full_collection(state, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
 }
 
 void collector_charge(lua_State *L, State *state, size_t bytes) {
@@ -97,7 +102,7 @@ void bind_attend(lua_State *L, State *state) {
     bool wanted =
         runtime->stats.live_bytes > state->collector.step_at || lua_gc(L, LUA_GCISRUNNING);
     if (wanted && state->collector.steps_pay) step(L, state);
-    if (runtime->stats.live_bytes > state->collector.full_at) collect_all(L, state);
+    if (runtime->stats.live_bytes > state->collector.full_at) collect_all(L, state, false);
     plan_step(state);
   }
   if (runtime->settings.profile) bind_mark_site(L, state);
@@ -114,6 +119,6 @@ void bind_recover(lua_State *L, State *state, Status status, int attempt) {
   // The second collection frees what the finalizers of the first let go.
   if (status != DEVICE_FULL || attempt == 2 || bind_in_finalizer(L))
     bind_error(L, "%s", failure_message());
-  collect_all(L, state);
+  collect_all(L, state, true);
   plan_step(state);
 }

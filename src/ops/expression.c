@@ -192,3 +192,40 @@ bool expression_is_cheap(const Program *program, const Array *array) {
   uint64_t bytes = array->buffer->bytes;
   return program_input_bytes(program) <= bytes + bytes / 4;
 }
+
+static bool only_readers_hold(const Buffer *buffer) {
+  enum { MOST_READERS_COUNTED = 64 }; // so many share the cost that none is to blame
+  if (buffer->references > MOST_READERS_COUNTED) return false;
+  int readers = 0;
+  for (const Node *reader = buffer->readers; reader; reader = reader->next) readers++;
+  return readers == buffer->references;
+}
+
+static bool holds_more_than_it_needs(const Buffer *buffer) {
+  Program program;
+  program_start(&program, buffer->context);
+  program_add_node(&program, buffer->pending);
+  size_t held = 0;
+  for (int i = 0; i < program.input_count; i++)
+    if (only_readers_hold(program.inputs[i]->buffer)) held += program.inputs[i]->buffer->bytes;
+  return held > buffer->bytes;
+}
+
+// The list is safe to walk: storing a buffer releases only others, which are all stored already.
+static Status compact(Context *context) {
+  for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) {
+    if (!buffer->pending || buffer->capture || !holds_more_than_it_needs(buffer)) continue;
+    Status status = gate_host(buffer, READ);
+    if (status != OK && status != DEVICE_FULL) return status;
+  }
+  return OK;
+}
+
+Status expressions_compact(Runtime *runtime, bool ran_out) {
+  for (int slot = 0; slot <= MAX_GPUS && !runtime->capture; slot++) {
+    Context *context = runtime->contexts[slot];
+    if (!context || context->lost) continue;
+    if (ran_out || context->pool.live_bytes > 2 * most_held_bytes(context)) TRY(compact(context));
+  }
+  return OK;
+}

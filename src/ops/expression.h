@@ -15,3 +15,8 @@ Status expression_consume(const Array *array, const Shape *shape, Program *progr
 
 // Whether computing the array again would read little more than loading it once stored.
 bool expression_is_cheap(const Program *program, const Array *array);
+
+// Stores the expressions that alone keep more memory alive than their values need, such as twice
+// a row of a dropped matrix. Call it after a collection. Unless memory `ran_out`, it leaves alone
+// any device that is less than a quarter full.
+Status expressions_compact(Runtime *runtime, bool ran_out);

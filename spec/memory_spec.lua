@@ -82,7 +82,7 @@ describe("GPULUA_MEMORY_LIMIT #fault", function()
   end)
 
   for _, mode in ipairs { "incremental", "generational" } do
-    it("is not used up by small pending results of dropped arrays, in " .. mode .. " mode", function()
+    it("is not used up by pending results of dropped arrays, in " .. mode .. " mode", function()
       local out = output_of(
         ([[
           collectgarbage(%q)

@@ -1,9 +1,10 @@
 -- Runs random programs on matrices, beside a plain Lua model that does each step at once. Whatever
 -- a program reads must match the model bit for bit, and at its end no device memory may remain.
+-- Programs mix views, overlapping writes, a user's kernel, graphs, streams and collections.
 -- Usage: gpulua programs.lua COLLECTOR_MODE SEED COUNT
 local gpu = require "gpulua"
 
-local STEPS, VARIABLES = 60, 6
+local STEPS, RECORDED_STEPS, VARIABLES = 60, 6, 6
 local random = math.random
 
 local bump = gpu.kernel [[
@@ -202,12 +203,54 @@ function steps.collect(_, _, log)
 end
 
 -- stylua: ignore
+local RECORDABLE = {
+  "compute", "compute", "assign", "assign", "assign", "view", "copy", "write_element", "launch",
+  "collect",
+}
+
+-- Steps inside a capture change the model at once and the arrays not at all. So the model follows
+-- a run of the graph by capturing the same steps again.
+local function record(variables, seed, log)
+  local own, next_seed = table.move(variables, 1, VARIABLES, 1, {}), random(0)
+  math.randomseed(seed)
+  local graph = gpu.capture(function()
+    for _ = 1, RECORDED_STEPS do
+      local made = steps[RECORDABLE[random(#RECORDABLE)]](own, own[random(VARIABLES)], log)
+      if made then own[random(VARIABLES)] = made end
+    end
+  end)
+  math.randomseed(next_seed)
+  return graph
+end
+
+function steps.capture(variables, _, log)
+  local seed, used = random(0), table.move(variables, 1, VARIABLES, 1, {})
+  for _, m in ipairs(used) do
+    m.captured = true
+  end
+  log "graph = gpu.capture(function()"
+  local graph = record(used, seed, log)
+  log "end); graph:run()"
+  graph:run()
+  function variables.replay()
+    log "graph:run()"
+    graph:run()
+    record(used, seed, function() end)
+  end
+end
+
+function steps.replay(variables)
+  if variables.replay then variables.replay() end
+end
+
+-- stylua: ignore
 local MIX = {
   "compute", "compute", "compute", "compute", "assign", "assign", "assign", "view", "copy",
   "write_element", "write_element", "read_element", "read", "reduce", "launch", "collect", "create",
+  "capture", "replay", "replay",
 }
 
-local function run_program(side, log)
+local function run_program(side, streams, log)
   local variables = {}
 
   function steps.create()
@@ -224,7 +267,8 @@ local function run_program(side, log)
   end
 
   local function set(index, m)
-    local old, frees = variables[index], variables[index] and random(3) == 1
+    local old = variables[index]
+    local frees = old and not old.captured and random(3) == 1
     log(frees and "new = %s; v%d:free(); v%d = new" or "new = %s; v%d = new", m.text, index, index)
     if frees then old.array:free() end
     m.text, variables[index] = "v" .. index, m
@@ -233,9 +277,18 @@ local function run_program(side, log)
   for index = 1, VARIABLES do
     set(index, steps.create())
   end
-  for _ = 1, STEPS do
+  local function step()
     local made = steps[MIX[random(#MIX)]](variables, variables[random(VARIABLES)], log)
     if made then set(random(VARIABLES), made) end
+  end
+  for _ = 1, STEPS do
+    local stream = random(0, #streams)
+    if stream > 0 then
+      log("-- on stream %d:", stream)
+      streams[stream]:run(step)
+    else
+      step()
+    end
   end
   for _, m in ipairs(variables) do
     steps.read(variables, m, log)
@@ -254,8 +307,10 @@ local baseline = live_bytes()
 for program = 1, tonumber(count) do
   math.randomseed(tonumber(seed), program)
   local lines = {}
-  -- The large side spans several of the host's cached pages.
-  local ok, problem = pcall(run_program, ({ 4, 7, 8, 5, 200 })[program % 5 + 1], function(...)
+  local side = ({ 4, 7, 8, 5, 200 })[program % 5 + 1] -- 200 spans several cached pages
+  -- A second stream turns on the tracking of blocks for good, so the first programs have none.
+  local streams = program > tonumber(count) // 2 and { gpu.stream(), gpu.stream() } or {}
+  local ok, problem = pcall(run_program, side, streams, function(...)
     lines[#lines + 1] = string.format(...)
   end)
   if ok and live_bytes() ~= baseline then

@@ -121,6 +121,21 @@ describe("cumsum and cumprod", function()
     assert.equal(-math.huge, 1 / sums[{ 3, 1 }])
   end)
 
+  it("keep a product at zero past groups that overflow, up to an infinite element", function()
+    for _, dtype in ipairs { "float32", "float64" } do
+      local factors = gpu.range(0, 29999, dtype)
+      factors[9000] = 0
+      assert.is_false(factors:cumprod():any())
+      factors[20000] = -math.huge
+      local products = factors:cumprod()
+      assert.is_false(products:slice(1, 19999):any())
+      assert.is_true(products:slice(20000):isnan():all())
+      factors:assign(1)[100] = -math.huge
+      products = factors:cumprod()
+      assert.same({ 1, -math.huge, -math.huge }, { products[99], products[100], products[-1] })
+    end
+  end)
+
   it("stay accurate over millions of floats, with the same bits each time #heavy", function()
     local count = 9000000 -- three levels of the look-back tree
     local tenths = gpu.full(count, 0.1)

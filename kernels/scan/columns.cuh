@@ -29,8 +29,9 @@ __global__ void __launch_bounds__(SCAN_THREADS)
       if (i < steps) values[i] = source.at(Source::Index(first + i * p.inner));
 #pragma unroll
     for (int i = 0; i < BATCH; i++) {
-      if (i < steps) total = Operator::join(total, cast<Total>(values[i]));
-      if (i < steps && out) out[first + i * p.inner] = cast<Stored>(Operator::join(carry, total));
+      if (i < steps) total = Operator::join(total, Operator::lift(cast<Total>(values[i])));
+      if (i < steps && out)
+        out[first + i * p.inner] = cast<Stored>(Operator::lower(Operator::join(carry, total)));
     }
   }
   if (!out) totals[thread] = total;

@@ -86,7 +86,7 @@ __forceinline__ Stretch<Operator> reduce_thread(const Pack<Total> *packs, unsign
   for (int k = 0; k < PACKS; k++) {
     Pack<Total> pack = packs[k];
     for (int i = 0; i < PACK; i++)
-      own = own.then({pack.items[i], bool(starts >> (k * PACK + i) & 1)});
+      own = own.then({Operator::lift(pack.items[i]), bool(starts >> (k * PACK + i) & 1)});
   }
   return {own.total, starts != 0};
 }
@@ -100,8 +100,8 @@ __forceinline__ void scan_thread(Pack<Total> *packs, unsigned starts, Total carr
     Pack<Total> pack = packs[k];
     for (int i = 0; i < PACK; i++) {
       if (starts >> (k * PACK + i) & 1) carry = total = Operator::identity();
-      total = Operator::join(total, pack.items[i]);
-      pack.items[i] = Operator::join(carry, total);
+      total = Operator::join(total, Operator::lift(pack.items[i]));
+      pack.items[i] = Operator::lower(Operator::join(carry, total));
     }
     packs[k] = pack;
   }

@@ -7,14 +7,19 @@
 #include "ops/reduce.h"
 #include "scan/parameters.h"
 
-static const struct {
+typedef struct Kernels {
   const char *name, *rows_entry, *columns_entry;
-} KERNELS[] = {
-    [SCAN_SUM] = {"cumsum", "gpulua::scan_rows<gpulua::RunningSum>",
-                  "gpulua::scan_columns<gpulua::RunningSum>"},
-    [SCAN_PRODUCT] = {"cumprod", "gpulua::scan_rows<gpulua::RunningProduct>",
-                      "gpulua::scan_columns<gpulua::RunningProduct>"},
-};
+  const struct Kernels *of_totals; // what scans the totals of its chunks
+} Kernels;
+
+#define KERNELS(name, type, of_totals)                                                             \
+  { name, "gpulua::scan_rows<" type ">", "gpulua::scan_columns<" type ">", of_totals }
+static const Kernels SUMS = KERNELS("cumsum", "gpulua::RunningSum", &SUMS);
+static const Kernels PRODUCTS_OF_TOTALS =
+    KERNELS("cumprod", "gpulua::OfTotals<gpulua::RunningProduct>", &PRODUCTS_OF_TOTALS);
+static const Kernels PRODUCTS = KERNELS("cumprod", "gpulua::RunningProduct", &PRODUCTS_OF_TOTALS);
+
+static Status run_scan(const Array *array, const Kernels *kernels, int axis, Array *out);
 
 static DType total_dtype(DType dtype) { return dtype_is_half(dtype) ? FLOAT32 : sum_dtype(dtype); }
 
@@ -25,16 +30,17 @@ static size_t tree_words(int64_t tiles, int total_bytes) {
   return nodes * 2 * (size_t)(total_bytes / 4);
 }
 
-static Status scan_rows(const Array *array, Scan kind, int64_t length, const Array *out) {
+static Status scan_rows(const Array *array, const Kernels *kernels, int64_t length,
+                        const Array *out) {
   Context *context = array_context(array);
   int total_bytes = dtype_size(total_dtype(array->dtype));
   int64_t tile = SCAN_THREADS * SCAN_THREAD_BYTES / total_bytes;
   int64_t tiles = divide_up(array_size(array), tile);
   RowScanParameters parameters = {
       .out = array_data(out), .size = array_size(array), .length = length};
-  FusedKernel kernel = {.name = KERNELS[kind].name,
+  FusedKernel kernel = {.name = kernels->name,
                         .file = "scan/rows.cuh",
-                        .entry = KERNELS[kind].rows_entry,
+                        .entry = kernels->rows_entry,
                         .geometry = {.grid = {(uint32_t)tiles}, .block = {SCAN_THREADS}},
                         .parameters = &parameters,
                         .parameter_bytes = sizeof parameters};
@@ -50,11 +56,12 @@ static Status scan_rows(const Array *array, Scan kind, int64_t length, const Arr
   return status;
 }
 
-static Status launch_columns(const Array *array, Scan kind, ColumnScanParameters parameters) {
+static Status launch_columns(const Array *array, const Kernels *kernels,
+                             ColumnScanParameters parameters) {
   uint32_t blocks = (uint32_t)divide_up(parameters.threads, SCAN_THREADS);
-  FusedKernel kernel = {.name = KERNELS[kind].name,
+  FusedKernel kernel = {.name = kernels->name,
                         .file = "scan/columns.cuh",
-                        .entry = KERNELS[kind].columns_entry,
+                        .entry = kernels->columns_entry,
                         .geometry = {.grid = {blocks}, .block = {SCAN_THREADS}},
                         .parameters = &parameters,
                         .parameter_bytes = sizeof parameters};
@@ -62,20 +69,20 @@ static Status launch_columns(const Array *array, Scan kind, ColumnScanParameters
 }
 
 // The scan of each chunk's total.
-static Status scan_chunks(const Array *array, Scan kind, int axis, ColumnScanParameters parameters,
-                          Array *out) {
+static Status scan_chunks(const Array *array, const Kernels *kernels, int axis,
+                          ColumnScanParameters parameters, Array *out) {
   Shape shape = array->shape;
   shape.lengths[axis] = parameters.chunks;
   Array totals = {0};
   TRY(gate_new(array_context(array), total_dtype(array->dtype), &shape, &totals));
   parameters.totals = array_data(&totals);
-  Status status = launch_columns(array, kind, parameters);
-  if (status == OK) status = scan(&totals, kind, axis, out);
+  Status status = launch_columns(array, kernels, parameters);
+  if (status == OK) status = run_scan(&totals, kernels->of_totals, axis, out);
   array_release(&totals);
   return status;
 }
 
-static Status scan_columns(const Array *array, Scan kind, int axis, int64_t inner,
+static Status scan_columns(const Array *array, const Kernels *kernels, int axis, int64_t inner,
                            const Array *out) {
   int64_t length = array->shape.lengths[axis], chunks = divide_up(length, SCAN_CHUNK);
   ColumnScanParameters parameters = {.length = length,
@@ -84,24 +91,28 @@ static Status scan_columns(const Array *array, Scan kind, int axis, int64_t inne
                                      .threads = array_size(array) / length * chunks};
   Array carries = {0};
   if (chunks > 1) {
-    TRY(scan_chunks(array, kind, axis, parameters, &carries));
+    TRY(scan_chunks(array, kernels, axis, parameters, &carries));
     parameters.totals = array_data(&carries);
   }
   parameters.out = array_data(out);
-  Status status = launch_columns(array, kind, parameters);
+  Status status = launch_columns(array, kernels, parameters);
   array_release(&carries);
   return status;
 }
 
-Status scan(const Array *array, Scan kind, int axis, Array *out) {
+static Status run_scan(const Array *array, const Kernels *kernels, int axis, Array *out) {
   TRY(array_check(array));
   Context *context = array_context(array);
   TRY(gate_new(context, sum_dtype(array->dtype), &array->shape, out));
   if (array_size(array) == 0) return OK;
   int64_t inner = out->strides[axis];
   Status status = inner == 1 && context->device->limits.wide
-                      ? scan_rows(array, kind, array->shape.lengths[axis], out)
-                      : scan_columns(array, kind, axis, inner, out);
+                      ? scan_rows(array, kernels, array->shape.lengths[axis], out)
+                      : scan_columns(array, kernels, axis, inner, out);
   if (status != OK) array_release(out);
   return status;
+}
+
+Status scan(const Array *array, Scan kind, int axis, Array *out) {
+  return run_scan(array, kind == SCAN_SUM ? &SUMS : &PRODUCTS, axis, out);
 }

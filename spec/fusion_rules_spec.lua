@@ -137,3 +137,18 @@ describe("two arrays over one module's variable", function()
     assert.same({ 6, 6, 5, 4, 3, 2 }, other:totable())
   end)
 end)
+
+describe("assigning to part of a large array", function()
+  it("copies nothing for the chains that read other parts", function()
+    local m = gpu.ones { 512, 1024 }
+    local first_row = m[1] * 3
+    local counts = support.counts(function()
+      for i = 2, 20 do
+        m[i] = m[i - 1] + m[-1]
+      end
+    end)
+    assert.equal(0, counts.copies)
+    m[1] = 7
+    assert.same({ 20, 3 }, { m[{ 20, 5 }], first_row[5] })
+  end)
+end)

@@ -93,7 +93,7 @@ static Status assign_by_swap(Program *program, const Array *target, Rim *rim) {
 // The program's addresses are taken first, so it reads in place while its nodes move to a snapshot.
 static Status assign_in_place(Program *program, const Array *target) {
   TRY(program_gate(program));
-  TRY(gate(target, WRITE));
+  TRY(gate_part(target));
   return store(program, target);
 }
 
@@ -113,7 +113,7 @@ static Status assign_program(Program *program, const Array *target) {
   if ((overlaps || target->buffer->readers) && can_swap(target, &rim))
     return assign_by_swap(program, target, &rim);
   if (overlaps && program->step_count == 0) return assign_through_copy(program, target);
-  if (overlaps) TRY(gate(target, WRITE));
+  if (overlaps) TRY(gate_part(target));
   return assign_in_place(program, target);
 }
 

@@ -49,12 +49,18 @@ static bool reads_now(const Node *reader, const Context *context) {
   return reader->capture == context->runtime->capture;
 }
 
-static bool readers_extent(const Buffer *buffer, int64_t *low, int64_t *high) {
+// `written` is the part of the buffer that changes, or NULL for all of it.
+static bool must_move(const Node *reader, const Context *context, const Array *written) {
+  return reads_now(reader, context) && (!written || array_may_overlap(&reader->array, written));
+}
+
+static bool readers_extent(const Buffer *buffer, const Array *written, int64_t *low,
+                           int64_t *high) {
   bool found = false;
   *low = (int64_t)buffer->bytes;
   *high = 0;
   for (const Node *reader = buffer->readers; reader; reader = reader->next) {
-    if (!reads_now(reader, buffer->context)) continue;
+    if (!must_move(reader, buffer->context, written)) continue;
     int64_t from, to;
     array_extent(&reader->array, &from, &to);
     if (from < *low) *low = from;
@@ -67,7 +73,7 @@ static bool readers_extent(const Buffer *buffer, int64_t *low, int64_t *high) {
 
 size_t gate_write_cost(const Buffer *buffer) {
   int64_t low, high;
-  return readers_extent(buffer, &low, &high) ? (size_t)(high - low) : 0;
+  return readers_extent(buffer, NULL, &low, &high) ? (size_t)(high - low) : 0;
 }
 
 static Status fill_snapshot(Buffer *snapshot, Buffer *buffer, int64_t low) {
@@ -86,11 +92,11 @@ static Status fill_snapshot(Buffer *snapshot, Buffer *buffer, int64_t low) {
 }
 
 // A write never evaluates the pending readers: they move, once, to a copy of what they read.
-static Status move_readers(Buffer *buffer) {
+static Status move_readers(Buffer *buffer, const Array *written) {
   Context *context = buffer->context;
   Buffer *snapshot = NULL;
   int64_t low, high;
-  if (readers_extent(buffer, &low, &high)) {
+  if (readers_extent(buffer, written, &low, &high)) {
     TRY(mirror_flush(buffer));
     TRY(buffer_create(context, (size_t)(high - low), &snapshot));
     Status status = fill_snapshot(snapshot, buffer, low);
@@ -101,9 +107,9 @@ static Status move_readers(Buffer *buffer) {
   }
   for (Node *reader = buffer->readers, *next; reader; reader = next) {
     next = reader->next;
-    if (reads_now(reader, context))
+    if (must_move(reader, context, written))
       node_redirect(reader, snapshot, low);
-    else if (reader->capture)
+    else if (reader->capture && !reads_now(reader, context))
       node_redirect(reader, NULL, 0);
   }
   if (snapshot) buffer_release(snapshot);
@@ -113,11 +119,10 @@ static Status move_readers(Buffer *buffer) {
 Status gate_host(Buffer *buffer, Access access) {
   TRY(buffer_check(buffer));
   TRY(store_pending(buffer));
-  return access == WRITE && buffer->readers ? move_readers(buffer) : OK;
+  return access == WRITE && buffer->readers ? move_readers(buffer, NULL) : OK;
 }
 
-Status gate_settle(Buffer *buffer, Access access) {
-  TRY(gate_host(buffer, access));
+static Status hand_to_device(Buffer *buffer, Access access) {
   TRY(mirror_flush(buffer));
   if (access == WRITE) mirror_drop(buffer);
   Recording *recording = buffer->context->recording;
@@ -127,6 +132,26 @@ Status gate_settle(Buffer *buffer, Access access) {
     buffer->unread_copy = 0;
   }
   return block_use(buffer->context, buffer->block, access);
+}
+
+Status gate_settle(Buffer *buffer, Access access) {
+  TRY(gate_host(buffer, access));
+  return hand_to_device(buffer, access);
+}
+
+// Each write looks again at the readers that stay, so they stay only while that beats a copy.
+static bool readers_may_stay(const Buffer *buffer) {
+  enum { BYTES_FOR_EACH = 16 << 10, MOST_THAT_STAY = 256 };
+  size_t count = 0;
+  for (const Node *reader = buffer->readers; reader; reader = reader->next)
+    if (++count > MOST_THAT_STAY || count * BYTES_FOR_EACH > buffer->bytes) return false;
+  return count > 0;
+}
+
+Status gate_part(const Array *array) {
+  if (!readers_may_stay(array->buffer)) return gate(array, WRITE);
+  TRY(move_readers(array->buffer, array));
+  return hand_to_device(array->buffer, WRITE);
 }
 
 static Status gate_or_release(Array *array, Access access) {

@@ -24,6 +24,10 @@ static inline Status gate(const Array *array, Access access) {
   return gate_buffer(array->buffer, access);
 }
 
+// The gate for a write that keeps to the elements of an array known to be writable. Readers of the
+// rest of its buffer need no copy, so filling a matrix row by row takes linear time.
+Status gate_part(const Array *array);
+
 // For use through the host's cached pages, which it leaves in place.
 Status gate_host(Buffer *buffer, Access access);
 

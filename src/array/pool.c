@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 // Even an exact block is whole words, since the devices have no narrower atomics.
-enum { WORD = 4, GRAIN = 256, FEWEST_PER_SLAB = 16, SPARE_BYTES = 256 << 20 };
+enum { WORD = 4, GRAIN = 256, FEWEST_PER_SLAB = 16, MOST_SLAB_GROWTH = 16, SPARE_BYTES = 256 << 20 };
 
 // One allocation from the device, cut into equal blocks.
 typedef struct Slab {
@@ -29,6 +29,7 @@ static void slab_free(Context *context, Slab *slab) {
   if (slab->next) slab->next->previous = slab->previous;
   context->device->ops->free(context->device, slab->blocks[0].data);
   pool->held_bytes -= slab->bytes;
+  if (slab->count > 1) pool->slab_bytes[slab->blocks[0].size_class] -= slab->bytes;
   context->runtime->stats.pooled_bytes -= slab->bytes;
   host_free(slab);
 }
@@ -50,6 +51,7 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   if (slab->next) slab->next->previous = slab;
   pool->slabs = slab;
   pool->held_bytes += total;
+  if (count > 1) pool->slab_bytes[size_class] += total;
   context->runtime->stats.pooled_bytes += total;
   for (int i = count - 1; i >= 0; i--) {
     Block *block = &slab->blocks[i];
@@ -65,10 +67,20 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   return OK;
 }
 
+// Slabs grow with their class, since the driver takes as long over a large one as over a small one.
+// Under a limit they stay small: one live block holds a whole slab.
+static int blocks_for_slab(const Context *context, int size_class, size_t rounded) {
+  size_t least = context->device->limits.slab_bytes;
+  if (rounded * FEWEST_PER_SLAB > least) return 1;
+  size_t growth = context->pool.slab_bytes[size_class] / least / 2;
+  if (growth < 1 || context->runtime->settings.memory_limit) growth = 1;
+  return (int)((growth < MOST_SLAB_GROWTH ? growth : MOST_SLAB_GROWTH) * least / rounded);
+}
+
 static Status grow(Context *context, size_t bytes, Block **block) {
   Pool *pool = &context->pool;
   if (context->runtime->settings.pool) {
-    size_t rounded, slab_bytes = context->device->limits.slab_bytes;
+    size_t rounded;
     int size_class = size_class_of(bytes, &rounded);
     // A program whose sizes keep changing would otherwise leave a block in every class.
     if (pool->held_bytes + rounded > pool->trim_at) {
@@ -76,7 +88,7 @@ static Status grow(Context *context, size_t bytes, Block **block) {
       if (pool->held_bytes + rounded > wanted) pool_trim(context);
       if (wanted > pool->trim_at) pool->trim_at = wanted;
     }
-    int count = rounded * FEWEST_PER_SLAB <= slab_bytes ? (int)(slab_bytes / rounded) : 1;
+    int count = blocks_for_slab(context, size_class, rounded);
     Status status = slab_alloc(context, size_class, rounded, count, block);
     if (status != DEVICE_FULL) return status;
     pool_trim(context);

@@ -135,7 +135,7 @@ describe("assignment", function()
     end
     refuses(function()
       a[1] = 2.5
-    end, "astype")
+    end, "not a whole number")
     refuses(function()
       a[1] = nil
     end, "cannot assign nil")

@@ -66,7 +66,11 @@ describe("a limit refuses", function()
 
   it("parameters that are too large for any device", function()
     refuses(function()
-      gpu.kernel "struct Big { char bytes[40000]; }; __global__ void take(Big big) {}"
+      gpu.kernel [[
+        #include <stdint.h>
+        struct Big { uint8_t bytes[4097]; };
+        __global__ void take(Big big) {}
+      ]]
     end, "param")
   end)
 

@@ -5,7 +5,13 @@
 #include "base/memory.h"
 
 // Even an exact block is whole words, since the devices have no narrower atomics.
-enum { WORD = 4, GRAIN = 256, FEWEST_PER_SLAB = 16, MOST_SLAB_GROWTH = 16, SPARE_BYTES = 256 << 20 };
+enum {
+  WORD = 4,
+  GRAIN = 256,
+  FEWEST_PER_SLAB = 16,
+  MOST_SLAB_GROWTH = 16,
+  SPARE_BYTES = 256 << 20
+};
 
 // One allocation from the device, cut into equal blocks.
 typedef struct Slab {

@@ -36,5 +36,5 @@ bool unit_recall(const Source *source, Compiler *compiler, const RootName *roots
 
 // Compiles and loads. `log` is as above.
 Status unit_build(const Source *source, Compiler *compiler, Labels *labels, const RootName *roots,
-                  size_t count, Unit **unit, Text *log);
+                  size_t count, Unit **result, Text *log);
 void unit_free(Unit *unit);

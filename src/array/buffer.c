@@ -78,7 +78,7 @@ void buffers_close(Context *context) {
   for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) release_contents(buffer);
   for (Buffer *buffer = context->buffers, *next; buffer; buffer = next) {
     next = buffer->next;
-    host_free(buffer);
+    spares_give(&context->spare_buffers, buffer);
   }
   context->buffers = NULL;
 }

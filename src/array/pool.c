@@ -204,8 +204,8 @@ void block_release(Context *context, Block *block) {
 }
 
 void pool_trim(Context *context) {
-  spares_free(&context->spare_buffers);
-  spares_free(&context->spare_nodes);
+  spares_trim(&context->spare_buffers);
+  spares_trim(&context->spare_nodes);
   Pool *pool = &context->pool;
   for (int size_class = 0; size_class < SIZE_CLASSES; size_class++) {
     for (Block **link = &pool->idle[size_class]; *link;) {

@@ -115,6 +115,20 @@ describe("fusion", function()
     end)
   end)
 
+  it("compiles a few kernels to read every saved state of a loop", function()
+    local x, states = gpu.zeros(64, "int16"), {}
+    for turn = 1, 200 do
+      x = (x ~ 0) + 1
+      states[turn] = x
+    end
+    local made = new_kernels(function()
+      for turn, state in ipairs(states) do
+        assert.equal(64 * turn, state:sum())
+      end
+    end)
+    assert.is_true(made <= 12, made .. " kernels")
+  end)
+
   it("is off under GPULUA_FUSE=0", function()
     local source = [[
       local x = gpu.array { 1, 2 }

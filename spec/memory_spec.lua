@@ -97,6 +97,64 @@ describe("GPULUA_MEMORY_LIMIT #fault", function()
     end)
   end
 
+  it("is not used up by many small pending results of each dropped array", function()
+    local out = output_of(
+      [[
+        local probes = {}
+        for step = 1, 30 do
+          local state = gpu.full({ 1024, 1024 }, step)
+          for row = 1, 100 do probes[#probes + 1] = state[{ row, { 1, 8 } }] * 2 end
+        end
+        print(probes[1][1], probes[3000][8])
+      ]],
+      limit
+    )
+    assert.equal("2.0\t60.0\n", out)
+  end)
+
+  describe("with one array that takes over half of it", function()
+    local function output_with_array(source)
+      return output_of("local x = gpu.ones(10 << 20)\n" .. source, limit)
+    end
+
+    it("lets the array be updated in place", function()
+      local out = output_with_array [[
+        for _ = 1, 3 do x:assign(x * 2 + 1) end
+        x[x:gt(10)] = 4
+        local halved = x / 2
+        x:assign(halved)
+        print(x:min(), x:max(), halved:max(), (halved + x):min())
+      ]]
+      assert.equal("2.0\t2.0\t2.0\t4.0\n", out)
+    end)
+
+    it("keeps the right side's values when the array changes again", function()
+      local out = output_with_array [[
+        local filler = gpu.empty(5 << 20)
+        local part = x:slice(1, 2 << 20)
+        local tripled = part * 3
+        part:assign(tripled)
+        filler:free()
+        part:assign(0)
+        print(tripled:min(), tripled[1], x[1], x[-1])
+      ]]
+      assert.equal("3.0\t3.0\t0.0\t1.0\n", out)
+    end)
+
+    it("refuses an update whose old values something else still needs", function()
+      local out = output_with_array [[
+        local doubled = x * 2
+        print((pcall(x.assign, x, doubled + 1)), (pcall(x.assign, x, x + 1)))
+        print(x:max(), doubled:max())
+      ]]
+      assert.equal("false\tfalse\n1.0\t2.0\n", out)
+    end)
+
+    it("leaves room for the array's variance", function()
+      assert.equal("0.0\n", output_with_array "print(x:var())")
+    end)
+  end)
+
   it("leaves the device usable when a capture runs out", function()
     local out = output_of(
       [[

@@ -13,6 +13,7 @@ typedef struct Buffer {
   uint32_t capture;      // the capture that made it, else 0
   bool shared;           // changes without the gate, so it is never cached or read late
   bool revoked;          // the host has taken its memory back
+  bool abandoned;        // only its readers hold it, as of the last expressions_compact
   int references;
   int pins; // holders of its address (graphs, lists); while any remain it never swaps
   size_t bytes;

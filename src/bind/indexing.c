@@ -251,6 +251,8 @@ static int assign_all(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   write_value(L, state, array, &(Selection){.view = *array}, 2);
+  // The slot stays in the caller's frame, where it would keep a dead temporary reading the array.
+  lua_copy(L, 1, 2);
   lua_pushvalue(L, 1);
   return 1;
 }

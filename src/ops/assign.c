@@ -117,6 +117,23 @@ static Status assign_program(Program *program, const Array *target) {
   return assign_in_place(program, target);
 }
 
+// With no room for a second block, x:assign(x * 2) can still work in place: afterwards the target
+// holds the source's values, so the source can read them there and nothing needs the old ones.
+static bool can_hand_over(const Program *program, const Array *target, const Array *source) {
+  return program->step_count > 0 && !program->context->recording && !target->buffer->shared &&
+         source->dtype == target->dtype && shape_equal(&source->shape, &target->shape) &&
+         !reads_across(program, target) && program_alone_reads(program, target);
+}
+
+static Status assign_and_hand_over(Program *program, const Array *target, const Array *source) {
+  TRY(program_gate(program));
+  TRY(gate_past_readers(target));
+  TRY(map_program(program, target));
+  program_mark(program, COMPUTED);
+  node_become_load(source->buffer->pending, target);
+  return OK;
+}
+
 Status assign(const Array *target, Operand source) {
   TRY(array_check_writable(target));
   Context *context = array_context(target);
@@ -137,9 +154,11 @@ Status assign(const Array *target, Operand source) {
     program_start(&program, context);
     program_add_constant(&program, target->dtype, bits);
   }
-  TRY(assign_program(&program, target));
-  program_mark(&program, COMPUTED);
-  return OK;
+  Status status = assign_program(&program, target);
+  if (status == DEVICE_FULL && source.array && can_hand_over(&program, target, source.array))
+    return assign_and_hand_over(&program, target, source.array);
+  if (status == OK) program_mark(&program, COMPUTED);
+  return status;
 }
 
 Status array_full(Context *context, DType dtype, const Shape *shape, Scalar value, Array *out) {

@@ -48,8 +48,8 @@ static const Array *choose_to_store(Context *context, const Operand operands[], 
   for (int i = 0; i < arity; i++)
     if (operands[i].array) add_array(&program, operands[i].array);
   bool too_large = program.step_count >= MOST_STEPS || program.input_count > MOST_INPUTS;
-  bool holds_too_much =
-      is_hoarding(&program) || program_input_bytes(&program) > most_held_bytes(context);
+  bool hoards = is_hoarding(&program);
+  bool holds_too_much = hoards || program_input_bytes(&program) > most_held_bytes(context);
   if (!too_large && !holds_too_much && program.computed < COMPUTED) return NULL;
 
   const Array *largest = NULL;
@@ -60,8 +60,10 @@ static const Array *choose_to_store(Context *context, const Operand operands[], 
     program_start(&program, context);
     add_array(&program, array);
     if (program.computed >= COMPUTED) return array;
-    bool helps =
-        too_large || (holds_too_much && array->buffer->bytes < program_input_bytes(&program));
+    // A block as large as x would be a high price for letting go of the mean in x - mean.
+    bool saves = hoards ? array->buffer->bytes < program_input_bytes(&program)
+                        : !expression_is_cheap(&program, array);
+    bool helps = too_large || (holds_too_much && saves);
     if (helps && program.step_count > most_steps) {
       largest = array;
       most_steps = program.step_count;
@@ -173,6 +175,13 @@ Status convert(const Array *array, DType dtype, Array *out) {
   return status;
 }
 
+// A loop that reads each turn's saved state meets ever longer chains over computed ones, and each
+// would be a new kernel.
+static bool may_compute_again(const Program *program, const Array *array) {
+  enum { SHORT_CHAIN = 16 };
+  return program->step_count <= SHORT_CHAIN && expression_is_cheap(program, array);
+}
+
 Status expression_consume(const Array *array, const Shape *shape, Program *program) {
   TRY(array_check(array));
   Context *context = array_context(array);
@@ -180,7 +189,7 @@ Status expression_consume(const Array *array, const Shape *shape, Program *progr
   if (node) {
     program_start(program, context);
     program_add_node(program, node);
-    if (program->computed < COMPUTED || expression_is_cheap(program, array)) return OK;
+    if (program->computed < COMPUTED || may_compute_again(program, array)) return OK;
   }
   TRY(evaluate(array));
   program_start(program, context);
@@ -194,11 +203,16 @@ bool expression_is_cheap(const Program *program, const Array *array) {
 }
 
 static bool only_readers_hold(const Buffer *buffer) {
-  enum { MOST_READERS_COUNTED = 64 }; // so many share the cost that none is to blame
-  if (buffer->references > MOST_READERS_COUNTED) return false;
   int readers = 0;
   for (const Node *reader = buffer->readers; reader; reader = reader->next) readers++;
   return readers == buffer->references;
+}
+
+// A few readers each answer for all of an abandoned buffer, and many for their share of it.
+static size_t bytes_to_answer_for(const Buffer *input) {
+  enum { FEW_READERS = 64 };
+  if (!input->abandoned) return 0;
+  return input->references <= FEW_READERS ? input->bytes : input->bytes / (size_t)input->references;
 }
 
 static bool holds_more_than_it_needs(const Buffer *buffer) {
@@ -207,12 +221,14 @@ static bool holds_more_than_it_needs(const Buffer *buffer) {
   program_add_node(&program, buffer->pending);
   size_t held = 0;
   for (int i = 0; i < program.input_count; i++)
-    if (only_readers_hold(program.inputs[i]->buffer)) held += program.inputs[i]->buffer->bytes;
+    held += bytes_to_answer_for(program.inputs[i]->buffer);
   return held > buffer->bytes;
 }
 
 // The list is safe to walk: storing a buffer releases only others, which are all stored already.
 static Status compact(Context *context) {
+  for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next)
+    buffer->abandoned = only_readers_hold(buffer);
   for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) {
     if (!buffer->pending || buffer->capture || !holds_more_than_it_needs(buffer)) continue;
     Status status = gate_host(buffer, READ);

@@ -154,6 +154,8 @@ Status gate_part(const Array *array) {
   return hand_to_device(array->buffer, WRITE);
 }
 
+Status gate_past_readers(const Array *array) { return hand_to_device(array->buffer, WRITE); }
+
 static Status gate_or_release(Array *array, Access access) {
   Status status = gate(array, access);
   if (status != OK) array_release(array);

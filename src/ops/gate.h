@@ -28,6 +28,9 @@ static inline Status gate(const Array *array, Access access) {
 // rest of its buffer need no copy, so filling a matrix row by row takes linear time.
 Status gate_part(const Array *array);
 
+// The same for a caller that has made sure that no reader needs what it overwrites.
+Status gate_past_readers(const Array *array);
+
 // For use through the host's cached pages, which it leaves in place.
 Status gate_host(Buffer *buffer, Access access);
 

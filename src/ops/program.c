@@ -68,6 +68,33 @@ uint64_t program_input_bytes(const Program *program) {
   return total;
 }
 
+static bool is_held_elsewhere(const Program *program, const Node *node) {
+  int uses = 0;
+  for (int i = 0; i < program->step_count; i++)
+    for (int k = 0; k < program->nodes[i]->arity; k++)
+      uses += program->nodes[i]->operands[k] == node;
+  return node->references > uses;
+}
+
+bool program_alone_reads(const Program *program, const Array *stored) {
+  // The readers from a finished capture are never computed.
+  for (const Node *reader = stored->buffer->readers; reader; reader = reader->next)
+    if (!reader->capture && array_may_overlap(&reader->array, stored) &&
+        is_held_elsewhere(program, reader))
+      return false;
+  bool depends[STEP_ROOM] = {false};
+  for (int i = 0; i < program->step_count - 1; i++) {
+    for (int k = 0; k < program->steps[i].arity; k++) {
+      int from = program->steps[i].from[k], index = from & FROM_INDEX;
+      if (from - index == FROM_STEP) depends[i] |= depends[index];
+      if (from - index == FROM_INPUT)
+        depends[i] |= array_may_overlap(program->inputs[index], stored);
+    }
+    if (depends[i] && is_held_elsewhere(program, program->nodes[i])) return false;
+  }
+  return true;
+}
+
 Status program_gate(Program *program) {
   for (int i = 0; i < program->input_count; i++) {
     TRY(gate(program->inputs[i], READ));

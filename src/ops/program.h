@@ -48,6 +48,9 @@ void program_add_constant(Program *program, DType dtype, uint64_t bits);
 // The bytes that it reads, counting a broadcast input once.
 uint64_t program_input_bytes(const Program *program);
 
+// Whether everything pending that depends on the array's elements does so through the last step.
+bool program_alone_reads(const Program *program, const Array *stored);
+
 // Passes the gate for each input and notes its address.
 Status program_gate(Program *program);
 

@@ -168,6 +168,20 @@ describe("writing through a mask", function()
       end)
     end, "mask", "capture")
   end)
+
+  it("needs no count to write one value that is on the device", function()
+    local a = gpu.array { { -1, 2 }, { 5, -3 } }
+    local graph = gpu.capture(function()
+      a[a:lt(0)] = a:max { keepdims = true }
+      a[gpu.array { false, true }] = a[{ { 1, 1 } }] + 1
+    end)
+    graph:run()
+    assert.same({ { 5, 2 }, { 6, 3 } }, a:totable())
+    a[1][a[1]:lt(3)] = a:min { keepdims = true }
+    assert.same({ 5, 2 }, a[1]:totable())
+    a[2][a[2]:gt(3)] = gpu.array { { { 9 } } }
+    assert.same({ 9, 3 }, a[2]:totable())
+  end)
 end)
 
 describe("findall", function()

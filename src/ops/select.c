@@ -83,10 +83,10 @@ static Status blend(const Array *view, const Array *mask, int trailing, Operand 
 static bool same_everywhere(const Array *view, int trailing, Operand source) {
   if (!source.array) return true;
   const Shape *shape = &source.array->shape;
-  if (shape->ndim > trailing) return false;
   for (int back = 1; back <= shape->ndim; back++) {
     int64_t length = shape->lengths[shape->ndim - back];
-    if (length != 1 && length != view->shape.lengths[view->shape.ndim - back]) return false;
+    if (length == 1) continue;
+    if (back > trailing || length != view->shape.lengths[view->shape.ndim - back]) return false;
   }
   return true;
 }

@@ -15,6 +15,17 @@ describe("concat and stack", function()
     assert.same({ 1, 2 }, gpu.stack({ gpu.array(1), gpu.array(2) }):totable())
   end)
 
+  it("compute pending arrays straight into place", function()
+    for _, join in ipairs { gpu.concat, gpu.stack } do
+      local joined
+      local counts = support.counts(function()
+        joined = join({ square * 2, square * 3 })
+      end)
+      assert.same({ 2, 0 }, { counts.launches, counts.copies })
+      assert.same({ 2, 4, 6, 8, 3, 6, 9, 12 }, joined:flatten():totable())
+    end
+  end)
+
   it("promote, counting empty arrays too", function()
     local joined = gpu.concat({ gpu.array({ 1 }), gpu.zeros(0), gpu.array({ true }) })
     assert.equal("float64", joined.dtype)

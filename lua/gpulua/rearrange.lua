@@ -63,19 +63,29 @@ local function check_shapes(check, parts, free_axis)
   end
 end
 
+---@param parts gpulua.Array[]
+---@param shape integer[]
+---@return gpulua.Array # Not yet filled, in the parts' common dtype.
+local function room_for(parts, shape)
+  local dtype = parts[1].dtype
+  for _, part in ipairs(parts) do
+    dtype = core.promote(dtype, part.dtype)
+  end
+  return core.empty_beside(parts[1], shape, dtype)
+end
+
 ---@param parts gpulua.Array[] Their shapes agree off the axis.
 ---@param axis integer
 ---@return gpulua.Array
 local function join(parts, axis)
-  local lengths, total, dtype = {}, 0, parts[1].dtype
+  local lengths, total = {}, 0
   for position, part in ipairs(parts) do
     lengths[position] = part.shape[axis]
     total = math.min(total + lengths[position], math.maxinteger // 2) -- never wraps around
-    dtype = core.promote(dtype, part.dtype)
   end
   local shape = parts[1].shape
   shape[axis] = total
-  local result = core.empty_beside(parts[1], shape, dtype)
+  local result = room_for(parts, shape)
   for position, place in ipairs(result:split(lengths, axis)) do
     place:assign(parts[position]):free()
   end
@@ -102,10 +112,14 @@ function gpu.stack(arrays, axis)
   local parts = check_arrays(check, arrays)
   axis = check:axis(2, axis, parts[1].ndim + 1)
   check_shapes(check, parts)
+  local shape = parts[1]:unsqueeze(axis).shape
+  shape[axis] = #parts
+  local result = room_for(parts, shape)
   for position, part in ipairs(parts) do
-    parts[position] = part:unsqueeze(axis)
+    local place <close> = along(result, axis, { position, position })
+    place:squeeze(axis):assign(part):free()
   end
-  return join(parts, axis)
+  return result
 end
 
 ---@param array gpulua.Array

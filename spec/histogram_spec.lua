@@ -73,6 +73,15 @@ describe("histogram", function()
     assert.same({ 0, 0 }, gpu.zeros(0):histogram(2):totable())
   end)
 
+  it("needs to be given a range inside a capture", function()
+    local a = gpu.ones(4)
+    support.refuses(function()
+      gpu.capture(function()
+        return a:histogram(3)
+      end)
+    end, "histogram with no range", "gpu.capture")
+  end)
+
   it("refuses bins and ranges that make no sense", function()
     local a = gpu.array({ 1, 0 / 0 }, "float32")
     for fragment, arguments in pairs {

@@ -87,8 +87,9 @@ Shape check_lengths(lua_State *L, int index) {
   for (int axis = 0; axis < shape.ndim; axis++) {
     lua_rawgeti(L, index, axis + 1);
     if (!test_integer(L, -1, &shape.lengths[axis]))
-      bind_argument_error(L, index, "a list of integers expected, but entry %d is %s", axis + 1,
-                          luaL_tolstring(L, -1, NULL));
+      bind_argument_error(
+          L, index, "a list of integers expected, but entry %d is %s; a shape holds only lengths",
+          axis + 1, luaL_tolstring(L, -1, NULL));
     lua_pop(L, 1);
   }
   return shape;
@@ -102,6 +103,9 @@ Shape check_shape(lua_State *L, int index) {
 
 int check_axis(lua_State *L, int index, int argument, int ndim) {
   int64_t axis;
+  if (lua_istable(L, index))
+    bind_argument_error(L, argument,
+                        "an axis must be an integer, got a table; give the axis alone");
   if (!test_integer(L, index, &axis))
     bind_argument_error(L, argument, "an axis must be an integer, got %s",
                         lua_isnone(L, index) ? "no value" : luaL_tolstring(L, index, NULL));

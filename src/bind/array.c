@@ -108,6 +108,7 @@ static int push_converted(lua_State *L, State *state, const Array *array, DType 
 static int copy(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  refuse_extra(L, 1, "use astype for another dtype, or to for another device");
   return push_converted(L, state, array, array->dtype);
 }
 

@@ -174,6 +174,16 @@ Shape check_lengths(lua_State *L, int index);
 Shape check_shape(lua_State *L, int index);
 // Counted from 1, or from the end; returned counted from 0.
 int check_axis(lua_State *L, int index, int argument, int ndim);
+// Refuses an argument after the first `count`. Habits from other libraries supply an axis, a device
+// or a precision there, and ignoring it would mislead.
+static inline void refuse_extra(lua_State *L, int count, const char *remedy) {
+  if (!lua_isnoneornil(L, count + 1))
+    bind_argument_error(L, count + 1, "no value expected; %s", remedy);
+}
+// The same after a dtype, for a function that makes an array.
+static inline void refuse_device(lua_State *L, int count) {
+  refuse_extra(L, count, "choose the device with gpu.use");
+}
 // Whether options were given. Refuses any key that is not among `keys`, which ends with NULL.
 bool check_options(lua_State *L, int index, const char *const keys[]);
 

@@ -9,6 +9,7 @@
 
 static int array_from(lua_State *L) {
   State *state = bind_enter(L);
+  refuse_device(L, 2);
   if (test_array(L, state, 1)) {
     const Array *source = check_array(L, state, 1);
     DType dtype = opt_dtype(L, 2, source->dtype);
@@ -40,6 +41,7 @@ static Array *push_full(lua_State *L, State *state, DType dtype, const Shape *sh
 static DType check_dtype_after_shape(lua_State *L) {
   if (lua_type(L, 2) == LUA_TNUMBER)
     bind_argument_error(L, 2, "dtype expected, got number; put a shape's lengths in a table");
+  refuse_device(L, 2);
   return opt_dtype(L, 2, FLOAT32);
 }
 
@@ -71,6 +73,7 @@ static int full(lua_State *L) {
   Scalar value;
   if (!test_scalar(L, 2, &value)) bind_type_error(L, 2, "number or boolean");
   DType dtype = opt_dtype(L, 3, value.kind == SCALAR_BOOL ? BOOL : FLOAT32);
+  refuse_device(L, 3);
   push_full(L, state, dtype, &shape, scalar_truncate(value, dtype));
   return 1;
 }
@@ -79,6 +82,7 @@ static int eye(lua_State *L) {
   State *state = bind_enter(L);
   int64_t length = check_integer(L, 1);
   DType dtype = opt_dtype(L, 2, FLOAT32);
+  refuse_device(L, 2);
   Shape shape = {2, {length, length}};
   BIND_TRY(L, state, shape_check(&shape));
   Array diagonal = *push_full(L, state, dtype, &shape, unit(dtype, false));
@@ -100,6 +104,7 @@ static int range(lua_State *L) {
   if (dtype_index == 4 && !lua_isnoneornil(L, 3)) step = check_numeric(L, 3);
   bool whole = first.kind == SCALAR_INTEGER && step.kind == SCALAR_INTEGER;
   DType dtype = opt_dtype(L, dtype_index, whole ? INT64 : FLOAT64);
+  refuse_device(L, 4);
   Context *context = bind_context(L, state);
   Array *out = push_array(L, state);
   BIND_TRY(L, state, ramp_range(context, dtype, first, last, step, out));
@@ -111,6 +116,7 @@ static int linspace(lua_State *L) {
   double first = check_number(L, 1), last = check_number(L, 2);
   int64_t count = check_integer(L, 3);
   DType dtype = opt_dtype(L, 4, FLOAT32);
+  refuse_device(L, 4);
   Context *context = bind_context(L, state);
   Array *out = push_array(L, state);
   BIND_TRY(L, state, ramp_linspace(context, dtype, first, last, count, out));

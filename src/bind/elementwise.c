@@ -36,20 +36,13 @@ static int push_function(lua_State *L, State *state, Op op, const Operand operan
   return 1;
 }
 
-// Habit suggests round(x, 2), log(x, 2) and atan(y, x); ignoring the extra would mislead.
-static void refuse_extra(lua_State *L, int arity) {
-  if (!lua_isnoneornil(L, arity + 1))
-    bind_argument_error(L, arity + 1, "no value expected, got %s; leave it out",
-                        luaL_typename(L, arity + 1));
-}
-
 static int call_function(lua_State *L) {
   State *state = bind_enter(L);
   Op op = own_op(L);
   int arity = op_info(op)->arity;
   Operand operands[MAX_OPERANDS] = {0};
   for (int i = 0; i < arity; i++) operands[i] = check_operand(L, state, i + 1);
-  refuse_extra(L, arity);
+  refuse_extra(L, arity, "leave it out");
   return push_function(L, state, op, operands);
 }
 
@@ -68,7 +61,7 @@ static int call_clip(lua_State *L) {
   Operand x = check_operand(L, state, 1), low, high;
   bool has_low = check_bound(L, state, 2, -1, x.array, &low);
   bool has_high = check_bound(L, state, 3, 1, x.array, &high);
-  refuse_extra(L, 3);
+  refuse_extra(L, 3, "leave it out");
   if (has_low && has_high) return push_function(L, state, OP_CLIP, (Operand[]){x, low, high});
   if (has_high) return push_function(L, state, OP_MINIMUM, (Operand[]){x, high});
   return push_function(L, state, OP_MAXIMUM, (Operand[]){x, has_low ? low : x});

@@ -75,6 +75,7 @@ static int new_event(lua_State *L) {
 
 static int event_record(lua_State *L) {
   State *state = bind_enter(L);
+  refuse_extra(L, 1, "to record on a stream, call it inside that stream's run");
   BIND_TRY(L, state, record_event(bind_check(L, state, 1, CLASS_EVENT)));
   lua_settop(L, 1);
   return 1;

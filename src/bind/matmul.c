@@ -5,6 +5,7 @@
 static int call_matmul(lua_State *L) {
   State *state = bind_enter(L);
   const Array *a = check_array(L, state, 1), *b = check_array(L, state, 2);
+  refuse_extra(L, 2, "to fill an array, assign the product to it");
   if (a->shape.ndim == 1 && b->shape.ndim == 1) {
     Scalar value;
     BIND_TRY(L, state, matmul_vectors(a, b, &value));

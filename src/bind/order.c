@@ -28,7 +28,7 @@ static int call_method(lua_State *L) {
   int ndim = array->shape.ndim;
   if (ndim == 0 && method == SORT)
     bind_argument_error(L, 1, "the array has no axes to sort along; use :flatten()");
-  if (!lua_isnoneornil(L, 3)) bind_argument_error(L, 3, "no value expected; give only the axis");
+  refuse_extra(L, 2, "give only the axis");
   int axis = lua_isnoneornil(L, 2) ? ndim - 1 : check_axis(L, 2, 2, ndim ? ndim : 1);
   Array *out = push_array(L, state);
   BIND_TRY(L, state, ndim ? apply(method, array, axis, out) : apply_as_vector(method, array, out));

@@ -13,6 +13,7 @@ static int call_seed(lua_State *L) {
 static DType check_draw_dtype(lua_State *L, int index, DType fallback) {
   if (lua_type(L, index) == LUA_TNUMBER)
     bind_argument_error(L, index, "dtype expected, got number; give a shape as one table: {2, 3}");
+  refuse_device(L, index);
   return opt_dtype(L, index, fallback);
 }
 

@@ -35,6 +35,8 @@ static void read_options(lua_State *L, int index, int ndim, ReduceRequest *reque
   static const char *const KEYS[] = {"axis", "keepdims", NULL};
   static const char *const SPREAD_KEYS[] = {"axis", "keepdims", "ddof", NULL};
   bool is_spread = request->kind == REDUCE_VAR || request->kind == REDUCE_STD;
+  if (lua_rawlen(L, index) > 0)
+    bind_argument_error(L, index, "a list is no table of options; name axes as {axis = {1, 2}}");
   check_options(L, index, is_spread ? SPREAD_KEYS : KEYS);
   if (lua_getfield(L, index, "axis") != LUA_TNIL)
     request->axes = check_axes(L, lua_gettop(L), index, ndim);
@@ -45,10 +47,7 @@ static void read_options(lua_State *L, int index, int ndim, ReduceRequest *reque
 // The last argument: nothing, an axis, or a table of options.
 static ReduceRequest check_request(lua_State *L, int index, Reduction kind, int ndim) {
   ReduceRequest request = {.kind = kind, .axes = all_axes(ndim)};
-  if (!lua_isnoneornil(L, index + 1))
-    bind_argument_error(L, index + 1,
-                        "no value expected; give options in one table, as in "
-                        "{axis = {1, 2}, keepdims = true}");
+  refuse_extra(L, index, "give options in one table, as in {axis = {1, 2}, keepdims = true}");
   switch (lua_type(L, index)) {
   case LUA_TNONE:
   case LUA_TNIL: break;

@@ -9,6 +9,7 @@
 static int call_findall(lua_State *L) {
   State *state = bind_enter(L);
   const Array *mask = check_array(L, state, 1);
+  refuse_extra(L, 1, "give only the mask");
   Array *out = push_array(L, state);
   BIND_TRY(L, state, findall(mask, out));
   return 1;
@@ -30,6 +31,7 @@ static Positions check_positions(lua_State *L, State *state) {
 static int call_gather(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  refuse_extra(L, 2, "for a later axis, index as in a[{ {}, positions }]");
   Positions positions = check_positions(L, state);
   Array *out = push_array(L, state);
   bind_mark_site(L, state);
@@ -48,6 +50,7 @@ static ScatterMode opt_mode(lua_State *L, int index) {
 static int call_scatter(lua_State *L) {
   State *state = bind_enter(L);
   const Array *target = check_array(L, state, 1);
+  refuse_extra(L, 4, "for a later axis, index as in a[{ {}, positions }]");
   ScatterMode mode = opt_mode(L, 4);
   lua_settop(L, 3);
   Operand source = {0};
@@ -66,6 +69,7 @@ static int call_scatter(lua_State *L) {
 static int call_histogram(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  refuse_extra(L, 4, "for weights, use scatter with \"add\"");
   int64_t bins = check_integer(L, 2);
   double low, high;
   if (lua_isnoneornil(L, 3) && lua_isnoneornil(L, 4)) {

@@ -43,6 +43,7 @@ static int reshape(lua_State *L) {
 static int flatten(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  refuse_extra(L, 1, "use reshape to keep some axes");
   push_reshaped(L, state, array, &(Shape){1, {array_size(array)}});
   return 1;
 }
@@ -120,6 +121,7 @@ static int transpose(lua_State *L) {
 static int squeeze(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  refuse_extra(L, 2, "put several axes in a table");
   unsigned named = lua_isnoneornil(L, 2) ? 0 : check_axis_set(L, 2, array->shape.ndim);
   Array view = *array;
   for (int axis = view.shape.ndim - 1; axis >= 0; axis--) {
@@ -137,6 +139,7 @@ static int squeeze(lua_State *L) {
 static int unsqueeze(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  refuse_extra(L, 2, "add one axis at a time");
   int axis = check_axis(L, 2, 2, array->shape.ndim + 1);
   Array view = *array;
   BIND_TRY(L, state, view_insert_axis(&view, axis));
@@ -147,6 +150,7 @@ static int unsqueeze(lua_State *L) {
 static int flip(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  refuse_extra(L, 2, "put several axes in a table");
   unsigned axes = lua_isnoneornil(L, 2) ? ~0u : check_axis_set(L, 2, array->shape.ndim);
   Array view = *array;
   for (int axis = 0; axis < view.shape.ndim; axis++)

@@ -122,6 +122,7 @@ Status histogram_range(const Array *array, double *low, double *high) {
   *high = 1;
   TRY(array_check(array));
   if (array_size(array) == 0) return OK;
+  TRY(queue_refuse_capture(array_context(array), "a histogram with no range given"));
   TRY(extreme(array, REDUCE_MIN, low));
   TRY(extreme(array, REDUCE_MAX, high));
   if (isfinite(*low) && isfinite(*high)) return OK;

@@ -31,7 +31,7 @@ Status buffer_wrap(Context *context, void *data, size_t bytes, void (*release)(v
                    Buffer **result);
 
 // Another over the block of such a buffer.
-Status buffer_share(Context *context, Block *block, Buffer **buffer);
+Status buffer_share(Context *context, Block *block, Buffer **result);
 
 static inline Buffer *buffer_retain(Buffer *buffer) {
   buffer->references++;

@@ -100,6 +100,27 @@ describe("launch", function()
   end)
 end)
 
+describe("a call with the wrong punctuation", function()
+  it("is told to use a colon for a method", function()
+    local kernel, a = gpu.kernel "__global__ void nothing() {}", gpu.empty(4)
+    refuses(function()
+      kernel.forall(1)
+    end, "x:forall(...)")
+    refuses(function()
+      a.reshape { 2, 2 }
+    end, "x:reshape(...)")
+    assert.not_matches("colon", refuses(function()
+      gpu.kernel(1)
+    end))
+  end)
+
+  it("is told to use a dot for a function", function()
+    refuses(function()
+      gpu:zeros(3)
+    end, "write gpu.zeros(...)")
+  end)
+end)
+
 describe("forall", function()
   local mark = module:kernel "mark"
 

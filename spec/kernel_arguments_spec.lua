@@ -377,6 +377,14 @@ describe("gpu.list", function()
     end, "cannot be changed")
   end)
 
+  it("is walked by pairs, as its table was", function()
+    local arrays, seen = { zeros(1), zeros(2) }, {}
+    for i, array in pairs(gpu.list(arrays)) do
+      seen[#seen + 1] = array == arrays[i] and i
+    end
+    assert.same({ 1, 2 }, seen)
+  end)
+
   it("is uploaded once for each C type", function()
     local m, out = floats { { 1, 2 }, { 3, 4 } }, zeros(2)
     local list = gpu.list { m, zeros { 1, 2 } }

@@ -1,6 +1,7 @@
 // gpu.save, gpu.load, gpu.imsave and gpu.imload.
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "bind/bind.h"
 #include "files/image.h"
@@ -62,6 +63,8 @@ static int load(lua_State *L) {
   State *state = bind_enter(L);
   File *file = push_file(L, state);
   Context *context = bind_context(L, state);
+  if (image_recognizes(&file->input))
+    TRY_LOAD(L, state, file, fail("it is a PNG, and not in NumPy's format; use gpu.imload"));
   if (npz_recognizes(&file->input)) {
     push_members(L, state, file, context);
   } else {
@@ -113,6 +116,19 @@ static void save_table(lua_State *L, State *state, const char *path) {
   BIND_TRY(L, state, blame(npz_save(path, arrays, count), "save", path));
 }
 
+// Other programs go by a picture's name, so one that belies its contents would not open.
+static Status check_extension(const char *path, bool is_png) {
+  static const char *const PICTURES[] = {".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"};
+  const char *extension = strrchr(path, '.');
+  if (!extension) return OK;
+  bool belies = !is_png && strcasecmp(extension, ".png") == 0;
+  for (size_t i = 0; i < sizeof PICTURES / sizeof *PICTURES; i++)
+    belies |= strcasecmp(extension, PICTURES[i]) == 0;
+  if (!belies) return OK;
+  return fail("%s", is_png ? "gpu.imsave writes only PNG; end the name with .png"
+                           : "gpu.save writes .npy and .npz; for a picture, use gpu.imsave");
+}
+
 static int save(lua_State *L) {
   State *state = bind_enter(L);
   const char *path = check_string(L, 1);
@@ -120,6 +136,7 @@ static int save(lua_State *L) {
   if (!array && !lua_istable(L, 2)) bind_type_error(L, 2, "array or table of arrays");
   if (!lua_isnoneornil(L, 3))
     bind_argument_error(L, 3, "no value expected; save several arrays as {name = array, ...}");
+  BIND_TRY(L, state, blame(check_extension(path, false), "save", path));
   if (array)
     BIND_TRY(L, state, blame(npy_save(path, array), "save", path));
   else
@@ -170,6 +187,7 @@ static int imsave(lua_State *L) {
     read_range(L, &style);
     if (read_colormap(L, &colormap)) style.colormap = &colormap;
   }
+  BIND_TRY(L, state, blame(check_extension(path, true), "save", path));
   BIND_TRY(L, state, blame(image_save(path, image, &style), "save", path));
   return 0;
 }

@@ -16,6 +16,9 @@ typedef struct {
 // Takes H x W, or H x W x C with 1 to 4 channels.
 Status image_save(const char *path, const Array *image, const ImageStyle *style);
 
+// Whether it starts as a PNG does.
+bool image_recognizes(const Input *input);
+
 // Decodes the whole file and keeps none of it. It needs no device, and memory for one row only.
 Status image_check(Input *input, Shape *shape);
 

@@ -100,8 +100,10 @@ static Status decode(Input *input, Array *image) {
   return status;
 }
 
+bool image_recognizes(const Input *input) { return input_starts_with(input, "\x89PNG", 4); }
+
 Status image_check(Input *input, Shape *shape) {
-  if (!input_starts_with(input, "\x89PNG", 4)) return fail("it is not a PNG; convert it to one");
+  if (!image_recognizes(input)) return fail("it is not a PNG; convert it to one");
   Array outline = {.dtype = UINT8};
   TRY(decode(input, &outline));
   *shape = outline.shape;

@@ -1,4 +1,5 @@
 // Every call of gpulua.h, with right and wrong input.
+#include <fenv.h>
 #include <signal.h>
 
 #include "host.h"
@@ -247,6 +248,44 @@ static void signals(void) {
   lua_close(L);
 }
 
+static void floating_point_modes(void) {
+  enum { COUNT = 1 << 18 }; // enough for the workers to join in
+  static float quotients[COUNT];
+  lua_State *L = open_state();
+  RUN(L, "gpu.use 'cpu'\n"
+         "divide = gpu.kernel [[__global__ void divide(float *x, float by) {\n"
+         "  x[gpu::index()] /= by;\n"
+         "}]]\n"
+         "x, y = gpu.ones(1 << 18):eval(), gpu.ones(1):eval()\n"
+         "return x, y");
+  fesetround(FE_DOWNWARD);
+  feenableexcept(FE_DIVBYZERO);
+  RUN(L, "divide:launch({grid = 1 << 10, block = 1 << 8}, x, 3)");
+  RUN(L, "divide:launch({grid = 1, block = 1}, y, 0)");
+  CHECK(fegetround() == FE_DOWNWARD);
+  fesetenv(FE_DFL_ENV);
+  SUCCEEDS(L, gpulua_read(L, 1, quotients, sizeof quotients));
+  for (int i = 0; i < COUNT; i++) CHECK(quotients[i] == 1.0F / 3);
+  RUN(L, "assert(y[1] == math.huge)");
+  lua_close(L);
+}
+
+static void missing_libraries(void) {
+  lua_State *L = luaL_newstate();
+  REFUSES(L, gpulua_sync(L), "call luaL_openlibs first");
+  luaL_requiref(L, LUA_GNAME, luaopen_base, 1);
+  luaL_requiref(L, LUA_STRLIBNAME, luaopen_string, 1);
+  luaL_requiref(L, LUA_TABLIBNAME, luaopen_table, 1);
+  REFUSES(L, gpulua_sync(L), "'math'");
+  luaL_requiref(L, LUA_MATHLIBNAME, luaopen_math, 1);
+  RUN(L, "function print(text) drawn = text end");
+  luaL_requiref(L, "gpulua", luaopen_gpulua, 1);
+  RUN(L, "gpulua.plot(gpulua.array {1, 2}) assert(drawn:find '2 ')");
+  RUN(L, "local a = gpulua.concat {gpulua.array {1}, gpulua.array {2}}\n"
+         "assert(tostring(a) == 'int64 {2} [1, 2]')");
+  lua_close(L);
+}
+
 static void waiting(void) {
   lua_State *L = open_state();
   RUN(L, "gpu.kernel '__global__ void past(gpu::span<float> a) { a[3] = 1; }'"
@@ -287,6 +326,8 @@ int main(int argc, char **argv) {
       {"exposes memory that then stays put", exposing},
       {"keeps options to one state", options},
       {"leaves signals alone when told to", signals},
+      {"keeps the host's floating-point modes from kernels", floating_point_modes},
+      {"needs only four of Lua's libraries, and says so", missing_libraries},
       {"reports a kernel's fault on waiting", waiting},
       {"refuses to wait inside a capture", capturing},
   };

@@ -95,7 +95,21 @@ static void front_with_c_functions(lua_State *L, int table_reference) {
   lua_pop(L, 1);
 }
 
+// Without them, some line of a built-in module would fail, perhaps much later.
+static void check_libraries(lua_State *L) {
+  static const char *const NEEDED[] = {"setmetatable", "string", "table", "math"};
+  for (size_t i = 0; i < sizeof NEEDED / sizeof *NEEDED; i++) {
+    if (lua_getglobal(L, NEEDED[i]) == LUA_TNIL)
+      bind_error(L,
+                 "gpulua needs Lua's base, string, table and math libraries, and the global '%s' "
+                 "is missing; call luaL_openlibs first",
+                 NEEDED[i]);
+    lua_pop(L, 1);
+  }
+}
+
 void builtin_modules_open(lua_State *L, State *state) {
+  check_libraries(L);
   lua_newtable(L);
   push_environment(L);
   lua_rawseti(L, -2, ENVIRONMENT);

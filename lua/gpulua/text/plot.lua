@@ -10,7 +10,14 @@ local MAX_COLUMNS, MAX_LINE_ROWS, MAX_MAP_ROWS = 120, 15, 40
 local LABEL_ROOM, LEGEND_COLUMNS = 13, 24
 local SHADES = { ".", ":", "-", "=", "+", "*", "#", "%", "@" }
 -- A Braille character's bits, by its dots' column and row.
-local BRAILLE, DOTS = 0x2800, { { 0x01, 0x02, 0x04, 0x40 }, { 0x08, 0x10, 0x20, 0x80 } }
+local DOTS = { { 0x01, 0x02, 0x04, 0x40 }, { 0x08, 0x10, 0x20, 0x80 } }
+
+---U+2800 plus the bits, encoded here because a host may not have opened `utf8`.
+---@param bits integer
+---@return string
+local function braille_character(bits)
+  return string.char(0xE2, 0xA0 | bits >> 6, 0x80 | bits & 0x3F)
+end
 
 ---@param value integer
 ---@param low integer
@@ -96,7 +103,7 @@ local function braille(spans, rows, columns)
     local line = {}
     for column = 1, columns do
       local dots = bits[(row - 1) * columns + column - 1]
-      line[column] = dots and utf8.char(BRAILLE + dots) or " "
+      line[column] = dots and braille_character(dots) or " "
     end
     lines[row] = table.concat(line):gsub(" +$", "")
   end

@@ -2,6 +2,7 @@
 // Blocks are claimed in increasing order, so one may spin on a flag that an earlier one sets.
 #include "device/cpu/workers.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -145,7 +146,7 @@ static void run_with_help(Job *job, Executor *executor, bool *brief) {
   *brief = busy * (double)job->blocks < BRIEF_SECONDS * (double)(claims * job->claim_size);
 }
 
-Status workers_run(Work *work, bool *brief) {
+static Status run_work(Work *work, bool *brief) {
   Executor *executor;
   TRY(executor_get(&executor));
   uint64_t blocks = (uint64_t)work->grid[0] * work->grid[1] * work->grid[2];
@@ -156,4 +157,15 @@ Status workers_run(Work *work, bool *brief) {
       .work = work, .blocks = blocks, .claim_size = share < LARGEST_CLAIM ? share : LARGEST_CLAIM};
   run_with_help(&job, executor, brief);
   return atomic_load(&work->cancelled) ? fail("%s", job.failure) : OK;
+}
+
+// As on a GPU, kernels ignore the host's rounding mode, traps and flushing of subnormals. Workers
+// start from within, and so inherit the default.
+Status workers_run(Work *work, bool *brief) {
+  fenv_t host;
+  fegetenv(&host);
+  fesetenv(FE_DFL_ENV);
+  Status status = run_work(work, brief);
+  fesetenv(&host);
+  return status;
 }

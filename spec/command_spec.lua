@@ -123,6 +123,7 @@ describe("the command", function()
     local run = gpulua { "--help" }
     assert.equal(0, run.code)
     contains("usage: gpulua [options] [script [args]]", run.out)
+    assert.same({ run, gpulua { "-v" } }, { gpulua { "-h" }, gpulua { "--version" } })
   end)
 
   it("refuses a bad command line before running anything", function()
@@ -198,6 +199,14 @@ describe("the command", function()
       assert.matches("\nLibraries\n.*CPU compiler: %S", run.out)
       contains("\nKernel cache\n  " .. cache, run.out)
     end)
+  end)
+
+  it("says in --info when the cache's folder cannot be trusted", function()
+    local cache <close> = support.folder()
+    local env = { GPULUA_CACHE_DIR = cache.path }
+    contains(cache.path .. ": 0 files", gpulua({ "--info", env = env }).out)
+    support.run { "chmod", "g+w", cache.path }
+    contains(cache.path .. ": not used", gpulua({ "--info", env = env }).out)
   end)
 
   it("reports a kernel's fault that the script never waited for #fault", function()

@@ -36,6 +36,13 @@ describe("the REPL, fed by a pipe,", function()
     contains("hint: the ']]' on line 2", select(2, session "k = gpu.kernel [[\na[b[0]] = 1;\n"))
   end)
 
+  it("hints that a local does not last", function()
+    local out, err = session " local x = 1\nx\n"
+    assert.equal("nil\n", out)
+    assert.matches("^hint: [^\n]*leave out 'local'[^\n]*\n$", err)
+    assert.same({ "1\n", "" }, { session "locale = 1\ndo\nlocal x = locale print(x)\nend\n" })
+  end)
+
   it("shows arrays as they print, and tables by their contents", function()
     local out = session "a = gpu.array { 1, 2 }\na\nprint(a)\n"
     assert.matches("int64", out)
@@ -75,6 +82,7 @@ io.stderr:write "next statement\n" and 1
     it("for an object, and for the whole library", function()
       assert.matches("^Array\n.*shape: integer.*Methods: abs ", (session "help(gpu.empty(1))"))
       assert.matches("^Devices\n.*Kernel:launch", (session "help()"))
+      assert.equal(session "help()", (session "help"))
     end)
 
     it("that admits what it does not know", function()

@@ -12,14 +12,14 @@ void options_print_usage(FILE *stream) {
         "  -e code       run the code\n"
         "  -l [g=]mod    require mod into the global g, or mod\n"
         "  -i            start the REPL after the script\n"
-        "  -v            show the version\n"
+        "  -v, --version show the version\n"
         "  -E            ignore LUA_INIT, LUA_PATH and LUA_CPATH\n"
         "  -W            turn Lua's warnings on\n"
         "  --device ID   compute on cuda, cuda:N or cpu\n"
         "  --sync        wait after each launch, so that a fault names its own line\n"
         "  --profile     report kernels, transfers and compiles on stderr at exit\n"
         "  --info        show devices, library versions and the kernel cache\n"
-        "  --help        show this text\n"
+        "  -h, --help    show this text\n"
         "  --            end the options\n"
         "  -             end the options, and take the script from stdin\n",
         stream);
@@ -39,7 +39,8 @@ static bool *find_flag(Options *options, const char *word) {
       {"-i", &options->interactive},        {"-v", &options->version},
       {"-E", &options->ignore_environment}, {"--sync", &options->sync},
       {"--info", &options->info},           {"--profile", &options->profile},
-      {"--help", &options->help},
+      {"--help", &options->help},           {"-h", &options->help},
+      {"--version", &options->version},
   };
   for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
     if (strcmp(word, flags[i].name) == 0) return flags[i].flag;

@@ -99,6 +99,13 @@ static int compile(lua_State *L, bool *unfinished) {
   return status;
 }
 
+// Examples are full of locals, and one that is pasted here would fail a line later with no clue.
+static void warn_of_local(const char *statement) {
+  static const char keyword[] = "local ";
+  if (strncmp(statement + strspn(statement, " \t"), keyword, strlen(keyword)) == 0)
+    fputs("hint: a local ends with its statement here; leave out 'local' to keep it\n", stderr);
+}
+
 // On INPUT_LINE, the top of the stack is what compile() left there.
 static Input read_statement(Repl *repl, int *status) {
   lua_State *L = repl->L;
@@ -118,6 +125,7 @@ static Input read_statement(Repl *repl, int *status) {
   }
   lua_settop(L, text + 1);
   if (lua_rawlen(L, text) > 0) editor_remember(repl->editor, lua_tostring(L, text));
+  if (*status == LUA_OK) warn_of_local(lua_tostring(L, text));
   return INPUT_LINE;
 }
 

@@ -108,10 +108,14 @@ static void print_cache(const Settings *settings) {
   puts("Kernel cache");
   Text path = {0};
   cache_folder(settings, &path);
-  if (path.length > 0)
-    print_cache_contents(text_string(&path), settings->cache_limit);
-  else
+  if (path.length == 0)
     puts("  none: set GPULUA_CACHE_DIR or HOME");
+  else if (cache_distrusts(text_string(&path)))
+    printf("  %s: not used, as another user can write to it; run chmod go-w on it, or set "
+           "GPULUA_CACHE_DIR to a folder of your own\n",
+           text_string(&path));
+  else
+    print_cache_contents(text_string(&path), settings->cache_limit);
   text_free(&path);
 }
 

@@ -72,6 +72,11 @@ static bool is_private_folder(const Text *path) {
   return path->length && !path->failed && stat(path->data, &about) == 0 && is_private(&about);
 }
 
+bool cache_distrusts(const char *folder) {
+  struct stat about;
+  return stat(folder, &about) == 0 && !is_private(&about);
+}
+
 static void make_folders(const char *folder) {
   char *path = host_strdup(folder);
   if (!path) return;

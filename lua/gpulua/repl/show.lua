@@ -1,4 +1,6 @@
 -- Writes the REPL's results: arrays and other values as `tostring` does, tables by their contents.
+local help = require "gpulua.repl.help"
+
 local MAX_DEPTH, MAX_ENTRIES, WIDTH = 3, 100, 80
 
 ---@param a any
@@ -69,10 +71,11 @@ local function describe(value, enclosing, depth)
   return enclose(entries)
 end
 
----Prints its arguments through the global `print`.
+---Prints its arguments through the global `print`. A bare `help` gives the overview.
 ---@param ... any
 return function(...)
   local results = table.pack(...)
+  if results.n == 1 and rawequal(results[1], help) then return help() end
   for i = 1, results.n do
     if is_plain_table(results[i]) then results[i] = describe(results[i], {}, 0) end
   end

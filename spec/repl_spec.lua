@@ -63,6 +63,15 @@ io.stderr:write "next statement\n" and 1
     assert.matches("poke.*next statement", err)
   end)
 
+  it("outlives a Ctrl-C that comes between statements", function()
+    local out = session [[
+function interrupt() io.popen("kill -INT $PPID"):close() return "" end
+_PROMPT = setmetatable({}, { __tostring = interrupt })
+6 * 7
+]]
+    assert.equal("42\n", out)
+  end)
+
   it("runs after a script with -i, under strict globals, and leaves its help alone", function()
     local script = "help = 'mine' setmetatable(_G, { __index = error, __newindex = error })"
     contains("> mine\n", support.run({ support.command, "-i", "-e", script, input = "help" }).out)

@@ -3,6 +3,7 @@
 #include "cli/repl.h"
 
 #include <lauxlib.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -150,6 +151,15 @@ static int run_statement(lua_State *L) {
   return status == LUA_OK ? session_wait(L) : status;
 }
 
+static void do_nothing(int number) { (void)number; }
+
+// Outside a statement's Lua code, as in the wait for a long kernel, there is nothing to stop; but
+// a first Ctrl-C must not cost the user the REPL. A second one does end it.
+static void absorb_one_interruption(void) {
+  struct sigaction action = {.sa_handler = do_nothing, .sa_flags = (int)SA_RESETHAND | SA_RESTART};
+  sigaction(SIGINT, &action, NULL);
+}
+
 static int loop(lua_State *L) {
   Repl *repl = lua_touserdata(L, 1);
   session_push_module(L, "gpulua.repl.help");
@@ -163,6 +173,7 @@ static int loop(lua_State *L) {
   for (Input input = INPUT_LINE; input != INPUT_END;) {
     int status = LUA_OK;
     lua_settop(L, 0);
+    absorb_one_interruption();
     input = read_statement(repl, &status);
     if (input == INPUT_LINE) chunk_report(L, status == LUA_OK ? run_statement(L) : status, "");
   }
@@ -175,7 +186,10 @@ void repl_run(lua_State *L) {
   if (!repl.editor) luaL_error(L, "not enough memory");
   lua_pushcfunction(L, loop);
   lua_pushlightuserdata(L, &repl);
+  struct sigaction previous;
+  sigaction(SIGINT, NULL, &previous);
   int status = lua_pcall(L, 1, 0, 0);
+  sigaction(SIGINT, &previous, NULL);
   editor_close(repl.editor);
   if (status != LUA_OK) lua_error(L);
 }

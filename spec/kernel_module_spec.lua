@@ -183,6 +183,7 @@ describe("gpu.kernel", function()
       ["one line"] = { defines = { N = "1\n2" } },
       ["not a flag"] = { flags = { "O3" } },
       ["boolean expected"] = { checks = 0 },
+      ["put the gsub call in parentheses"] = 1,
       ["include folder"] = { include = { "/nowhere/at/all" } },
     } do
       refuses(function()
@@ -203,6 +204,20 @@ describe("a compile error", function()
       gpu.kernel(broken:format "mistake")
     end, place_of "the broken line", "x[0] = mistake;")
     assert.not_matches("gpulua_", message)
+  end)
+
+  it("gives the line in a required file that only holds the source", function()
+    local folder <close> = support.folder()
+    local source = "[[\n__global__ void f() {\n  mistake;\n}]]"
+    support.write(folder.path .. "/several.lua", "\n\nreturn { f = " .. source .. " }")
+    support.write(folder.path .. "/single.lua", "return " .. source)
+    local env = { LUA_PATH_5_4 = folder.path .. "/?.lua" }
+    for place, script in pairs {
+      ["/several.lua:5: "] = "gpu.kernel(require('several').f)",
+      ["/single.lua:3: "] = "gpu.kernel((require 'single'))",
+    } do
+      assert.matches(folder.path .. place, support.script(script, env).err, 1, true)
+    end
   end)
 
   it("counts lines in the source itself when no script holds it", function()

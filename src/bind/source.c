@@ -6,7 +6,7 @@
 #include "bind/kernels.h"
 #include "kernel/locate.h"
 
-enum { OPTIONS = 2, MAX_SCRIPT_BYTES = 64 << 20 };
+enum { SOURCE = 1, OPTIONS = 2, MAX_SCRIPT_BYTES = 64 << 20 };
 
 static const char *const OPTION_NAMES[] = {"defines", "include",   "flags", "name",
                                            "checks",  "instances", NULL};
@@ -121,16 +121,60 @@ static bool is_small_file(const char *path) {
   return stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size <= MAX_SCRIPT_BYTES;
 }
 
-static int find_in_script(const Source *source, const lua_Debug *frame) {
+static int find_in_file(const Source *source, const char *path, int near_line) {
   Text raw = {0}, script = {0};
-  if (*frame->source != '@')
-    add_plain_text(&script, frame->source, frame->srclen);
-  else if (is_small_file(frame->source + 1) && text_read_file(&raw, frame->source + 1) == OK)
+  if (is_small_file(path) && text_read_file(&raw, path) == OK)
     add_plain_text(&script, text_string(&raw), raw.length);
-  int line = locate_source(&script, &source->text, frame->currentline);
+  int line = locate_source(&script, &source->text, near_line);
   text_free(&raw);
   text_free(&script);
   return line;
+}
+
+static int find_in_script(const Source *source, const lua_Debug *frame) {
+  if (*frame->source == '@') return find_in_file(source, frame->source + 1, frame->currentline);
+  Text script = {0};
+  add_plain_text(&script, frame->source, frame->srclen);
+  int line = locate_source(&script, &source->text, frame->currentline);
+  text_free(&script);
+  return line;
+}
+
+// Whether the value on top is the source's string, or a table that has it as a field.
+static bool offers_source(lua_State *L) {
+  if (!lua_istable(L, -1)) return lua_rawequal(L, -1, SOURCE);
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+    if (!lua_rawequal(L, -1, SOURCE)) continue;
+    lua_pop(L, 2);
+    return true;
+  }
+  return false;
+}
+
+// Where `require` finds the module, or NULL. It leaves values on the stack.
+static const char *module_path(lua_State *L, int loaded, const char *name) {
+  if (lua_getfield(L, loaded, "package") != LUA_TTABLE) return NULL;
+  if (lua_getfield(L, -1, "searchpath") != LUA_TFUNCTION) return NULL;
+  lua_pushstring(L, name);
+  if (lua_getfield(L, -3, "path") != LUA_TSTRING) return NULL;
+  lua_call(L, 2, 1);
+  return lua_tostring(L, -1);
+}
+
+// A module that only holds kernel strings has long since left the call stack.
+static bool name_after_module(lua_State *L, Source *source) {
+  int loaded = lua_gettop(L) + 1, key = loaded + 1, line = 0;
+  bool has_modules = lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE;
+  for (lua_pushnil(L); has_modules && !line && lua_next(L, loaded); lua_settop(L, key)) {
+    if (lua_type(L, key) != LUA_TSTRING || !offers_source(L)) continue;
+    const char *path = module_path(L, loaded, lua_tostring(L, key));
+    line = path ? find_in_file(source, path, 1) : 0;
+    if (!line) continue;
+    source->line_offset = line - 1;
+    text_add(&source->name, path);
+  }
+  lua_settop(L, loaded - 1);
+  return line != 0;
 }
 
 // The string may come from a caller of the function that compiles it.
@@ -148,6 +192,7 @@ static void name_after_script(lua_State *L, Source *source) {
     text_add(&source->name, frame.short_src);
     return;
   }
+  if (name_after_module(L, source)) return;
   if (bind_script_frame(L, &frame))
     text_format(&source->name, "[kernel source at %s:%d]", frame.short_src, frame.currentline);
   else
@@ -172,7 +217,11 @@ static Status load_file(Source *source, const char *path) {
 }
 
 void read_source(lua_State *L, State *state, Source *source, bool from_file) {
-  const char *string = check_string(L, 1);
+  const char *string = check_string(L, SOURCE);
+  if (lua_isinteger(L, OPTIONS))
+    bind_argument_error(L, OPTIONS,
+                        "table of options expected, got number; if that is gsub's count, put the "
+                        "gsub call in parentheses");
   bool has_options = check_options(L, OPTIONS, OPTION_NAMES);
   BIND_TRY(L, state,
            from_file ? load_file(source, string) : source_set_text(source, string, strlen(string)));

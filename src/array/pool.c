@@ -59,13 +59,11 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   pool->held_bytes += total;
   if (count > 1) pool->slab_bytes[size_class] += total;
   context->runtime->stats.pooled_bytes += total;
-  for (int i = count - 1; i >= 0; i--) {
+  slab->blocks[0] = (Block){.data = memory, .bytes = bytes, .size_class = size_class, .slab = slab};
+  for (int i = count - 1; i > 0; i--) {
     Block *block = &slab->blocks[i];
-    *block = (Block){.data = (char *)memory + (size_t)i * bytes,
-                     .bytes = bytes,
-                     .size_class = size_class,
-                     .slab = slab};
-    if (i == 0) break;
+    *block = slab->blocks[0];
+    block->data += (size_t)i * bytes;
     block->next = pool->idle[size_class];
     pool->idle[size_class] = block;
   }

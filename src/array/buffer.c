@@ -1,5 +1,7 @@
 #include "array/buffer.h"
 
+#include <string.h>
+
 #include "array/mirror.h"
 #include "array/node.h"
 #include "base/memory.h"
@@ -7,11 +9,14 @@
 Status buffer_create(Context *context, size_t bytes, Buffer **result) {
   Buffer *buffer = spares_take(&context->spare_buffers, sizeof *buffer);
   if (!buffer) return fail_host_memory();
-  *buffer = (Buffer){.context = context,
-                     .capture = context->recording ? context->runtime->capture : 0,
-                     .references = 1,
-                     .bytes = bytes,
-                     .next = context->buffers};
+  // In halves, since GCC clears more at once with a string instruction that is slow to start.
+  memset(buffer, 0, sizeof *buffer / 2);
+  memset((char *)buffer + sizeof *buffer / 2, 0, sizeof *buffer / 2);
+  buffer->context = context;
+  buffer->capture = context->recording ? context->runtime->capture : 0;
+  buffer->references = 1;
+  buffer->bytes = bytes;
+  buffer->next = context->buffers;
   if (buffer->next) buffer->next->previous = buffer;
   *result = context->buffers = buffer;
   return OK;

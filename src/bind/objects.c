@@ -3,6 +3,7 @@
 // too.
 #include <stdalign.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "bind/internal.h"
@@ -174,7 +175,8 @@ Array *push_array(lua_State *L, State *state) {
   // without this each of its cycles would be longer than the last.
   collector_charge(L, state, sizeof(Array));
   Array *array = lua_newuserdatauv(L, sizeof *array, 0);
-  *array = (Array){0};
+  // Not (Array){0}, for which GCC uses a string instruction that is slow to start.
+  memset(array, 0, offsetof(Array, shape.lengths));
   state->collector.handles_left--;
   set_class(L, state, CLASS_ARRAY);
   return array;

@@ -26,21 +26,26 @@ void program_add_constant(Program *program, DType dtype, uint64_t bits) {
 }
 
 static void add_step(Program *program, Node *node) {
-  Step step = {.op = (int8_t)node->op, .dtype = node->array.dtype, .arity = (uint8_t)node->arity};
+  uint16_t from[NODE_OPERANDS];
   for (int i = 0; i < node->arity; i++) {
     if (node->operands[i])
       program_add_node(program, node->operands[i]);
     else
       program_add_constant(program, node->types[i], node->constants[i]);
-    step.types[i] = node->types[i];
-    step.from[i] = program->result;
+    from[i] = program->result;
+  }
+  // Filled where it stays: copying a struct just written byte by byte stalls the processor.
+  Step *step = &program->steps[program->step_count];
+  *step = (Step){.op = (int8_t)node->op, .dtype = node->array.dtype, .arity = (uint8_t)node->arity};
+  for (int i = 0; i < node->arity; i++) {
+    step->types[i] = node->types[i];
+    step->from[i] = from[i];
   }
   program->can_fault |= node->can_fault;
   if (node->computed > program->computed) program->computed = node->computed;
   if (node->born < program->born) program->born = node->born;
   program->result = (uint16_t)(FROM_STEP | program->step_count);
-  program->nodes[program->step_count] = node;
-  program->steps[program->step_count++] = step;
+  program->nodes[program->step_count++] = node;
 }
 
 void program_add_node(Program *program, Node *node) {

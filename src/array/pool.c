@@ -59,14 +59,15 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   pool->held_bytes += total;
   if (count > 1) pool->slab_bytes[size_class] += total;
   context->runtime->stats.pooled_bytes += total;
-  slab->blocks[0] = (Block){.data = memory, .bytes = bytes, .size_class = size_class, .slab = slab};
+  const Block model = {.data = memory, .bytes = bytes, .size_class = size_class, .slab = slab};
   for (int i = count - 1; i > 0; i--) {
     Block *block = &slab->blocks[i];
-    *block = slab->blocks[0];
+    *block = model;
     block->data += (size_t)i * bytes;
     block->next = pool->idle[size_class];
     pool->idle[size_class] = block;
   }
+  slab->blocks[0] = model;
   *first = slab->blocks;
   return OK;
 }

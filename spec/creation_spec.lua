@@ -75,6 +75,13 @@ describe("gpu.array", function()
     end, "not a whole number")
   end)
 
+  it("refuses a dtype spelt as a field of the module", function()
+    refuses(function()
+      gpu.array({ 1 }, gpu.int32)
+    end, 'write "int32"')
+    assert.is_nil(gpu.no_such_field)
+  end)
+
   it("drops fractions when asked for an integer dtype, as gpu.full does", function()
     assert.same({ 1, -2 }, gpu.array({ 1.5, -2.9 }, "int32"):totable())
     assert.same({ 2 }, gpu.full(1, 2.5, "uint8"):totable())

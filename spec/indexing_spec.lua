@@ -21,12 +21,14 @@ describe("positions", function()
     assert.equal(7, gpu.array(7)[{}])
   end)
 
-  it("end with nil, for ipairs", function()
-    local seen = {}
-    for i, value in ipairs(gpu.array { true, false, true }) do
-      seen[i] = value
+  it("end with nil, for ipairs and pairs", function()
+    for _, walk in ipairs { ipairs, pairs } do
+      local seen = {}
+      for i, value in walk(gpu.array { true, false, true }) do
+        seen[i] = value
+      end
+      assert.same({ true, false, true }, seen)
     end
-    assert.same({ true, false, true }, seen)
     assert.is_nil(grid(2, 3)[3])
     assert.is_nil(gpu.zeros(0)[1])
   end)

@@ -187,11 +187,8 @@ static void set_index_metamethod(lua_State *L, const State *state) {
 
 void open_array(lua_State *L, State *state) {
   static const luaL_Reg metamethods[] = {
-      {"__newindex", array_newindex},
-      {"__len", array_length},
-      {"__tostring", array_tostring},
-      {"__close", array_free},
-      {NULL, NULL},
+      {"__newindex", array_newindex}, {"__pairs", bind_pairs}, {"__len", array_length},
+      {"__tostring", array_tostring}, {"__close", array_free}, {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
       {"free", array_free}, {"copy", copy},       {"astype", astype},

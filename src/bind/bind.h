@@ -128,6 +128,9 @@ void bind_class(lua_State *L, State *state, Class class, const char *name,
 // Pushes a userdata with one user value, and returns its zeroed object. Not for arrays.
 void *bind_new(lua_State *L, State *state, Class class, size_t bytes);
 
+// A __pairs that walks as ipairs does.
+int bind_pairs(lua_State *L);
+
 // Pops a table of properties for the object under it, which gets a metatable of its own: finding a
 // method then stays a table lookup, where an __index function would cost a call.
 void bind_set_properties(lua_State *L);

@@ -170,6 +170,14 @@ static int promote(lua_State *L) {
   return 1;
 }
 
+// As nil, NumPy's spelling would silently ask for the default dtype.
+static int refuse_dtype_field(lua_State *L) {
+  DType dtype;
+  if (lua_type(L, 2) != LUA_TSTRING || dtype_parse(lua_tostring(L, 2), &dtype) != OK) return 0;
+  bind_error(L, "gpu.%s does not exist; dtypes are strings, so write \"%s\"", dtype_name(dtype),
+             dtype_name(dtype));
+}
+
 void open_creation(lua_State *L, State *state) {
   static const luaL_Reg functions[] = {
       {"array", array_from},    {"zeros", zeros}, {"ones", ones},   {"empty", empty},
@@ -180,4 +188,10 @@ void open_creation(lua_State *L, State *state) {
       {"empty_beside", empty_beside}, {"promote", promote}, {NULL, NULL}};
   bind_register(L, state->module, functions);
   bind_register(L, state->core, core);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->module);
+  lua_createtable(L, 0, 1);
+  bind_push_closure(L, refuse_dtype_field, 0);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+  lua_pop(L, 1);
 }

@@ -52,19 +52,6 @@ static int list_index(lua_State *L) {
   return 1;
 }
 
-static int list_next(lua_State *L) {
-  lua_Integer position = luaL_intop(+, luaL_checkinteger(L, 2), 1);
-  lua_pushinteger(L, position);
-  return lua_geti(L, 1, position) == LUA_TNIL ? 1 : 2;
-}
-
-static int list_pairs(lua_State *L) {
-  lua_pushcfunction(L, list_next);
-  lua_pushvalue(L, 1);
-  lua_pushinteger(L, 0);
-  return 3;
-}
-
 static int list_newindex(lua_State *L) {
   bind_error(L, "a list cannot be changed; make another with gpu.list");
 }
@@ -88,7 +75,7 @@ void list_class_open(lua_State *L, State *state) {
   static const luaL_Reg functions[] = {{"list", gpu_list}, {NULL, NULL}};
   static const luaL_Reg metamethods[] = {
       {"__index", list_index}, {"__newindex", list_newindex}, {"__len", list_length},
-      {"__pairs", list_pairs}, {"__tostring", list_tostring}, {NULL, NULL}};
+      {"__pairs", bind_pairs}, {"__tostring", list_tostring}, {NULL, NULL}};
   static const luaL_Reg null_metamethods[] = {{"__tostring", null_tostring}, {NULL, NULL}};
   bind_class(L, state, CLASS_LIST, "gpulua.list", release_list, metamethods, NULL);
   bind_class(L, state, CLASS_NULL, "gpu.null", NULL, null_metamethods, NULL);

@@ -120,6 +120,19 @@ void *bind_new(lua_State *L, State *state, Class class, size_t bytes) {
   return new_object(L, state, class, bytes, true);
 }
 
+static int next_position(lua_State *L) {
+  lua_Integer position = luaL_intop(+, luaL_checkinteger(L, 2), 1);
+  lua_pushinteger(L, position);
+  return lua_geti(L, 1, position) == LUA_TNIL ? 1 : 2;
+}
+
+int bind_pairs(lua_State *L) {
+  lua_pushcfunction(L, next_position);
+  lua_pushvalue(L, 1);
+  lua_pushinteger(L, 0);
+  return 3;
+}
+
 // Copies the table on top of the stack into the one at `index`, and pops it.
 static void merge_into(lua_State *L, int index) {
   for (lua_pushnil(L); lua_next(L, -2);) {

@@ -151,6 +151,22 @@ describe("dropped handles #heavy", function()
     assert.is_true(tonumber(out) < 2048, out)
   end)
 
+  it("stay in proportion to a large heap under an incremental collector", function()
+    local out = output_of [[
+      collectgarbage "incremental"
+      local a, ballast, peak = gpu.zeros { 2, 2 }, {}, 0
+      for i = 1, 50000 do ballast[i] = { i } end
+      collectgarbage()
+      local live = collectgarbage "count"
+      for _ = 1, 1000000 do
+        local _ = a[1]
+        peak = math.max(peak, collectgarbage "count")
+      end
+      print(peak / live)
+    ]]
+    assert.is_true(tonumber(out) < 5, out)
+  end)
+
   it("are left alone while the script has stopped the collector", function()
     local out = output_of [[
       collectgarbage "stop"

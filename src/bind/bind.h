@@ -48,7 +48,7 @@ typedef struct State {
     double step_seconds[2];    // what the last two took
     size_t unreported;         // host bytes behind new handles
     bool steps_pay;
-    int canary; // a registry reference to a weak table
+    int canary, anchor; // registry references: a weak table, and a recent live object
   } collector;
 } State;
 

@@ -59,6 +59,8 @@ int new_weak_table(lua_State *L, const char *mode) {
 
 void collector_open(lua_State *L, State *state) {
   state->collector.canary = new_weak_table(L, "v");
+  lua_newtable(L);
+  state->collector.anchor = luaL_ref(L, LUA_REGISTRYINDEX);
   plan_full_collection(state, 0);
   plan_step(state);
 }
@@ -83,11 +85,21 @@ static void collect_all(lua_State *L, State *state, bool ran_out) {
   plan_full_collection(state, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
 }
 
+// Lua starts a sweep by freeing everything newer than its newest live object, in one go, and takes
+// those bytes as leave to put off the next cycle. Finalized handles count as new, so without a live
+// object after them each cycle would be half as long again as the last.
+static void renew_anchor(lua_State *L, const State *state) {
+  lua_newtable(L);
+  lua_rawseti(L, LUA_REGISTRYINDEX, state->collector.anchor);
+}
+
 void collector_charge(lua_State *L, State *state, size_t bytes) {
   if ((state->collector.unreported += bytes) < REPORTED_AT_ONCE) return;
   int kibibytes = (int)(state->collector.unreported >> 10);
   state->collector.unreported = 0;
-  if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, kibibytes);
+  if (lua_gc(L, LUA_GCISRUNNING) != 1) return;
+  renew_anchor(L, state);
+  lua_gc(L, LUA_GCSTEP, kibibytes);
 }
 
 void bind_attend(lua_State *L, State *state) {

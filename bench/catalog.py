@@ -110,10 +110,14 @@ def transfer_rows(side):
 
 
 def embedded_rows(rows):
-    """The same rows from a host application; long batches take in the collector's work."""
+    """The same rows from a host application."""
+    # The collector's work comes once in about 300,000 new arrays; a median of shorter batches
+    # would leave it out.
+    whole_cycle = {"small_add": 300_000, "small_chain": 300_000 // 7}
     return [
         replace(row, section="Embedded, with a 50 MB incremental heap", runner="embedded",
-                name=f"embedded_{row.name}", peer_row=row.peer_row or row.name, calls=row.calls * 5)
+                name=f"embedded_{row.name}", peer_row=row.peer_row or row.name,
+                calls=whole_cycle.get(row.name, row.calls * 5))
         for row in rows
     ]  # fmt: skip
 

@@ -54,6 +54,22 @@ local function run_block(block)
   return support.run { "env", "-C", folder.path, command, "block.lua" }
 end
 
+-- The anchors that GitHub gives a page's headings.
+local function anchors_of(page)
+  local anchors = {}
+  for heading in page.prose:gmatch "\n#+ ([^\n]+)" do
+    anchors[heading:lower():gsub("[^%w _-]", ""):gsub(" ", "-")] = true
+  end
+  return anchors
+end
+
+local function leads_somewhere(page, link)
+  local file, anchor = link:match "^([^#]*)#?(.*)$"
+  local path = file == "" and page.path or page.path:gsub("[^/]*$", "") .. file
+  local target <close> = io.open(path)
+  return target ~= nil and (anchor == "" or anchors_of(read_page(path))[anchor] == true)
+end
+
 local pages = { read_page "README.md" }
 for _, path in ipairs(lines_of(support.run({ "find", "docs", "-name", "*.md" }).out)) do
   pages[#pages + 1] = read_page(path)
@@ -88,6 +104,26 @@ describe("the manual's code #heavy", function()
 end)
 
 describe("the manual", function()
+  it("links only to files and headings that exist", function()
+    local broken, count = {}, 0
+    for _, page in ipairs(pages) do
+      for link in page.prose:gmatch "%]%(([^%s):]+)%)" do -- a link with a colon is not relative
+        count = count + 1
+        if not leads_somewhere(page, link) then broken[#broken + 1] = page.path .. ": " .. link end
+      end
+    end
+    assert.same({}, broken)
+    assert.is_true(count >= #pages)
+    assert.is_false(leads_somewhere(pages[1], "docs/absent.md"))
+    assert.is_false(leads_somewhere(pages[1], "docs/arrays.md#absent"))
+  end)
+
+  it("has every page in the README's table", function()
+    for i = 2, #pages do
+      assert.is_truthy(pages[1].prose:find("(" .. pages[i].path .. ") |", 1, true), pages[i].path)
+    end
+  end)
+
   it("lists every environment variable that the library reads", function()
     local listed = support.read "docs/command.md"
     local names = lines_of(support.run({ "grep", "-rhoE", '"GPULUA_[A-Z_]+"', "src" }).out)

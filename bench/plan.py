@@ -108,7 +108,7 @@ def groups(side, rows):
 
 def workers_for(side, rows, setup, results):
     command = {OURS: lua_command, DRIVER: driver_command}.get(side, partial(python_command, side))
-    patience = 20 if side in (OURS, DRIVER) and not setup.tiny else 90
+    patience = 40 if side in (OURS, DRIVER) and not setup.tiny else 90
     rows = [row for row in rows if row.runner != "process"]
     return [
         Worker(side, group, partial(command, setup), results, patience)

@@ -4,8 +4,8 @@ from html import escape
 
 SECTIONS = ("Launches", "Small arrays", "Large arrays", "Transfers and start-up", "Whole programs")
 WIDTH, LEFT, TOP, PITCH = 880, 320, 56, 20
-PIXELS_PER_UNIT = 260
-LONGEST = 1.5  # a longer bar is cut here; its label still gives the ratio
+PIXELS_PER_UNIT = 200
+LONGEST = 2  # a longer bar is cut here; its label still gives the ratio
 FASTER, SLOWER, INK = "#2a7fb8", "#d9822b", "#24292f"
 
 

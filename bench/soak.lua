@@ -6,7 +6,9 @@ local OPERATIONS = math.tointeger(tonumber(arg[1] or 1e6)) or error "a count exp
 local INTERVALS, WARM_INTERVALS = 10, 3
 local MIB = 1 << 20
 -- The pool and the C heap keep their high-water marks, which vary with the collector's timing.
-local ALLOWED_GROWTH = { resident = 4 * MIB, heap = MIB // 8, live = 0, pooled = 4 * MIB }
+-- A short run is still warming up when it ends.
+local ALLOWED_GROWTH = { heap = MIB // 8, live = 0, pooled = 4 * MIB }
+ALLOWED_GROWTH.resident = OPERATIONS < 1e6 and 4 * MIB or MIB // 2
 
 local N = 1024
 local SOURCE = [[
@@ -149,8 +151,9 @@ operation(10, function(by)
   return 4 * by
 end)
 
+-- Unchecked, since the driver itself leaks at each load of a checked module: see docs/limits.md.
 operation(1, function(by)
-  local again = gpu.module(SOURCE)
+  local again = gpu.module(SOURCE, { checks = false })
   again:kernel("bump"):forall(N, { by = by, arrays = { x } })
   expect(0, again:global("scratch")[1])
   return by

@@ -43,7 +43,7 @@ local function add_to_each(a, lengths, pack)
     arrays[index] = part:copy():eval()
   end
   local argument = pack and pack(arrays) or arrays
-  local geometry = { grid = #arrays, block = 256 }
+  local geometry = { grid = #arrays, block = 1024 }
   local function step()
     kernel:launch(geometry, argument, 1)
   end

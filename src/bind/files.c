@@ -38,7 +38,7 @@ static int close_file(lua_State *L) {
 // Opens the path in argument 1, in a to-be-closed slot.
 static File *push_file(lua_State *L, State *state) {
   const char *path = check_string(L, 1);
-  if (!lua_isnoneornil(L, 2)) bind_argument_error(L, 2, "no value expected; give only the path");
+  refuse_extra(L, 1, "give only the path");
   File *file = bind_new(L, state, CLASS_FILE, sizeof *file);
   lua_toclose(L, -1);
   file->path = path;
@@ -134,8 +134,7 @@ static int save(lua_State *L) {
   const char *path = check_string(L, 1);
   const Array *array = test_array(L, state, 2);
   if (!array && !lua_istable(L, 2)) bind_type_error(L, 2, "array or table of arrays");
-  if (!lua_isnoneornil(L, 3))
-    bind_argument_error(L, 3, "no value expected; save several arrays as {name = array, ...}");
+  refuse_extra(L, 2, "save several arrays as {name = array, ...}");
   BIND_TRY(L, state, blame(check_extension(path, false), "save", path));
   if (array)
     BIND_TRY(L, state, blame(npy_save(path, array), "save", path));

@@ -72,7 +72,7 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   return OK;
 }
 
-// Slabs grow with their class, since the driver takes as long over a large one as over a small one.
+// Slabs grow with their class, so that many small arrays cost few calls to the driver.
 // Under a limit they stay small: one live block holds a whole slab.
 static int blocks_for_slab(const Context *context, int size_class, size_t rounded) {
   size_t least = context->device->limits.slab_bytes;

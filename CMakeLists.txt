@@ -38,8 +38,8 @@ function(embed_folder folder table)
   target_sources(gpulua_core PRIVATE "${output}")
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/device/cpu/*.c src/kernel/*.c src/array/*.c
-  src/ops/*.c src/files/*.c src/bind/*.c)
+file(GLOB_RECURSE sources RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "^src/(cli|device/cuda)/")
 add_library(gpulua_core OBJECT ${sources})
 embed_folder(kernels KERNEL_FILES)
 embed_folder(lua LUA_FILES)

@@ -1,4 +1,4 @@
-// The elementwise operations of src/ops/operations.def, on widened elements. Each gives NumPy's
+// The elementwise operations of src/fuse/operations.def, on widened elements. Each gives NumPy's
 // answer for every input on both devices: none traps, and none leaves a result undefined.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Shared by src/ops/rim.c and rim.cuh. Everything counts elements.
+// Shared by src/fuse/rim.c and rim.cuh. Everything counts elements.
 #pragma once
 
 enum { RIM_AXES = 8 };

@@ -1,4 +1,4 @@
-// What generated code builds on (see src/ops/codegen.c).
+// What generated code builds on (see src/fuse/codegen.c).
 #pragma once
 
 #include "math.cuh"

@@ -1,6 +1,6 @@
-// Reduces an expression; src/ops/reduce_launch.c describes the geometry. Part 0 holds the kept axes
-// and part 1 the reduced ones. With ACROSS, neighbouring threads, and the lanes of a vector, belong
-// to different outputs; without, to the same one.
+// Reduces an expression; src/fuse/reduce_launch.c describes the geometry. Part 0 holds the kept
+// axes and part 1 the reduced ones. With ACROSS, neighbouring threads, and the lanes of a vector,
+// belong to different outputs; without, to the same one.
 #pragma once
 
 #include "fused/reducers.cuh"

@@ -89,7 +89,7 @@ struct Source {
 #undef GPULUA_PASS
   }
 
-  // For kernels that walk the elements in row-major order (see src/ops/fused.h).
+  // For kernels that walk the elements in row-major order (see src/fuse/fused.h).
   GPULUA_INLINE Value at(Index i) const { return compute(fetch<1>(locate<0>(i)), 0); }
 
   // N is a power of two, `i` is a multiple of it, and all N elements exist.

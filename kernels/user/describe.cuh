@@ -1,5 +1,5 @@
 // Has the compiler write down the types of a module's kernels and variables, as text in a device
-// variable. src/kernel/source.c appends the uses, and src/kernel/signature.h gives the grammar.
+// variable. src/compile/source.c appends the uses, and src/compile/signature.h gives the grammar.
 #pragma once
 
 #include "user/span.cuh"

@@ -1,5 +1,5 @@
 // gpu::span and gpu::view: arrays that know their shape, and check each index against it.
-// Their layouts are what src/ops/pack.c writes.
+// Their layouts are what src/launch/pack.c writes.
 #pragma once
 
 #include "fault.cuh"

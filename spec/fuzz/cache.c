@@ -1,6 +1,6 @@
 // Fuzzes cache entries. No mutation would get past the checksum, so the input is also laid over a
 // good entry, whose checksum is then made right again.
-#include "kernel/cache.h"
+#include "compile/cache.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "compile/diagnostics.h"
+#include "compile/locate.h"
+#include "compile/tokens.h"
 #include "harness.h"
-#include "kernel/diagnostics.h"
-#include "kernel/locate.h"
-#include "kernel/tokens.h"
 
 static int count_of(char wanted, const char *bytes, size_t length) {
   int count = 0;

@@ -1,6 +1,6 @@
 // Fuzzes the compiler's description of kernel parameters. Argument packing writes wherever these
 // types say, so each part must lie inside its whole.
-#include "kernel/signature.h"
+#include "compile/signature.h"
 
 #include "harness.h"
 

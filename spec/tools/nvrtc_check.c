@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "compile/source.h"
 #include "device/cuda/compile.h"
-#include "kernel/source.h"
 
 enum { ARCHITECTURE = 90 };
 

@@ -2,7 +2,7 @@
 // not yet computed, and its block may be swapped for another: take addresses only after the gate.
 #pragma once
 
-#include "array/context.h"
+#include "queue/context.h"
 
 typedef struct Buffer {
   Context *context;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "array/queue.h"
-#include "array/recording.h"
 #include "base/memory.h"
+#include "queue/queue.h"
+#include "queue/recording.h"
 
 // A page is a few microseconds on the bus, about what the wait for it costs.
 enum { PAGE_BYTES = 64 << 10, MOST_PAGES = 4096 };
@@ -56,7 +56,7 @@ void mirror_drop(Buffer *buffer) {
 static Status find_page(Buffer *buffer, size_t offset, Page **found) {
   size_t index = offset / PAGE_BYTES;
   if (buffer->context->lost) {
-    (void)queue_check(buffer->context, DEVICE_LOST); // for its message
+    (void)fault_check(buffer->context, DEVICE_LOST); // for its message
     return DEVICE_LOST;
   }
   if (buffer->mirror && (*found = buffer->mirror->table[index])) return OK;

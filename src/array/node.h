@@ -10,7 +10,7 @@ typedef struct Node {
   int references;
   int op;           // an Op, NODE_CAST or NODE_LOAD
   uint32_t capture; // the capture that made it, else 0
-  uint8_t computed; // how much work kernels have already spent on it; see ops/expression.c
+  uint8_t computed; // how much work kernels have already spent on it; see fuse/expression.c
   bool can_fault;
   uint64_t born;  // how many launches came before it
   uint16_t slot;  // a walk's name for it,

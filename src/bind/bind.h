@@ -10,7 +10,7 @@
 #include <lua.h>
 
 #include "array/array.h"
-#include "ops/operation.h"
+#include "fuse/operation.h"
 
 typedef enum {
   CLASS_ARRAY,

@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "bind/internal.h"
-#include "ops/expression.h"
-#include "ops/gate.h"
+#include "fuse/expression.h"
+#include "fuse/gate.h"
 
 enum {
   STEP_SLACK = 8 << 20,

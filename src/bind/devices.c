@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "bind/bind.h"
-#include "ops/runtime.h"
+#include "runtime/runtime.h"
 
 static void set_count(lua_State *L, const char *name, uint64_t count) {
   lua_pushinteger(L, (lua_Integer)count);

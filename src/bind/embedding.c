@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "bind/internal.h"
+#include "fuse/gate.h"
 #include "gpulua.h"
-#include "ops/foreign.h"
-#include "ops/gate.h"
-#include "ops/runtime.h"
-#include "ops/transfer.h"
+#include "runtime/foreign.h"
+#include "runtime/runtime.h"
+#include "runtime/transfer.h"
 
 typedef struct Call {
   const char *name;

@@ -1,6 +1,6 @@
 // Events: points in a stream's work, which a script can wait for, poll and time.
-#include "array/queue.h"
 #include "bind/bind.h"
+#include "queue/queue.h"
 
 typedef struct {
   Context *context;
@@ -18,7 +18,7 @@ static void release_event(void *object) {
 static Status create_event(Context *context, Event *event) {
   Device *device = context->device;
   DeviceEvent *handle;
-  TRY(queue_check(context, device->ops->event_create(device, true, &handle)));
+  TRY(fault_check(context, device->ops->event_create(device, true, &handle)));
   *event = (Event){.context = context, .handle = handle};
   return OK;
 }
@@ -31,7 +31,7 @@ static Status record_event(Event *event) {
   TRY(refuse_capture(event));
   Context *context = event->context;
   Device *device = context->device;
-  TRY(queue_check(context,
+  TRY(fault_check(context,
                   device->ops->event_record(device, event->handle, context->stream->handle)));
   event->recorded = true;
   return OK;
@@ -49,7 +49,7 @@ static Status poll_event(const Event *event, bool *done) {
   *done = true;
   if (!event->recorded) return OK;
   Device *device = event->context->device;
-  return queue_check(event->context, device->ops->event_done(device, event->handle, done));
+  return fault_check(event->context, device->ops->event_done(device, event->handle, done));
 }
 
 static Status seconds_between(const Event *from, const Event *to, double *seconds) {
@@ -61,7 +61,7 @@ static Status seconds_between(const Event *from, const Event *to, double *second
   TRY(wait_for_event(to));
   TRY(wait_for_event(from));
   Device *device = to->context->device;
-  return queue_check(to->context,
+  return fault_check(to->context,
                      device->ops->event_seconds(device, from->handle, to->handle, seconds));
 }
 

@@ -1,7 +1,7 @@
 // Opens the module: one State for each lua_State, and each part's registration.
 #include "bind/internal.h"
 #include "gpulua.h"
-#include "ops/runtime.h"
+#include "runtime/runtime.h"
 
 // The array class comes first, as the others add to it.
 // clang-format off

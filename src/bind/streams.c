@@ -5,9 +5,9 @@
 // closes.
 #include <inttypes.h>
 
-#include "array/queue.h"
 #include "bind/bind.h"
-#include "ops/capture.h"
+#include "queue/queue.h"
+#include "runtime/capture.h"
 
 static void check_function(lua_State *L, int index) {
   if (!lua_isfunction(L, index)) bind_type_error(L, index, "function");

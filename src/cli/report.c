@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "kernel/cache.h"
+#include "compile/cache.h"
 
 // A number with its unit, returned by value so that several fit in one printf.
 typedef struct {

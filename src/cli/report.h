@@ -1,7 +1,7 @@
 // What -v, --info and --profile print.
 #pragma once
 
-#include "array/context.h"
+#include "queue/context.h"
 
 void report_version(void);
 

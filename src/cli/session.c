@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "array/queue.h"
 #include "base/embedded.h"
 #include "bind/bind.h"
 #include "cli/chunk.h"
 #include "cli/report.h"
-#include "ops/runtime.h"
+#include "queue/queue.h"
+#include "runtime/runtime.h"
 
 static void announce_fallback(const char *reason) {
   fprintf(stderr, "gpulua: using the CPU (--device cpu hides this): %s\n", reason);

@@ -3,8 +3,8 @@
 
 #include "array/view.h"
 #include "base/memory.h"
-#include "ops/gate.h"
-#include "ops/transfer.h"
+#include "fuse/gate.h"
+#include "runtime/transfer.h"
 
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 

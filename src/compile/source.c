@@ -1,0 +1,199 @@
+#include "compile/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "compile/includes.h"
+#include "compile/tokens.h"
+#include "device/options.h"
+
+enum { MAX_SOURCE_BYTES = 64 << 20, MAX_SCANNED_HEADERS = 256, MAX_NAME_BYTES = 4096 };
+
+Status words_add(Words *words, const char *word) {
+  if (!host_reserve(&words->items, &words->capacity, words->count + 1, sizeof(char *)) ||
+      !(words->items[words->count] = host_strdup(word)))
+    return fail_host_memory();
+  words->count++;
+  return OK;
+}
+
+void words_free(Words *words) {
+  for (size_t i = 0; i < words->count; i++) host_free(words->items[i]);
+  host_free(words->items);
+  *words = (Words){0};
+}
+
+void add_plain_text(Text *text, const char *bytes, size_t length) {
+  const char *end = bytes + length;
+  if (length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) bytes += 3;
+  for (const char *mark; (mark = memchr(bytes, '\r', (size_t)(end - bytes))); bytes = mark + 1) {
+    text_append(text, bytes, (size_t)(mark - bytes));
+    if (mark + 1 == end || mark[1] != '\n') text_add(text, "\n");
+  }
+  text_append(text, bytes, (size_t)(end - bytes));
+}
+
+Status add_plain_name(Text *text, const char *name) {
+  const char *start = name + strspn(name, " :");
+  bool plausible =
+      is_word_letter(*start) && strlen(name) < MAX_NAME_BYTES && !strpbrk(name, "\n\r;#\"\\/{}");
+  if (!plausible) return fail("'%.80s' is not a C++ name, such as \"ns::scale<float>\"", name);
+  char previous = '\0';
+  for (const char *at = start; *at; at++) {
+    if (*at == ' ' && !(is_word_letter(previous) && is_word_letter(at[1]))) continue;
+    text_append(text, at, 1);
+    previous = *at;
+  }
+  return text_status(text);
+}
+
+Status source_set_text(Source *source, const char *text, size_t length) {
+  if (length > MAX_SOURCE_BYTES) return fail("kernel source is limited to 64 MiB; split it");
+  if (memchr(text, '\0', length))
+    return fail("kernel source holds a zero byte; it must be CUDA C++ text in UTF-8");
+  add_plain_text(&source->text, text, length);
+  return text_status(&source->text);
+}
+
+// Defines go after our own headers, which -DN=4 or -DT=float would break.
+Status source_add_define(Source *source, const char *name, const char *value) {
+  size_t length = 0;
+  while (is_word_letter(name[length])) length++;
+  if (length == 0 || *name <= '9' || (name[length] && name[length] != '(') || strchr(name, '\n'))
+    return fail("'%.80s' is not a macro's name", name);
+  if (strpbrk(value, "\r\n")) return fail("the value of macro '%.80s' must be one line", name);
+  text_format(&source->defines, "#define %s %s\n", name, value);
+  TRY(text_status(&source->defines));
+  // The compiler's own headers look at this one.
+  return strcmp(name, "NDEBUG") == 0 ? words_add(&source->options, "-DNDEBUG=1") : OK;
+}
+
+Status source_add_folder(Source *source, const char *path) {
+  char *absolute = realpath(path, NULL);
+  if (!absolute) return fail("cannot use include folder '%s': %s", path, strerror(errno));
+  Text option = {0};
+  text_format(&option, "-I%s", absolute);
+  free(absolute);
+  Status status = option.failed ? fail_host_memory() : words_add(&source->options, option.data);
+  text_free(&option);
+  return status;
+}
+
+static Status add_define_flag(Source *source, const char *definition) {
+  char *name = host_strdup(definition);
+  if (!name) return fail_host_memory();
+  char *equals = strchr(name, '=');
+  if (equals) *equals = '\0';
+  Status status = source_add_define(source, name, equals ? equals + 1 : "1");
+  host_free(name);
+  return status;
+}
+
+Status source_add_flag(Source *source, const char *flag) {
+  if (*flag != '-' || strcmp(flag, "-D") == 0 || strstr(flag, " -D") || strpbrk(flag, "\r\n"))
+    return fail("'%.80s' is not a flag; give each as one word, such as \"-DN=4\"", flag);
+  const char *definition = option_value(flag, "-D", "--define-macro");
+  if (definition && *definition != '_') return add_define_flag(source, definition);
+  const char *standard = option_value(flag, "-std", "--std");
+  // Our headers need C++17, which is the default.
+  if (standard && strlen(standard) == 5 && strstr("c++03 c++11 c++14", standard)) return OK;
+  return words_add(&source->options, flag);
+}
+
+Status source_add_instance(Source *source, const char *name) {
+  Text plain = {0};
+  Status status = add_plain_name(&plain, name);
+  if (status == OK) status = words_add(&source->instances, plain.data);
+  text_free(&plain);
+  return status;
+}
+
+typedef struct {
+  Source *source;
+  Status status;
+} HeaderScan;
+
+static void learn_header(void *data, const char *path, const Text *contents) {
+  (void)path;
+  HeaderScan *headers = data;
+  if (headers->status == OK)
+    headers->status = scan_macros(&headers->source->scan, text_string(contents), contents->length);
+}
+
+static void scan_header(void *data, const char *path, const Text *contents) {
+  HeaderScan *headers = data;
+  Source *source = headers->source;
+  if (headers->status != OK || source->headers.count == MAX_SCANNED_HEADERS) return;
+  headers->status = words_add(&source->headers, path);
+  if (headers->status == OK)
+    headers->status = scan_source(&source->scan, text_string(contents), contents->length,
+                                  (int)source->headers.count);
+}
+
+Status source_scan(Source *source) {
+  CompileRequest request = {.source = text_string(&source->text),
+                            .options = (const char *const *)source->options.items,
+                            .option_count = (int)source->options.count};
+  HeaderScan headers = {source, OK};
+  TRY(scan_macros(&source->scan, text_string(&source->defines), source->defines.length));
+  TRY(scan_macros(&source->scan, request.source, source->text.length));
+  visit_includes(&request, learn_header, &headers);
+  TRY(scan_source(&source->scan, request.source, source->text.length, 0));
+  visit_includes(&request, scan_header, &headers);
+  return headers.status;
+}
+
+// A candidate may be a macro. A probe's use of it expands unless the macro takes arguments.
+static void add_probes(const Scan *scan, Text *whole) {
+  const char *name = text_string(&scan->fields);
+  for (size_t i = 0; i < scan->field_count; i++) {
+    int length = (int)strcspn(name, " ");
+    bool guarded = !macro_takes_arguments(&scan->macros, name, (size_t)length);
+    if (guarded)
+      text_format(whole, "#ifdef %.*s\nGPULUA_PROBE(gpulua_probe%zu, gpulua_none)\n#else\n", length,
+                  name, i);
+    text_format(whole, "GPULUA_PROBE(gpulua_probe%zu, %.*s)\n%s", i, length, name,
+                guarded ? "#endif\n" : "");
+    name += length + 1;
+  }
+}
+
+static void add_description(const Scan *scan, const RootName *roots, size_t count, Text *whole) {
+  static const char *const FORMS[][2] = {[ROOT_KERNEL] = {"kernel<decltype(&", ")>"},
+                                         [ROOT_VARIABLE] = {"type<decltype(", ")>"},
+                                         [ROOT_TYPE] = {"type<", ">"}};
+  text_add(whole, "#line 1 \"gpulua_signatures\"\n");
+  add_probes(scan, whole);
+  text_add(whole, "extern \"C\" {\n__device__ auto gpulua_description = "
+                  "gpulua_names::gpulua_describe<gpulua_names::gpulua_list<");
+  for (size_t i = 0; i < scan->field_count; i++)
+    text_format(whole, "%s\ngpulua_probe%zu", i ? "," : "", i);
+  text_add(whole, ">");
+  for (size_t i = 0; i < count; i++)
+    text_format(whole, ",\ngpulua_names::gpulua_%s%s%s", FORMS[roots[i].kind][0], roots[i].name,
+                FORMS[roots[i].kind][1]);
+  text_add(whole, "\n>();\n}\n");
+}
+
+void source_compose(const Source *source, const RootName *roots, size_t count, Text *whole) {
+  if (source->unchecked) text_add(whole, "#define GPULUA_NO_CHECKS\n");
+  if (source->scan.hides_members) text_add(whole, "#define GPULUA_HIDES_MEMBERS\n");
+  text_add(whole, "#include \"gpulua.cuh\"\n#include \"user/describe.cuh\"\n");
+  text_add(whole, text_string(&source->defines));
+  text_add(whole, "#line 1 \"" SOURCE_FILE_NAME "\"\n");
+  text_add(whole, text_string(&source->text));
+  text_add(whole, "\n\n");
+  if (count) add_description(&source->scan, roots, count, whole);
+}
+
+void source_free(Source *source) {
+  text_free(&source->text);
+  text_free(&source->name);
+  text_free(&source->defines);
+  words_free(&source->options);
+  words_free(&source->instances);
+  words_free(&source->headers);
+  scan_free(&source->scan);
+}

@@ -1,0 +1,171 @@
+// NumPy 2's type rules. An array's dtype is strong. A Lua value is weak: it takes the arrays' dtype
+// unless it is of a higher kind (boolean, then integer, then float).
+#include "fuse/operation.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// What an operation does with its operands' common dtype.
+typedef enum {
+  RULE_ANY,             // keeps it
+  RULE_NUMBER,          // refuses bool
+  RULE_BOOL_AS_INT8,    // has no meaning of its own for bool
+  RULE_BOOL_AS_FLOAT16, // likewise
+  RULE_BITS,            // refuses floats
+  RULE_SHIFT,           // refuses floats, and takes bool as int8
+  RULE_DIVIDE,          // takes all but floats as float64
+  RULE_FLOAT,           // takes the narrowest float that holds each operand
+  RULE_POWER,
+  RULE_TEST,    // gives bool
+  RULE_COMPARE, // gives bool, and is exact for any two integers
+  RULE_WHERE,   // leaves the first operand out, and takes it as bool
+} Rule;
+
+#define OPERATOR(text, event) .symbol = (text), .metamethod = (event)
+#define FUNCTION .is_function = true
+#define UNARY(function) .is_function = true, .unary = (function)
+#define INTERNAL .is_function = false
+
+static const struct {
+  Rule rule;
+  OpInfo info;
+} OPERATIONS[OP_COUNT] = {
+#define OPERATION(id, name, arity, rule, access) {rule, {#name, arity, access}},
+#include "fuse/operations.def"
+#undef OPERATION
+};
+
+const OpInfo *op_info(Op op) { return &OPERATIONS[op].info; }
+
+static bool is_signed(DType dtype) { return dtype >= INT8 && dtype <= INT64; }
+
+// The narrowest float that holds its values; for the 64-bit integers, the nearest thing.
+static DType float_for(DType dtype) {
+  if (dtype_is_float(dtype)) return dtype;
+  return dtype_size(dtype) == 1 ? FLOAT16 : dtype_size(dtype) == 2 ? FLOAT32 : FLOAT64;
+}
+
+DType dtype_promote(DType a, DType b) {
+  DType low = a < b ? a : b, high = a < b ? b : a;
+  if (low == BOOL || DTYPES[low].kind == DTYPES[high].kind)
+    return low == FLOAT16 && high == BFLOAT16 ? FLOAT32 : high;
+  if (dtype_is_float(high))
+    return dtype_size(float_for(low)) > dtype_size(high) ? float_for(low) : high;
+  if (high == UINT64) return FLOAT64;
+  DType holds_unsigned = (DType)(high - UINT8 + INT16);
+  return low > holds_unsigned ? low : holds_unsigned;
+}
+
+static DType with_scalar(DType dtype, Scalar scalar) {
+  if (scalar.kind == SCALAR_FLOAT) return dtype_is_float(dtype) ? dtype : FLOAT64;
+  return scalar.kind == SCALAR_INTEGER && dtype == BOOL ? INT64 : dtype;
+}
+
+static DType common_dtype(const Operand operands[], int count) {
+  DType common = BOOL;
+  // Floats go first: int8 and uint8 each fit float16, but the int16 in which they meet does not.
+  for (int i = 0; i < count; i++) {
+    const Array *array = operands[i].array;
+    if (array && array->dtype > common) common = array->dtype;
+  }
+  for (int i = 0; i < count; i++) {
+    const Array *array = operands[i].array;
+    if (array && array->dtype != common) common = dtype_promote(common, array->dtype);
+  }
+  for (int i = 0; i < count; i++)
+    if (!operands[i].array) common = with_scalar(common, operands[i].scalar);
+  return common;
+}
+
+static DType common_float(const Operand operands[], int count, DType common) {
+  if (count == 2 && operands[0].array && operands[1].array && dtype_is_integer(common))
+    return dtype_promote(float_for(operands[0].array->dtype), float_for(operands[1].array->dtype));
+  return float_for(common);
+}
+
+static Status refuse_bool(Op op) {
+  if (op == OP_SIGN) return fail("'sign' takes numbers, not bool; convert with :astype first");
+  return fail("'-' takes numbers, not bool; use %s, or convert with :astype",
+              op == OP_NEGATE ? "~a for logical not" : "a ~ b for exclusive or");
+}
+
+static Status refuse_float(Op op, const Operand operands[], DType common) {
+  const OpInfo *info = op_info(op);
+  for (int i = 0; i < info->arity; i++) {
+    const Operand *operand = &operands[i];
+    if (operand->array && dtype_is_float(operand->array->dtype))
+      return fail("'%s' takes integers and bools, not %s; convert with :astype first", info->symbol,
+                  dtype_name(operand->array->dtype));
+    if (!operand->array && operand->scalar.kind == SCALAR_FLOAT)
+      return fail("'%s' takes integers and bools, not a Lua float; convert with math.tointeger",
+                  info->symbol);
+  }
+  return fail("'%s' takes integers, but uint64 and a signed type meet in %s; convert one of them "
+              "with :astype",
+              info->symbol, dtype_name(common));
+}
+
+bool dtype_holds(DType integer, int64_t value) {
+  int bits = 8 * dtype_size(integer);
+  if (!is_signed(integer)) return value >= 0 && (bits == 64 || value >> bits == 0);
+  return value >> (bits - 1) == 0 || value >> (bits - 1) == -1;
+}
+
+// Where the common dtype would lose an integer operand, compares in 64 bits, each by its own sign.
+static void compare_exactly(const Operand operands[], Resolved *resolved) {
+  DType common = resolved->operands[0];
+  bool lossy = common == FLOAT64;
+  if (!lossy && !dtype_is_integer(common)) return;
+  for (int i = 0; i < 2; i++) {
+    const Array *array = operands[i].array;
+    if (array ? dtype_is_float(array->dtype) : operands[i].scalar.kind == SCALAR_FLOAT) return;
+    if (!array && !dtype_holds(common, operands[i].scalar.integer)) lossy = true;
+  }
+  for (int i = 0; lossy && i < 2; i++)
+    resolved->operands[i] =
+        operands[i].array && operands[i].array->dtype == UINT64 ? UINT64 : INT64;
+}
+
+static Status resolve_power(const Operand *exponent, Resolved *resolved) {
+  bool is_float = dtype_is_float(resolved->result);
+  if (exponent->array) {
+    resolved->can_fault = !is_float && is_signed(exponent->array->dtype);
+    return OK;
+  }
+  Scalar scalar = exponent->scalar;
+  if (!is_float && scalar.integer < 0)
+    return fail("an integer cannot be raised to a negative power (%" PRId64 "); make the exponent "
+                "a float, or convert with :astype",
+                scalar.integer);
+  double value = scalar.kind == SCALAR_FLOAT ? scalar.real : (double)scalar.integer;
+  if (value == 2) resolved->op = OP_SQUARE;
+  if (value == 0.5) resolved->op = OP_SQRT;
+  if (value == -1) resolved->op = OP_RECIPROCAL;
+  return OK;
+}
+
+// Turns the operands' common dtype into the one that the operation computes in.
+static Status apply_rule(Op op, const Operand operands[], DType *dtype) {
+  Rule rule = OPERATIONS[op].rule;
+  if (dtype_is_float(*dtype))
+    return rule == RULE_BITS || rule == RULE_SHIFT ? refuse_float(op, operands, *dtype) : OK;
+  if (rule == RULE_DIVIDE) *dtype = FLOAT64;
+  if (rule == RULE_FLOAT) *dtype = common_float(operands, op_info(op)->arity, *dtype);
+  if (*dtype != BOOL) return OK;
+  if (rule == RULE_BOOL_AS_INT8 || rule == RULE_SHIFT || rule == RULE_POWER) *dtype = INT8;
+  if (rule == RULE_BOOL_AS_FLOAT16) *dtype = FLOAT16;
+  return rule == RULE_NUMBER ? refuse_bool(op) : OK;
+}
+
+Status op_resolve(Op op, const Operand operands[], Resolved *resolved) {
+  Rule rule = OPERATIONS[op].rule;
+  DType dtype = rule == RULE_WHERE ? common_dtype(operands + 1, 2)
+                                   : common_dtype(operands, op_info(op)->arity);
+  TRY(apply_rule(op, operands, &dtype));
+  *resolved = (Resolved){.op = op, .operands = {dtype, dtype, dtype}, .result = dtype};
+  if (rule == RULE_POWER) return resolve_power(&operands[1], resolved);
+  if (rule == RULE_WHERE) resolved->operands[0] = BOOL;
+  if (rule == RULE_TEST || rule == RULE_COMPARE) resolved->result = BOOL;
+  if (rule == RULE_COMPARE) compare_exactly(operands, resolved);
+  return OK;
+}

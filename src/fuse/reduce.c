@@ -1,0 +1,180 @@
+// What each reduction means: its dtype, its empty case, and the folds that it is made of.
+#include "fuse/reduce.h"
+
+#include <math.h>
+
+#include "fuse/assign.h"
+#include "fuse/expression.h"
+#include "fuse/gate.h"
+#include "fuse/reduce_launch.h"
+
+// Where a result goes: an array, or else a Lua value.
+typedef struct {
+  Array *array;
+  Scalar *value;
+  bool keepdims;
+} Destination;
+
+DType sum_dtype(DType dtype) {
+  if (dtype_is_float(dtype)) return dtype;
+  return DTYPES[dtype].kind == KIND_UNSIGNED ? UINT64 : INT64;
+}
+
+static DType mean_dtype(DType dtype) { return dtype_is_float(dtype) ? dtype : FLOAT64; }
+
+static int64_t reduced_count(const Shape *shape, unsigned axes) {
+  int64_t count = 1;
+  for (int axis = 0; axis < shape->ndim; axis++)
+    if (axes >> axis & 1) count *= shape->lengths[axis];
+  return count;
+}
+
+static Shape result_shape(const Shape *shape, unsigned axes, bool keepdims) {
+  Shape result = {0};
+  for (int axis = 0; axis < shape->ndim; axis++) {
+    bool reduced = axes >> axis & 1;
+    if (!reduced || keepdims) result.lengths[result.ndim++] = reduced ? 1 : shape->lengths[axis];
+  }
+  return result;
+}
+
+static Status fold_nothing(const Array *operand, const Fold *fold, const Shape *shape,
+                           Destination to) {
+  bool has_identity = fold->reducer == SUM || fold->reducer == PRODUCT || fold->reducer == ANY ||
+                      fold->reducer == ALL;
+  if (!has_identity && reduced_count(&operand->shape, fold->axes) == 0)
+    return fail("an empty axis (shape %s) has no least or greatest element; check the size first",
+                shape_text(&operand->shape).text);
+  Scalar identity = fold->divisor == 0
+                        ? scalar_float(NAN)
+                        : scalar_integer(fold->reducer == PRODUCT || fold->reducer == ALL);
+  if (to.array) return array_full(array_context(operand), fold->dtype, shape, identity, to.array);
+  uint64_t bits = 0;
+  TRY(scalar_store(identity, fold->dtype, &bits));
+  *to.value = scalar_load(fold->dtype, &bits);
+  return OK;
+}
+
+static Status run_fold(const Array *operand, const Fold *fold, Destination to) {
+  Context *context = array_context(operand);
+  if (!to.array) TRY(queue_refuse_capture(context, "a reduction to a Lua value (see keepdims)"));
+  Shape shape = result_shape(&operand->shape, fold->axes, to.keepdims);
+  if (array_size(operand) == 0) return fold_nothing(operand, fold, &shape, to);
+  if (to.array) {
+    TRY(gate_new(context, fold->dtype, &shape, to.array));
+    Status status = reduce_launch(operand, fold, array_data(to.array));
+    if (status != OK) array_release(to.array);
+    return status;
+  }
+  void *slot = context->device->mailbox->results;
+  TRY(reduce_launch(operand, fold, slot));
+  TRY(queue_wait(context));
+  *to.value = scalar_load(fold->dtype, slot);
+  return OK;
+}
+
+static Status as_dtype(const Array *array, DType dtype, Array *out) {
+  if (array->dtype != dtype) return convert(array, dtype, out);
+  *out = array_share(array);
+  return OK;
+}
+
+// Halves are widened before they are multiplied, so that only the result is rounded to a half.
+static DType working_dtype(DType dtype) { return dtype_is_half(dtype) ? FLOAT32 : dtype; }
+
+static Status combine(Op op, const Array *a, const Array *b, Array *out) {
+  Operand operands[MAX_OPERANDS] = {{.array = a}, {.array = b}};
+  return elementwise(array_context(a)->runtime, op, operands, out);
+}
+
+// Temporaries of a reduction made of several steps.
+typedef struct {
+  Array wide, other, deviation, terms;
+} Steps;
+
+static Status release_steps(Steps *steps, Status status) {
+  array_release(&steps->wide);
+  array_release(&steps->other);
+  array_release(&steps->deviation);
+  array_release(&steps->terms);
+  return status;
+}
+
+// The variance takes two passes, as NumPy's does: one pass cancels badly far from zero.
+static Status sum_squares(const Array *array, const ReduceRequest *request, Destination to,
+                          Steps *steps) {
+  Fold fold = {SUM, request->axes, mean_dtype(array->dtype), 1, request->kind != REDUCE_VAR};
+  TRY(as_dtype(array, working_dtype(fold.dtype), &steps->wide));
+  const Array *base = &steps->wide;
+  if (request->kind != REDUCE_NORM) {
+    double count = (double)reduced_count(&array->shape, request->axes);
+    Fold mean = {SUM, request->axes, steps->wide.dtype, count, false};
+    TRY(run_fold(&steps->wide, &mean, (Destination){.array = &steps->other, .keepdims = true}));
+    TRY(combine(OP_SUBTRACT, &steps->wide, &steps->other, &steps->deviation));
+    base = &steps->deviation;
+    fold.divisor = fmax(count - request->ddof, 0);
+  }
+  TRY(combine(OP_SQUARE, base, NULL, &steps->terms));
+  return run_fold(&steps->terms, &fold, to);
+}
+
+static Status reduce_to(const Array *array, const ReduceRequest *request, Destination to) {
+  TRY(array_check(array));
+  Fold fold = {.axes = request->axes, .dtype = array->dtype, .divisor = 1};
+  switch (request->kind) {
+  case REDUCE_SUM:
+  case REDUCE_PROD:
+    fold.reducer = request->kind == REDUCE_SUM ? SUM : PRODUCT;
+    fold.dtype = sum_dtype(array->dtype);
+    break;
+  case REDUCE_MEAN:
+    fold.reducer = SUM;
+    fold.dtype = mean_dtype(array->dtype);
+    fold.divisor = (double)reduced_count(&array->shape, request->axes);
+    break;
+  case REDUCE_MIN: fold.reducer = MINIMUM; break;
+  case REDUCE_MAX: fold.reducer = MAXIMUM; break;
+  case REDUCE_ANY:
+  case REDUCE_ALL:
+    fold.reducer = request->kind == REDUCE_ANY ? ANY : ALL;
+    fold.dtype = BOOL;
+    break;
+  case REDUCE_ARGMIN:
+  case REDUCE_ARGMAX:
+    fold.reducer = request->kind == REDUCE_ARGMIN ? ARGMIN : ARGMAX;
+    fold.dtype = INT64;
+    break;
+  default: {
+    Steps steps = {0};
+    return release_steps(&steps, sum_squares(array, request, to, &steps));
+  }
+  }
+  return run_fold(array, &fold, to);
+}
+
+Status reduce(const Array *array, const ReduceRequest *request, Array *out) {
+  return reduce_to(array, request, (Destination){.array = out, .keepdims = request->keepdims});
+}
+
+Status reduce_to_scalar(const Array *array, const ReduceRequest *request, Scalar *value) {
+  return reduce_to(array, request, (Destination){.value = value});
+}
+
+static Status sum_products(const Array *a, const Array *b, unsigned axes, Destination to,
+                           Steps *steps) {
+  TRY(array_check(a));
+  TRY(array_check(b));
+  DType dtype = dtype_promote(a->dtype, b->dtype);
+  TRY(as_dtype(a, working_dtype(a->dtype), &steps->wide));
+  TRY(as_dtype(b, working_dtype(b->dtype), &steps->other));
+  TRY(combine(OP_MULTIPLY, &steps->wide, &steps->other, &steps->terms));
+  Fold fold = {dtype == BOOL ? ANY : SUM, axes, dtype, 1, false};
+  return run_fold(&steps->terms, &fold, to);
+}
+
+Status reduce_dot(const Array *a, const Array *b, const ReduceRequest *request, Array *out,
+                  Scalar *value) {
+  Steps steps = {0};
+  Destination to = {out, value, request->keepdims};
+  return release_steps(&steps, sum_products(a, b, request->axes, to, &steps));
+}

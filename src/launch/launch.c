@@ -1,0 +1,208 @@
+#include "launch/launch.h"
+
+#include <inttypes.h>
+
+#include "launch/global.h"
+#include "queue/queue.h"
+#include "runtime/runtime.h"
+
+enum { WARP_SIZE = 32, PARAMETER_ALIGNMENT = 16, UNASKED_SHARED_BYTES = 48 << 10 };
+static const char AXES[] = "xyz";
+
+typedef struct KernelTarget {
+  Context *context;
+  Root *root;
+  DeviceFunction function;
+  SentTables tables;
+  struct KernelTarget *next;
+} KernelTarget;
+
+// A GPU aligns parameters within its constant bank, where they start at a multiple of 16 that
+// varies with the architecture.
+static Status check_alignments(const Signature *signature, const char *name) {
+  for (int i = 0; i < signature->count; i++) {
+    size_t alignment = signature->parameters[i].type->alignment;
+    if (alignment > PARAMETER_ALIGNMENT)
+      return fail(
+          "parameter %d of kernel '%s' is aligned to %zu bytes, and the limit is %d; pass it "
+          "by pointer",
+          i + 1, name, alignment, PARAMETER_ALIGNMENT);
+  }
+  return OK;
+}
+
+static Status add_target(Kernel *kernel, Context *context, const char *name) {
+  Device *device = context->device;
+  KernelTarget target = {.context = context, .next = kernel->targets};
+  Unit *unit;
+  TRY(module_find(kernel->module, context->compiler, ROOT_KERNEL, name, &unit, &target.root));
+  const Signature *signature = target.root->signature;
+  if (kernel->root && kernel->root->signature->layout != signature->layout)
+    return fail("kernel '%s' has other parameter types on %s than where it was first compiled; "
+                "make it anew after gpu.use",
+                name, device->info.id);
+  if (signature->bytes > device->limits.parameter_bytes)
+    return fail("kernel '%s' has %zu bytes of parameters, and the limit is %u; pass large structs "
+                "by pointer",
+                name, signature->bytes, device->limits.parameter_bytes);
+  TRY(check_alignments(signature, name));
+  TRY(device->ops->function(device, unit->loaded, target.root->symbol, &target.function));
+  KernelTarget *added = host_alloc(sizeof target);
+  if (!added) return fail_host_memory();
+  *added = target;
+  kernel->targets = added;
+  return OK;
+}
+
+static Status prepare(Kernel *kernel, Context *context, const char *name) {
+  Module *module = kernel->module;
+  if (!name) TRY(module_sole_kernel(module, context->compiler, &name));
+  TRY(add_target(kernel, context, name));
+  kernel->root = kernel->targets->root;
+  kernel->parameter_names = module_parameter_names(module, kernel->root);
+  TRY(label_intern(module->labels, kernel->root->name, &kernel->origin.name));
+  return label_intern(module->labels, text_string(&module->source.name), &kernel->origin.source);
+}
+
+Status kernel_create(Module *module, Context *context, const char *name, Kernel **result) {
+  Kernel *kernel = host_zalloc(1, sizeof *kernel);
+  if (!kernel) return fail_host_memory();
+  kernel->references = 1;
+  kernel->module = module_retain(module);
+  Status status = fault_check(context, prepare(kernel, context, name));
+  if (status == OK)
+    *result = kernel;
+  else
+    kernel_release(kernel);
+  return status;
+}
+
+void kernel_release(Kernel *kernel) {
+  if (!kernel || --kernel->references > 0) return;
+  for (KernelTarget *target = kernel->targets, *next; target; target = next) {
+    next = target->next;
+    sent_tables_free(target->context, &target->tables);
+    host_free(target);
+  }
+  pack_free(&kernel->pack);
+  module_release(kernel->module);
+  host_free(kernel);
+}
+
+void kernel_parameter_name(const Kernel *kernel, int index, Text *name) {
+  const char *names = kernel->parameter_names;
+  for (int i = 0; names && i < index; i++) names = strchr(names, ',') + 1;
+  if (names && *names != ',')
+    text_append(name, names, strcspn(names, ","));
+  else
+    text_format(name, "#%d", index + 1);
+}
+
+static int64_t blocks_for(int64_t threads, int64_t block) { return (threads - 1) / block + 1; }
+
+// A warp along x keeps accesses together, and the rest makes the block as square as it can be.
+static void choose_tile(const DeviceLimits *limits, int64_t budget, const int64_t threads[3],
+                        int64_t block[3]) {
+  while (block[0] < WARP_SIZE && block[0] < threads[0] && 2 * block[0] <= budget) block[0] *= 2;
+  while (2 * block[0] * block[1] * block[2] <= budget) {
+    int best = -1;
+    for (int axis = 0; axis < 3; axis++)
+      if (block[axis] < threads[axis] && 2 * block[axis] <= limits->block[axis] &&
+          (best < 0 || block[axis] < block[best]))
+        best = axis;
+    if (best < 0) break;
+    block[best] *= 2;
+  }
+  for (int axis = 1; axis < 3; axis++) {
+    while (blocks_for(threads[axis], block[axis]) > limits->grid[axis] && block[0] > 1 &&
+           2 * block[axis] <= limits->block[axis]) {
+      block[0] /= 2;
+      block[axis] *= 2;
+    }
+  }
+}
+
+static LaunchShape cover(const KernelTarget *target, const int64_t threads[3]) {
+  int64_t budget = target->function.preferred_block;
+  LaunchShape shape = {.block = {1, 1, 1}};
+  if (threads[1] > 1 || threads[2] > 1)
+    choose_tile(&target->context->device->limits, budget, threads, shape.block);
+  else if (threads[0] <= budget - WARP_SIZE)
+    shape.block[0] = blocks_for(threads[0], WARP_SIZE) * WARP_SIZE;
+  else
+    shape.block[0] = budget;
+  for (int axis = 0; axis < 3; axis++)
+    shape.grid[axis] = threads[axis] == 1 ? 1 : blocks_for(threads[axis], shape.block[axis]);
+  return shape;
+}
+
+static Status set_extent(const char *what, const int64_t asked[3], const uint32_t limits[3],
+                         uint32_t extent[3]) {
+  for (int axis = 0; axis < 3; axis++) {
+    if (asked[axis] < 1 || asked[axis] > limits[axis])
+      return fail("the %s is %" PRId64 " along %c, and must be from 1 to the limit of %u", what,
+                  asked[axis], AXES[axis], limits[axis]);
+    extent[axis] = (uint32_t)asked[axis];
+  }
+  return OK;
+}
+
+static Status set_shared(KernelTarget *target, int64_t bytes, Launch *launch) {
+  Device *device = target->context->device;
+  int64_t fixed = target->function.static_shared_bytes, limit = device->limits.shared_bytes;
+  if (bytes < 0 || bytes > limit - fixed)
+    return fail("shared is %" PRId64 " bytes, on top of %" PRId64 " static ones; the limit for "
+                "both together is %" PRId64,
+                bytes, fixed, limit);
+  launch->shared_bytes = (uint32_t)bytes;
+  if (fixed + bytes <= UNASKED_SHARED_BYTES || bytes <= target->root->allowed_shared) return OK;
+  TRY(device->ops->allow_shared(device, target->function.handle, launch->shared_bytes));
+  target->root->allowed_shared = launch->shared_bytes;
+  return OK;
+}
+
+static Status set_shape(KernelTarget *target, const LaunchShape *shape, Launch *launch) {
+  const DeviceLimits *limits = &target->context->device->limits;
+  TRY(set_extent("grid", shape->grid, limits->grid, launch->grid));
+  TRY(set_extent("block", shape->block, limits->block, launch->block));
+  int64_t threads = shape->block[0] * shape->block[1] * shape->block[2];
+  if (threads > target->function.max_threads)
+    return fail("the block has %" PRId64 " threads, and the limit for this kernel is %u", threads,
+                target->function.max_threads);
+  return shape->shared_bytes ? set_shared(target, shape->shared_bytes, launch) : OK;
+}
+
+static Status find_target(Kernel *kernel, Context *context, KernelTarget **target) {
+  for (*target = kernel->targets; *target; *target = (*target)->next)
+    if ((*target)->context == context) return OK;
+  TRY(fault_check(context, add_target(kernel, context, kernel->root->name)));
+  *target = kernel->targets;
+  return OK;
+}
+
+Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape, Pack *pack,
+                     bool *launched) {
+  const int64_t *grid = shape->grid;
+  *launched = !shape->counts_threads || (grid[0] && grid[1] && grid[2]);
+  if (!*launched) return OK;
+  Context *context = pack->context;
+  KernelTarget *target;
+  if (!context) TRY(runtime_current(runtime, &context));
+  TRY(find_target(kernel, context, &target));
+
+  Command command;
+  command.kind = COMMAND_LAUNCH;
+  command.launch = (Launch){.function = target->function.handle,
+                            .parameters = pack->bytes,
+                            .parameter_bytes = kernel->root->signature->bytes};
+  LaunchShape chosen = shape->counts_threads ? cover(target, grid) : *shape;
+  Status status = set_shape(target, &chosen, &command.launch);
+  if (status == FAILED)
+    return fail("cannot launch kernel '%s': %s", kernel->root->name, failure_message());
+  if (status != OK) return fault_check(context, status);
+
+  TRY(pack_send(pack, context, &target->tables));
+  if (context->tracks_blocks) TRY(globals_use(kernel->module, context));
+  if (context->recording) TRY(queue_keep(context, module_release, module_retain(kernel->module)));
+  return queue_submit(context, &command, kernel->origin);
+}

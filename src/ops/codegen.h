@@ -1,8 +1,0 @@
-// Turns a program and its space into a kernel, and launches it.
-#pragma once
-
-#include "ops/fused.h"
-#include "ops/space.h"
-
-// The program has passed the gate, and the space is finished.
-Status program_launch(const Program *program, const Space *space, const FusedKernel *kernel);

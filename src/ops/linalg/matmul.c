@@ -1,0 +1,264 @@
+// Plans a product as few batch axes over strided matrices, then hands it to the device's library
+// if it has one that serves, and otherwise to our own kernel.
+#include "ops/linalg/matmul.h"
+
+#include <inttypes.h>
+
+#include "array/view.h"
+#include "fuse/expression.h"
+#include "fuse/gate.h"
+#include "fuse/reduce.h"
+#include "matmul_parameters.h"
+#include "queue/builtin.h"
+
+_Static_assert(MATMUL_BATCH_AXES == MAX_AXES - 2, "a plan holds any batch");
+
+// The library takes one batch axis, so others need a call for each position. Past a few calls, that
+// pays only if each has this many multiplications to do.
+enum { FEW_CALLS = 32, WORTH_A_CALL = 1 << 24 };
+
+static int64_t length_from_end(const Array *array, int place) {
+  return array->shape.lengths[array->shape.ndim - place];
+}
+
+static int64_t stride_from_end(const Array *array, int place) {
+  return array->strides[array->shape.ndim - place];
+}
+
+static Shape batch_shape(const Array *array) {
+  Shape shape = array->shape;
+  shape.ndim = shape.ndim > 2 ? shape.ndim - 2 : 0;
+  return shape;
+}
+
+static Status check_operands(const Array *a, const Array *b) {
+  TRY(array_check(a));
+  TRY(array_check_context(b, array_context(a)));
+  if (a->shape.ndim == 0 || b->shape.ndim == 0)
+    return fail("matmul needs arrays with at least one axis; use * to scale");
+  int64_t columns = length_from_end(a, 1), rows = length_from_end(b, b->shape.ndim > 1 ? 2 : 1);
+  if (columns == rows) return OK;
+  return fail("matmul cannot multiply shapes %s and %s: the inner lengths, %" PRId64 " and %" PRId64
+              ", must be equal; transpose or reshape one",
+              shape_text(&a->shape).text, shape_text(&b->shape).text, columns, rows);
+}
+
+static Status product_shape(const Array *a, const Array *b, Shape *batch, Shape *shape) {
+  Shape other = batch_shape(b);
+  *batch = batch_shape(a);
+  if (shape_broadcast(batch, &other) != OK)
+    return fail("matmul cannot multiply shapes %s and %s: before the last two axes, lengths must "
+                "be equal or 1",
+                shape_text(&a->shape).text, shape_text(&b->shape).text);
+  *shape = *batch;
+  if (a->shape.ndim > 1) shape->lengths[shape->ndim++] = length_from_end(a, 2);
+  if (b->shape.ndim > 1) shape->lengths[shape->ndim++] = length_from_end(b, 1);
+  return shape_check(shape);
+}
+
+// The distance between lines, if each is dense and none overlaps the next; else 0.
+static int64_t leading_length(int64_t lines, int64_t line_stride, int64_t length, int64_t stride) {
+  if (length > 1 && stride != 1) return 0;
+  return lines == 1 ? length : line_stride >= length ? line_stride : 0;
+}
+
+static bool suits_library(const Array *matrices) {
+  for (int axis = 0; axis < matrices->shape.ndim - 2; axis++)
+    if (matrices->shape.lengths[axis] > 1 && matrices->strides[axis] < 0) return false;
+  int64_t rows = length_from_end(matrices, 2), row_stride = stride_from_end(matrices, 2);
+  int64_t columns = length_from_end(matrices, 1), column_stride = stride_from_end(matrices, 1);
+  return leading_length(rows, row_stride, columns, column_stride) ||
+         leading_length(columns, column_stride, rows, row_stride);
+}
+
+static bool may_use_library(const Context *context, DType dtype) {
+  return context->device->ops->can_matmul && dtype_is_float(dtype);
+}
+
+// The operand as matrices of that dtype, past the gate. A vector gains its other axis at `axis`.
+static Status prepare(const Array *array, DType dtype, int axis, Array *matrices) {
+  Array view = *array;
+  if (view.shape.ndim == 1) TRY(view_insert_axis(&view, axis));
+  bool must_copy = may_use_library(array_context(array), dtype) && !suits_library(&view);
+  if (view.dtype != dtype || must_copy)
+    TRY(convert(&view, dtype, matrices));
+  else
+    *matrices = array_share(&view);
+  return gate(matrices, READ);
+}
+
+static int64_t batch_stride(const Array *matrices, const Shape *batch, int axis) {
+  int place = 2 + batch->ndim - axis;
+  bool repeats = place > matrices->shape.ndim || length_from_end(matrices, place) == 1;
+  return repeats ? 0 : stride_from_end(matrices, place);
+}
+
+// Joins the previous axis where both operands step evenly through the two.
+static void add_batch_axis(MatmulParameters *plan, int64_t length, int64_t a_stride,
+                           int64_t b_stride) {
+  int64_t axis = plan->batch_axes - 1;
+  if (axis >= 0 && plan->a.batch_strides[axis] == length * a_stride &&
+      plan->b.batch_strides[axis] == length * b_stride) {
+    plan->batch_lengths[axis] *= length;
+  } else {
+    axis = plan->batch_axes++;
+    plan->batch_lengths[axis] = length;
+  }
+  plan->a.batch_strides[axis] = a_stride;
+  plan->b.batch_strides[axis] = b_stride;
+}
+
+// Stacked matrices that all meet the same one are a single tall matrix.
+static void fold_batch_into_rows(MatmulParameters *plan) {
+  int64_t axis = plan->batch_axes - 1;
+  if (axis < 0 || plan->b.batch_strides[axis] != 0) return;
+  int64_t stride = plan->a.batch_strides[axis];
+  int64_t row_stride = plan->m == 1 ? stride : plan->a.row_stride;
+  if (stride != plan->m * row_stride ||
+      !leading_length(2, row_stride, plan->k, plan->a.column_stride))
+    return;
+  plan->a.row_stride = row_stride;
+  plan->m *= plan->batch_lengths[axis];
+  plan->batch_axes--;
+}
+
+static MatmulParameters plan_product(const Array *a, const Array *b, const Shape *batch, void *c) {
+  MatmulParameters plan = {
+      .a = {array_data(a), stride_from_end(a, 2), stride_from_end(a, 1), {0}},
+      .b = {array_data(b), stride_from_end(b, 2), stride_from_end(b, 1), {0}},
+      .c = c,
+      .m = length_from_end(a, 2),
+      .n = length_from_end(b, 1),
+      .k = length_from_end(a, 1),
+  };
+  for (int axis = 0; axis < batch->ndim; axis++)
+    if (batch->lengths[axis] > 1)
+      add_batch_axis(&plan, batch->lengths[axis], batch_stride(a, batch, axis),
+                     batch_stride(b, batch, axis));
+  fold_batch_into_rows(&plan);
+  return plan;
+}
+
+static int64_t count_matrices(const MatmulParameters *plan) {
+  int64_t count = 1;
+  for (int axis = 0; axis < plan->batch_axes; axis++) count *= plan->batch_lengths[axis];
+  return count;
+}
+
+static Status run_kernel(Context *context, DType dtype, MatmulParameters *plan) {
+  const DeviceLimits *limits = &context->device->limits;
+  const Builtin *kernel;
+  TRY(builtin_get(context, &kernel, "matmul.cuh", "gpulua::matmul_%s<%s>",
+                  limits->wide ? "wide" : "narrow", DTYPES[dtype].device_type));
+  plan->tiles =
+      count_matrices(plan) * divide_up(plan->m, MATMUL_TILE) * divide_up(plan->n, MATMUL_TILE);
+  uint32_t side = limits->wide ? MATMUL_SIDE : 1;
+  uint32_t blocks = plan->tiles < limits->grid[0] ? (uint32_t)plan->tiles : limits->grid[0];
+  Geometry geometry = {.grid = {blocks}, .block = {side, side}};
+  return builtin_launch(context, kernel, geometry, plan, sizeof *plan);
+}
+
+// The matrices from number `first` of the batch to the end of its last axis.
+static MatmulMatrices library_operand(const MatmulParameters *plan, const MatmulOperand *operand,
+                                      int64_t rows, int64_t columns, DType dtype, int64_t first) {
+  int64_t offset = 0;
+  for (int64_t axis = plan->batch_axes - 1; axis >= 0; axis--) {
+    offset += first % plan->batch_lengths[axis] * operand->batch_strides[axis];
+    first /= plan->batch_lengths[axis];
+  }
+  int64_t by_rows = leading_length(rows, operand->row_stride, columns, operand->column_stride);
+  int64_t by_columns = leading_length(columns, operand->column_stride, rows, operand->row_stride);
+  return (MatmulMatrices){
+      .data = (const char *)operand->data + offset * dtype_size(dtype),
+      .transposed = !by_rows,
+      .leading = by_rows ? by_rows : by_columns,
+      .batch_stride = plan->batch_axes ? operand->batch_strides[plan->batch_axes - 1] : 0,
+  };
+}
+
+static Matmul library_call(const MatmulParameters *plan, DType dtype, int64_t first) {
+  return (Matmul){
+      .dtype = dtype,
+      .m = plan->m,
+      .n = plan->n,
+      .k = plan->k,
+      .batch = plan->batch_axes ? plan->batch_lengths[plan->batch_axes - 1] : 1,
+      .a = library_operand(plan, &plan->a, plan->m, plan->k, dtype, first),
+      .b = library_operand(plan, &plan->b, plan->k, plan->n, dtype, first),
+      .c = (char *)plan->c + first * plan->m * plan->n * dtype_size(dtype),
+  };
+}
+
+static bool library_serves(Context *context, DType dtype, const MatmulParameters *plan) {
+  if (!may_use_library(context, dtype)) return false;
+  Matmul call = library_call(plan, dtype, 0);
+  double work = (double)(call.batch * call.m * call.n) * (double)call.k;
+  if (count_matrices(plan) / call.batch > FEW_CALLS && work < WORTH_A_CALL) return false;
+  return context->device->ops->can_matmul(context->device, &call);
+}
+
+static Status run_library(Context *context, DType dtype, const MatmulParameters *plan) {
+  Origin origin = {0};
+  TRY(label_intern(&context->runtime->labels, "matmul", &origin.name));
+  for (int64_t first = 0, count = count_matrices(plan); first < count;) {
+    Command command = {.kind = COMMAND_MATMUL, .matmul = library_call(plan, dtype, first)};
+    TRY(queue_submit(context, &command, origin));
+    first += command.matmul.batch;
+  }
+  return OK;
+}
+
+static Status multiply(const Array *a, const Array *b, const Shape *batch, const Array *out) {
+  Context *context = array_context(out);
+  MatmulParameters plan = plan_product(a, b, batch, array_data(out));
+  return library_serves(context, out->dtype, &plan) ? run_library(context, out->dtype, &plan)
+                                                    : run_kernel(context, out->dtype, &plan);
+}
+
+// With an empty operand there is nothing to add up, so any elements are zero.
+static Status zeros(Context *context, DType dtype, const Shape *shape, Array *out) {
+  TRY(gate_new(context, dtype, shape, out));
+  size_t bytes = (size_t)(shape_size(shape) * dtype_size(dtype));
+  Status status = bytes ? queue_fill(context, array_data(out), 0, 1, bytes) : OK;
+  if (status != OK) array_release(out);
+  return status;
+}
+
+Status matmul(const Array *a, const Array *b, Array *out) {
+  Shape batch, shape;
+  TRY(check_operands(a, b));
+  TRY(product_shape(a, b, &batch, &shape));
+  Context *context = array_context(a);
+  DType dtype = dtype_promote(a->dtype, b->dtype);
+  if (array_size(a) == 0 || array_size(b) == 0) return zeros(context, dtype, &shape, out);
+
+  Array left = {0}, right = {0};
+  Status status = prepare(a, dtype, 0, &left);
+  if (status == OK) status = prepare(b, dtype, 1, &right);
+  if (status == OK) status = gate_new(context, dtype, &shape, out);
+  if (status == OK) status = multiply(&left, &right, &batch, out);
+  if (status != OK) array_release(out);
+  array_release(&left);
+  array_release(&right);
+  return status;
+}
+
+// A sum is wider than its terms, but a product of matrices wraps or rounds to their dtype.
+static Status narrow(DType dtype, Scalar *value) {
+  uint64_t element = (uint64_t)value->integer;
+  if (!dtype_is_integer(dtype)) TRY(scalar_store(*value, dtype, &element));
+  *value = scalar_load(dtype, &element);
+  return OK;
+}
+
+Status matmul_vectors(const Array *a, const Array *b, Scalar *value) {
+  TRY(check_operands(a, b));
+  DType dtype = dtype_promote(a->dtype, b->dtype);
+  // One float32 operand keeps the products of halves from being rounded.
+  Array wide = {0};
+  if (dtype_is_half(dtype)) TRY(convert(a, FLOAT32, &wide));
+  ReduceRequest request = {.kind = REDUCE_SUM, .axes = 1};
+  Status status = reduce_dot(wide.buffer ? &wide : a, b, &request, NULL, value);
+  array_release(&wide);
+  return status == OK ? narrow(dtype, value) : status;
+}

@@ -1,0 +1,110 @@
+// Chooses how an index array is applied: by its positions, by compaction, or elementwise.
+#include "ops/select/select.h"
+
+#include "fuse/assign.h"
+#include "fuse/expression.h"
+#include "fuse/gate.h"
+#include "ops/select/gather.h"
+#include "ops/select/mask.h"
+
+static Status check_selector(const Array *view, int axis, const Array *selector) {
+  TRY(array_check(view));
+  TRY(array_check_context(selector, array_context(view)));
+  if (selector->dtype != BOOL) return OK;
+
+  Shape covered = {0};
+  while (covered.ndim < selector->shape.ndim && axis < view->shape.ndim)
+    covered.lengths[covered.ndim++] = view->shape.lengths[axis++];
+  if (shape_equal(&covered, &selector->shape)) return OK;
+  return fail("a mask of shape %s does not match the axes that it covers, of shape %s",
+              shape_text(&selector->shape).text, shape_text(&covered).text);
+}
+
+static Status read_by_mask(const Array *view, int axis, const Array *mask, Array *out) {
+  if (mask->shape.ndim == view->shape.ndim) return mask_compact(view, mask, out);
+  Array found = {0};
+  TRY(findall(mask, &found));
+  Status status = gather(view, (Positions){&found, axis, mask->shape.ndim != 1}, out);
+  array_release(&found);
+  return status;
+}
+
+Status select_read(const Array *view, int axis, const Array *selector, Array *out) {
+  TRY(check_selector(view, axis, selector));
+  if (selector->dtype == BOOL)
+    TRY(read_by_mask(view, axis, selector, out));
+  else
+    TRY(gather(view, (Positions){selector, axis, false}, out));
+  out->readonly = "a copy made by a mask or an index array";
+  return OK;
+}
+
+// The mask with an axis of length 1 for each of the view's axes after it.
+static Status align_mask(const Array *mask, int trailing, Array *out) {
+  if (trailing > 0) TRY(evaluate(mask));
+  *out = array_share(mask);
+  for (int i = 0; i < trailing; i++) {
+    out->strides[out->shape.ndim] = 1;
+    out->shape.lengths[out->shape.ndim++] = 1;
+  }
+  return OK;
+}
+
+// Gives the source the view's dtype, so that blending the two leaves the other elements exact.
+// `holder` takes any array that this makes.
+static Status match_dtype(DType dtype, Operand *source, Array *holder) {
+  if (!source->array) {
+    uint64_t element = 0;
+    TRY(scalar_store(source->scalar, dtype, &element));
+    source->scalar = scalar_load(dtype, &element);
+  } else if (source->array->dtype != dtype) {
+    TRY(assign_check_cast(source->array->dtype, dtype));
+    TRY(convert(source->array, dtype, holder));
+    source->array = holder;
+  }
+  return OK;
+}
+
+static Status blend(const Array *view, const Array *mask, int trailing, Operand source) {
+  Array aligned = {0}, converted = {0}, blended = {0};
+  Status status = match_dtype(view->dtype, &source, &converted);
+  if (status == OK) status = align_mask(mask, trailing, &aligned);
+  Operand operands[] = {{.array = &aligned}, source, {.array = view}};
+  if (status == OK)
+    status = elementwise(array_context(view)->runtime, OP_WHERE, operands, &blended);
+  if (status == OK) status = assign(view, (Operand){.array = &blended});
+  array_release(&blended);
+  array_release(&converted);
+  array_release(&aligned);
+  return status;
+}
+
+// Whether every kept place gets the same from the source, so that their count does not matter.
+static bool same_everywhere(const Array *view, int trailing, Operand source) {
+  if (!source.array) return true;
+  const Shape *shape = &source.array->shape;
+  for (int back = 1; back <= shape->ndim; back++) {
+    int64_t length = shape->lengths[shape->ndim - back];
+    if (length == 1) continue;
+    if (back > trailing || length != view->shape.lengths[view->shape.ndim - back]) return false;
+  }
+  return true;
+}
+
+static Status write_by_mask(const Array *view, int axis, const Array *mask, Operand source) {
+  int trailing = view->shape.ndim - axis - mask->shape.ndim;
+  if (same_everywhere(view, trailing, source)) return blend(view, mask, trailing, source);
+  Array found = {0};
+  TRY(findall(mask, &found));
+  Positions positions = {&found, axis, mask->shape.ndim != 1};
+  Status status = scatter(view, positions, source, SCATTER_REPLACE);
+  array_release(&found);
+  return status;
+}
+
+Status select_write(const Array *view, int axis, const Array *selector, Operand source) {
+  TRY(array_check_writable(view));
+  TRY(check_selector(view, axis, selector));
+  if (selector->dtype == BOOL) return write_by_mask(view, axis, selector, source);
+  return scatter(view, (Positions){selector, axis, false}, source, SCATTER_REPLACE);
+}

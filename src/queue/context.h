@@ -1,0 +1,69 @@
+// A Runtime is all that one Lua state owns; a Context is its use of one device.
+#pragma once
+
+#include "base/labels.h"
+#include "base/spares.h"
+#include "base/stats.h"
+#include "device/device.h"
+#include "queue/pool.h"
+
+typedef struct Runtime Runtime;
+typedef struct Stream Stream;
+typedef struct Recording Recording;
+
+enum { MAX_GPUS = 64, RECENT_LAUNCHES = 8 };
+
+// Which kernel a command runs, for faults and profiles.
+typedef struct {
+  Label name;
+  Label source; // of a user's kernel, as in its FaultLink; else 0
+} Origin;
+
+struct Context {
+  Runtime *runtime;
+  Device *device;
+  struct Compiler *compiler; // compile/compiler.h
+  Pool pool;
+  struct Buffer *buffers; // all that are alive
+  Spares spare_buffers, spare_nodes;
+
+  Stream *stream;       // the current one
+  Stream *main_stream;  // the head of the list of all
+  Recording *recording; // while commands are recorded instead of run
+  bool tracks_blocks;   // there is a second stream or a recording
+
+  Origin recent[RECENT_LAUNCHES]; // the latest distinct kernels since the last wait
+  int recent_count;
+  char *lost; // the first fatal fault, which every later call cites
+};
+
+typedef struct {
+  Label name, site;
+  uint64_t calls;
+  double seconds;
+} ProfileRow;
+
+struct Runtime {
+  Settings settings;
+  Stats stats;
+  Labels labels;
+  Context *contexts[1 + MAX_GPUS]; // the CPU, then each GPU; opened on first use
+  Context *current;
+
+  // The "file:line" of the running operation. The binding keeps it current when profiling, and
+  // sets it before an operation that can fail on the device.
+  Label site;
+  uint32_t capture; // the number of the capture in progress, else 0
+  uint32_t captures_made;
+  uint64_t walks; // numbers the walks over expressions
+  bool allow_scalar;
+  struct {
+    uint64_t seed, counter;
+  } random;
+
+  ProfileRow *profile; // filled while settings.profile is set
+  size_t profile_count, profile_capacity;
+
+  // Called once, with the reason, when no device was chosen and the CPU had to serve.
+  void (*on_fallback)(const char *reason);
+};

@@ -1,0 +1,188 @@
+#include "queue/queue.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "queue/recording.h"
+
+Status queue_refuse_capture(const Context *context, const char *what) {
+  if (!context->runtime->capture) return OK;
+  return fail("%s is not possible inside gpu.capture, which records work without running it; do "
+              "that outside, and carry results out with assign",
+              what);
+}
+
+Status queue_waited(Context *context, Status status) {
+  context->runtime->stats.syncs++;
+  if (context->lost) status = DEVICE_LOST;
+  if (status == OK && __atomic_load_n(&context->device->mailbox->fault.kind, __ATOMIC_ACQUIRE))
+    status = fault_report(context);
+  status = fault_check(context, status);
+  if (!context->main_stream->next || context->runtime->settings.sync) context->recent_count = 0;
+  return status;
+}
+
+static Status wait_for(Stream *stream) {
+  Device *device = stream->context->device;
+  TRY(device->ops->stream_wait(device, stream->handle));
+  stream->finished_turn = stream->turn - 1;
+  return OK;
+}
+
+Status queue_wait_stream(Stream *stream) {
+  TRY(queue_refuse_capture(stream->context, "waiting"));
+  return queue_waited(stream->context, wait_for(stream));
+}
+
+Status queue_wait(Context *context) { return queue_wait_stream(context->stream); }
+
+Status queue_wait_all(Context *context) {
+  TRY(queue_refuse_capture(context, "waiting"));
+  Status status = wait_for(context->main_stream);
+  for (Stream *stream = context->main_stream->next; stream && status == OK; stream = stream->next)
+    status = wait_for(stream);
+  status = queue_waited(context, status);
+  context->recent_count = 0;
+  return status;
+}
+
+void queue_note(Context *context, Origin origin) {
+  for (int i = context->recent_count - 1; i >= 0; i--)
+    if (context->recent[i].name == origin.name && context->recent[i].source == origin.source)
+      return;
+  if (context->recent_count == RECENT_LAUNCHES)
+    memmove(context->recent, context->recent + 1, (size_t)--context->recent_count * sizeof origin);
+  context->recent[context->recent_count++] = origin;
+}
+
+static Status profile_row(Runtime *runtime, Label name, ProfileRow **row) {
+  for (size_t i = 0; i < runtime->profile_count; i++) {
+    *row = &runtime->profile[i];
+    if ((*row)->name == name && (*row)->site == runtime->site) return OK;
+  }
+  if (!host_reserve(&runtime->profile, &runtime->profile_capacity, runtime->profile_count + 1,
+                    sizeof **row))
+    return fail_host_memory();
+  *row = &runtime->profile[runtime->profile_count++];
+  **row = (ProfileRow){.name = name, .site = runtime->site};
+  return OK;
+}
+
+static Status time_command(Context *context, const Command *command, DeviceEvent *events[2],
+                           double *seconds) {
+  Device *device = context->device;
+  DeviceStream *stream = context->stream->handle;
+  TRY(device->ops->event_create(device, true, &events[0]));
+  TRY(device->ops->event_create(device, true, &events[1]));
+  TRY(device->ops->event_record(device, events[0], stream));
+  TRY(device->ops->submit(device, stream, command));
+  TRY(device->ops->event_record(device, events[1], stream));
+  TRY(device->ops->event_wait(device, events[1]));
+  return device->ops->event_seconds(device, events[0], events[1], seconds);
+}
+
+static Status submit_profiled(Context *context, const Command *command, Label name) {
+  ProfileRow *row;
+  TRY(profile_row(context->runtime, name, &row));
+  DeviceEvent *events[2] = {0};
+  double seconds = 0;
+  Status status = time_command(context, command, events, &seconds);
+  for (int i = 0; i < 2; i++)
+    if (events[i]) context->device->ops->event_destroy(context->device, events[i]);
+  row->calls++;
+  row->seconds += seconds;
+  return status;
+}
+
+Status queue_refuse(Context *context) {
+  if (context->lost) return fault_report_lost(context);
+  if (context->runtime->capture)
+    return fail("gpu.capture records one device, and this work is on another (%s); move its "
+                "arrays with :to first",
+                context->device->info.id);
+  return OK;
+}
+
+Status queue_submit(Context *context, const Command *command, Origin origin) {
+  if (context->recording) return recording_add(context->recording, command, origin);
+  TRY(queue_refuse(context));
+  Runtime *runtime = context->runtime;
+  Device *device = context->device;
+  bool is_kernel = command->kind != COMMAND_COPY && command->kind != COMMAND_FILL;
+  if (is_kernel) queue_note(context, origin);
+  Status status = is_kernel && runtime->settings.profile
+                      ? submit_profiled(context, command, origin.name)
+                      : device->ops->submit(device, context->stream->handle, command);
+  if (status == FAILED && origin.source)
+    set_failure("kernel '%s' failed: %s", label_text(&runtime->labels, origin.name),
+                failure_message());
+  if (status != OK) return fault_check(context, status);
+  runtime->stats.launches += is_kernel;
+  runtime->stats.copies += command->kind == COMMAND_COPY;
+  return is_kernel && runtime->settings.sync ? queue_wait(context) : OK;
+}
+
+Status queue_copy(Context *context, void *to, const void *from, size_t bytes) {
+  Command command = {.kind = COMMAND_COPY, .copy = {to, from, bytes}};
+  return bytes ? queue_submit(context, &command, (Origin){0}) : OK;
+}
+
+Status queue_fill(Context *context, void *to, uint32_t pattern, int width, size_t count) {
+  Command command = {.kind = COMMAND_FILL, .fill = {to, pattern, width, count}};
+  return count ? queue_submit(context, &command, (Origin){0}) : OK;
+}
+
+// The bytes go up now, into a block that the graph keeps and copies from at each run.
+static Status record_upload(Context *context, void *to, const void *from, size_t bytes) {
+  Recording *recording = recording_pause(context);
+  Block *fixed = NULL;
+  Status status = scratch_alloc(context, bytes, &fixed);
+  if (status == OK) status = queue_upload(context, fixed->data, from, bytes);
+  recording_resume(context, recording);
+  if (status == OK) status = block_use(context, fixed, READ);
+  if (status == OK) status = queue_copy(context, to, fixed->data, bytes);
+  block_release(context, fixed);
+  return status;
+}
+
+Status queue_upload(Context *context, void *to, const void *from, size_t bytes) {
+  if (bytes == 0) return OK;
+  if (context->recording) return record_upload(context, to, from, bytes);
+  TRY(queue_refuse(context));
+  Device *device = context->device;
+  Stats *stats = &context->runtime->stats;
+  double start = clock_seconds();
+  TRY(fault_check(context, device->ops->upload(device, context->stream->handle, to, from, bytes)));
+  stats->transfer_seconds += clock_seconds() - start;
+  stats->copies++;
+  stats->uploaded_bytes += bytes;
+  return OK;
+}
+
+Status queue_download(Context *context, void *to, const void *from, size_t bytes) {
+  TRY(queue_refuse_capture(context, "reading a value"));
+  if (bytes == 0) return queue_wait(context);
+  TRY(queue_refuse(context));
+  Device *device = context->device;
+  Stats *stats = &context->runtime->stats;
+  double start = clock_seconds();
+  Status status = device->ops->download(device, context->stream->handle, to, from, bytes);
+  stats->transfer_seconds += clock_seconds() - start;
+  stats->copies++;
+  stats->downloaded_bytes += bytes;
+  return queue_waited(context, status);
+}
+
+Status queue_keep(Context *context, void (*release)(void *), void *object) {
+  Status status = OK;
+  if (context->recording) status = recording_keep_object(context->recording, release, object);
+  if (!context->recording || status != OK) release(object);
+  return status;
+}
+
+FaultLink queue_fault_link(const Context *context) {
+  return (FaultLink){.record = &context->device->mailbox->fault,
+                     .claim = context->device->fault_claim,
+                     .source = context->runtime->site};
+}

@@ -1,0 +1,131 @@
+#include "runtime/runtime.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "array/buffer.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "compile/compiler.h"
+#include "queue/builtin.h"
+#include "queue/queue.h"
+#include "runtime/capture.h"
+
+enum { CONTEXT_SLOTS = 1 + MAX_GPUS };
+
+Status runtime_create(Runtime **result) {
+  Runtime *runtime = host_zalloc(1, sizeof *runtime);
+  if (!runtime) return fail_host_memory();
+  Status status = settings_load(&runtime->settings);
+  if (status != OK) {
+    runtime_destroy(runtime);
+    return status;
+  }
+  runtime->allow_scalar = true;
+  if (getentropy(&runtime->random.seed, sizeof runtime->random.seed) != 0)
+    runtime->random.seed = (uint64_t)(clock_seconds() * 1e9);
+  *result = runtime;
+  return OK;
+}
+
+static void close_context(Context *context) {
+  Device *device = context->device;
+  if (device) {
+    if (context->recording) capture_abandon(context);
+    streams_drain(context);
+    buffers_close(context);
+    streams_close(context);
+    pool_trim(context);
+    if (context->compiler) {
+      builtins_close(context);
+      compiler_close(context->compiler);
+    }
+    device->ops->close(device);
+  }
+  host_free(context->compiler);
+  host_free(context->lost);
+  host_free(context);
+}
+
+void runtime_destroy(Runtime *runtime) {
+  for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
+    if (runtime->contexts[slot]) close_context(runtime->contexts[slot]);
+  labels_free(&runtime->labels);
+  settings_free(&runtime->settings);
+  host_free(runtime->profile);
+  host_free(runtime);
+}
+
+static Status start_context(Context *context, int slot) {
+  Runtime *runtime = context->runtime;
+  Device *device;
+  TRY(slot ? cuda_device_open(slot - 1, &device) : cpu_device_open(&runtime->settings, &device));
+  context->device = device;
+  context->compiler = host_alloc(sizeof *context->compiler);
+  if (!context->compiler) return fail_host_memory();
+  *context->compiler =
+      (Compiler){.device = device, .settings = &runtime->settings, .stats = &runtime->stats};
+  return stream_acquire(context, &context->stream);
+}
+
+static Status open_context(Runtime *runtime, int slot, Context **result) {
+  if (!runtime->contexts[slot]) {
+    Context *context = host_zalloc(1, sizeof *context);
+    if (!context) return fail_host_memory();
+    context->runtime = runtime;
+    Status status = start_context(context, slot);
+    if (status != OK) {
+      close_context(context);
+      return status;
+    }
+    runtime->contexts[slot] = context;
+  }
+  *result = runtime->contexts[slot];
+  return OK;
+}
+
+// -1 for anything but "cuda" and "cuda:N".
+static long gpu_ordinal(const char *id) {
+  if (strcmp(id, "cuda") == 0) return 0;
+  if (strncmp(id, "cuda:", 5) != 0 || !isdigit((unsigned char)id[5])) return -1;
+  char *end;
+  long ordinal = strtol(id + 5, &end, 10);
+  return *end ? -1 : ordinal;
+}
+
+Status runtime_context(Runtime *runtime, const char *id, Context **context) {
+  if (strcmp(id, "cpu") == 0) return open_context(runtime, 0, context);
+  long ordinal = gpu_ordinal(id);
+  if (ordinal < 0) return fail("unknown device '%.40s'; use \"cuda\", \"cuda:N\" or \"cpu\"", id);
+  int count;
+  if (cuda_device_count(&count) != OK)
+    return fail("device '%s' is not available: %s", id, failure_message());
+  if (ordinal >= count || ordinal >= MAX_GPUS)
+    return fail("device '%s' is not available: there are %d GPUs, numbered from 0; see "
+                "gpu.devices()",
+                id, count);
+  return open_context(runtime, 1 + (int)ordinal, context);
+}
+
+Status runtime_choose(Runtime *runtime) {
+  if (runtime->settings.device)
+    return runtime_context(runtime, runtime->settings.device, &runtime->current);
+  int count;
+  if (cuda_device_count(&count) == OK) return open_context(runtime, 1, &runtime->current);
+  if (runtime->on_fallback) runtime->on_fallback(failure_message());
+  runtime->on_fallback = NULL;
+  return open_context(runtime, 0, &runtime->current);
+}
+
+Status runtime_sync(Runtime *runtime) {
+  for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
+    if (runtime->contexts[slot]) TRY(queue_wait_all(runtime->contexts[slot]));
+  return OK;
+}
+
+void runtime_trim(Runtime *runtime) {
+  for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
+    if (runtime->contexts[slot]) pool_trim(runtime->contexts[slot]);
+}

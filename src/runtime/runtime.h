@@ -1,0 +1,25 @@
+// The life of a runtime and of its contexts. Creating one starts no driver.
+#pragma once
+
+#include "queue/context.h"
+
+Status runtime_create(Runtime **result);
+
+// Waits for work in flight. Kernels, lists and graphs must be gone; stray buffers are freed here.
+void runtime_destroy(Runtime *runtime);
+
+// The context for "cpu", "cuda" or "cuda:N", opened on first use.
+Status runtime_context(Runtime *runtime, const char *id, Context **context);
+
+Status runtime_choose(Runtime *runtime);
+
+// Where new arrays go. Assign runtime->current to change it.
+static inline Status runtime_current(Runtime *runtime, Context **context) {
+  if (!runtime->current) TRY(runtime_choose(runtime));
+  *context = runtime->current;
+  return OK;
+}
+
+// Each covers every open context.
+Status runtime_sync(Runtime *runtime);
+void runtime_trim(Runtime *runtime);

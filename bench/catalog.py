@@ -1,47 +1,13 @@
 """Every row of the benchmark: its name, inputs, peers and target, declared once."""
 
-from dataclasses import dataclass, replace
+import importlib
+import pkgutil
+from dataclasses import replace
 from functools import partial
 
+import families
 from inputs import Input
-
-OURS = "gpulua"
-REFERENCE = "numpy"
-DRIVER = "driver"
-EAGER = ("cupy", "torch")
-ALL = (*EAGER, "torch.compile", "jax.jit")
-
-# The batches behind each median, after one more that warms up.
-BATCHES = 5
-# A call slower than SLOW_CALL gets batches of about SLOW_BATCH, so that no cliff stalls the run.
-SLOW_CALL_SECONDS = 1e-3
-SLOW_BATCH_SECONDS = 0.03
-
-
-@dataclass(frozen=True)
-class Row:
-    section: str
-    name: str
-    title: str
-    arguments: tuple = ()  # an Input becomes an array; anything else is passed as it is
-    target: float | None = None  # our time over the fastest rival's, at most
-    workload: str = ""  # the function that every side defines; the row's name unless told
-    peers: tuple = ALL
-    rivals: tuple = ()  # the peers that the target is about; all of them unless told
-    calls: int = 20  # in one batch
-    tolerance: float = 1e-4
-    result: str = "array"  # or "pointwise", "number", "positions", "random"
-    memory_target: float | None = None  # such a row gets a process of its own
-    runner: str = "command"  # or "embedded", "process"
-    peer_row: str = ""  # the row whose peer times serve this one too
-
-    def __post_init__(self):
-        object.__setattr__(self, "workload", self.workload or self.name)
-        object.__setattr__(self, "rivals", self.rivals or self.peers)
-
-
-def arrays(count, *shape, dtype="float32"):
-    return tuple(Input(seed, shape, dtype) for seed in range(count))
+from row import DRIVER, EAGER, Row, arrays
 
 
 def launch_rows(side):
@@ -150,8 +116,8 @@ def dtype_rows(row, side):
     return rows
 
 
-def cliff_rows(side):
-    row = partial(Row, "No cliffs", target=1.25, peers=("torch",), calls=10)
+def layout_rows(side):
+    row = partial(Row, "Other dtypes and layouts", target=1.25, peers=("torch",), calls=10)
     size = side * side
     pair, (matrix,) = arrays(2, size), arrays(1, side, side)
     odd, odd_other = Input(0, (side - 1, side + 1)), Input(1, (side + 1, side - 1))
@@ -183,7 +149,7 @@ def cliff_rows(side):
     ]  # fmt: skip
 
 
-def family_rows(side):
+def other_rows(side):
     """One row for each family of operations that the rows above leave out, on 2^24 elements."""
     row = partial(Row, "Other operations", peers=EAGER, calls=10)
     half = side // 2
@@ -223,9 +189,17 @@ def family_rows(side):
     ]  # fmt: skip
 
 
+def family_rows(side):
+    return [
+        replace(row, family=module.name)
+        for module in pkgutil.iter_modules(families.__path__)
+        for row in importlib.import_module(f"families.{module.name}").rows(side)
+    ]
+
+
 def all_rows(tiny=False):
     side = 64 if tiny else 8192
     overhead = launch_rows(side) + small_rows()
     rows = overhead + large_rows(side) + transfer_rows(side) + embedded_rows(overhead)
-    rows += program_rows(side) + cliff_rows(side) + family_rows(side)
+    rows += program_rows(side) + layout_rows(side) + other_rows(side) + family_rows(side)
     return [replace(row, calls=min(row.calls, 2)) for row in rows] if tiny else rows

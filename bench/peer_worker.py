@@ -9,14 +9,16 @@ import time
 from functools import cache
 from pathlib import Path
 
-from catalog import BATCHES, REFERENCE, SLOW_BATCH_SECONDS, SLOW_CALL_SECONDS, all_rows
+from catalog import all_rows
 from inputs import Input
+from row import BATCHES, REFERENCE, SLOW_BATCH_SECONDS, SLOW_CALL_SECONDS, TORCH_LIBRARY
 
 LIBRARIES = {
     REFERENCE: ("reference", "Reference"),
     "cupy": ("with_cupy", "CuPy"),
     "torch": ("with_torch", "Torch"),
     "torch.compile": ("with_torch", "CompiledTorch"),
+    TORCH_LIBRARY: ("with_torch", "TorchLibrary"),
     "jax.jit": ("with_jax", "Jax"),
     "numba": ("with_numba", "Numba"),
 }

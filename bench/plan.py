@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from catalog import BATCHES, DRIVER, OURS, REFERENCE, SLOW_BATCH_SECONDS, SLOW_CALL_SECONDS
 from digest import PROBES
 from inputs import Input
+from row import BATCHES, DRIVER, OURS, REFERENCE, SLOW_BATCH_SECONDS, SLOW_CALL_SECONDS
 from workers import Worker
 
 BENCH = Path(__file__).resolve().parent
@@ -63,6 +63,7 @@ def lua_command(setup, rows):
             {
                 "name": row.name,
                 "workload": row.workload,
+                "family": row.family,
                 "calls": row.calls,
                 "result": row.result,
                 "memory": row.memory_target is not None,

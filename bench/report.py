@@ -15,6 +15,7 @@ LABELS = {
     "cupy": "CuPy",
     "torch": "PyTorch",
     "torch.compile": "torch.compile",
+    "torch.library": "PyTorch's own function",
     "jax.jit": "jax.jit",
     "numba": "Numba",
 }

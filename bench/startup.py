@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-from catalog import DRIVER, OURS
+from row import DRIVER, OURS
 
 EXPECTED = 2048.0
 RUNS = 3

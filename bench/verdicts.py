@@ -1,7 +1,7 @@
 """Turns raw results into the report's lines: checked values, ratios, and met or missed."""
 
-from catalog import OURS, REFERENCE
 from digest import difference
+from row import OURS, REFERENCE
 
 
 def outcome(row, facts, reference, quantity):

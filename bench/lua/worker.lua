@@ -1,7 +1,7 @@
 -- The worker for gpulua, under the command or the embedded host. workers.py describes what it
 -- prints. Its one argument is a file that returns the plan.
 local folder = arg[0]:match("^(.*)/") or "."
-package.path = folder .. "/?.lua;" .. package.path
+package.path = folder .. "/?.lua;" .. folder .. "/../?.lua;" .. package.path
 
 local gpu = require "gpulua"
 local json = require "json"
@@ -39,11 +39,17 @@ local function bind(row)
   for index, argument in ipairs(row.arguments) do
     arguments[index] = load_argument(argument)
   end
-  local a, b, c = table.unpack(arguments)
-  if stateful[row.workload] then return stateful[row.workload](a, b, c) end
-  local workload = assert(workloads[row.workload] or programs[row.workload], "no such workload")
+  local prepare = stateful[row.workload]
+  local workload = workloads[row.workload] or programs[row.workload]
+  if row.family ~= "" then
+    local family = require("families." .. row.family)
+    prepare, workload = family["prepare_" .. row.workload], family[row.workload]
+  end
+  if prepare then return prepare(table.unpack(arguments)) end
+  assert(workload, "no such workload")
+  local a, b, c, d, e, f = table.unpack(arguments)
   return function()
-    return workload(a, b, c)
+    return workload(a, b, c, d, e, f)
   end
 end
 

@@ -1,8 +1,10 @@
 """What the worker asks of a Python library."""
 
+import importlib
 import math
 from functools import partial
 from pathlib import Path
+from types import MethodType
 
 from digest import places
 from peers.programs import Programs
@@ -19,6 +21,7 @@ class Library(Workloads, Programs):
     """
 
     xp = None
+    dialects = ()  # a family's NAME_DIALECT is chosen before its NAME
 
     def versions(self):
         return {self.xp.__name__: self.xp.__version__}
@@ -26,10 +29,23 @@ class Library(Workloads, Programs):
     def compile(self, function):
         return function
 
+    def find(self, row):
+        """Returns the row's workload, and whether it is one that has state."""
+        names = {f"prepare_{row.workload}": True, row.workload: False}
+        if not row.family:
+            return next((getattr(self, x), names[x]) for x in names if hasattr(self, x))
+        family = importlib.import_module(f"families.{row.family}")
+        for ending in (*(f"_{dialect}" for dialect in self.dialects), ""):
+            for name, has_state in names.items():
+                if function := getattr(family, name + ending, None):
+                    return MethodType(function, self), has_state
+        raise LookupError(f"families/{row.family}.py has no {row.workload}")
+
     def bind(self, row, arguments):
-        if prepare := getattr(self, f"prepare_{row.workload}", None):
-            return prepare(*arguments)
-        step = partial(self.compile(getattr(self, row.workload)), *arguments)
+        workload, has_state = self.find(row)
+        if has_state:
+            return workload(*arguments)
+        step = partial(self.compile(workload), *arguments)
         return (lambda: step().item()) if row.result == "number" else step, None
 
     def first_run(self, row, arguments):
@@ -41,6 +57,8 @@ class Library(Workloads, Programs):
         return step, facts | {"digest": self.digest(row, outcome() if outcome else result)}
 
     def digest(self, row, result):
+        if isinstance(result, tuple):
+            result = result[0]
         if isinstance(result, float):
             return {"size": 1, "values": [result] * len(places(1))}
         size = math.prod(result.shape)

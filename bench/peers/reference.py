@@ -15,6 +15,7 @@ def accumulator(a):
 
 class Reference(Library):
     xp = np
+    dialects = ("numpy",)
     erf = staticmethod(np.vectorize(math.erf))
 
     def __init__(self):
@@ -27,14 +28,19 @@ class Reference(Library):
         pass
 
     def first_run(self, row, arguments):
-        workload = getattr(self, row.workload)
+        workload, has_state = self.find(row)
         if row.result == "pointwise":
             # Only the places that the digest looks at need computing.
             size = arguments[0].size
             result = workload(*(each.reshape(-1)[places(size)] for each in arguments))
             digest = {"size": size, "values": result.tolist()}
         else:
-            result = np.asarray(workload(*arguments))
+            result = workload(*arguments)
+            if has_state:
+                step, outcome = result
+                stepped = step()
+                result = outcome() if outcome else stepped
+            result = np.asarray(result[0] if isinstance(result, tuple) else result)
             digest = self.digest(row, result)
         digest["integer"] = result.dtype.kind == "i" and row.result != "random"
         return None, {"digest": digest}

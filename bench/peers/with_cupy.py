@@ -9,6 +9,7 @@ from peers.library import SAXPY_SOURCE, Library
 
 class CuPy(Library):
     xp = cupy
+    dialects = ("cupy",)
     erf = staticmethod(erf)
 
     def __init__(self):

@@ -11,6 +11,7 @@ from peers.library import Library
 
 class Jax(Library):
     xp = jnp
+    dialects = ("jax",)
     erf = staticmethod(jax.lax.erf)
 
     def versions(self):

@@ -19,6 +19,7 @@ def saxpy(y, x, scale, count):
 
 class Numba(Library):
     xp = numba
+    dialects = ("numba",)
 
     def to_device(self, values):
         return cuda.to_device(values.copy())

@@ -9,6 +9,7 @@ from peers.library import Library
 
 class Torch(Library):
     xp = torch
+    dialects = ("torch",)
     placement: ClassVar = {"device": "cuda"}
 
     def __init__(self):
@@ -78,6 +79,10 @@ class Torch(Library):
 
     def randint(self, size):
         return torch.randint(0, 100, (size,), device="cuda")
+
+
+class TorchLibrary(Torch):
+    dialects = ("library", "torch")
 
 
 class CompiledTorch(Torch):

@@ -1,0 +1,1 @@
+"""Rows that come with their workloads: NAME.py for the peers, and NAME.lua for gpulua."""

@@ -25,8 +25,9 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_path(GPULUA_XXHASH_INCLUDE xxhash.h HINTS ENV CPATH REQUIRED)
-set(gpulua_packages libzip>=1.5 libpng>=1.6)
+set(gpulua_packages libzip>=1.5 libpng>=1.6 libjpeg libcjson)
 pkg_check_modules(gpulua_packages REQUIRED IMPORTED_TARGET ${gpulua_packages})
+find_library(GPULUA_CSV_LIBRARY csv HINTS ENV LIBRARY_PATH REQUIRED) # it has no pkg-config file
 
 function(embed_folder folder table)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS "${folder}/*")
@@ -48,8 +49,8 @@ target_include_directories(gpulua_core SYSTEM PRIVATE "${GPULUA_XXHASH_INCLUDE}"
 # A launch makes dozens of calls into Lua, and each would pass through a stub.
 target_compile_options(gpulua_core PRIVATE -fno-plt)
 target_compile_definitions(gpulua_core PUBLIC _GNU_SOURCE "GPULUA_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(gpulua_core PUBLIC PkgConfig::gpulua_packages Threads::Threads
-  ${CMAKE_DL_LIBS} m)
+target_link_libraries(gpulua_core PUBLIC PkgConfig::gpulua_packages "${GPULUA_CSV_LIBRARY}"
+  Threads::Threads ${CMAKE_DL_LIBS} m)
 include(cmake/cuda.cmake)
 include(cmake/libraries.cmake)
 

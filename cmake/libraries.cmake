@@ -22,7 +22,7 @@ set_target_properties(gpulua PROPERTIES
 # An archive hides nothing, so this one holds a single object, linked in advance, whose other names
 # are local. That keeps the CUDA runtime under CUB's sort apart from the host's, too.
 set(archives "")
-set(system_libraries pthread ${CMAKE_DL_LIBS} m)
+set(system_libraries csv pthread ${CMAKE_DL_LIBS} m)
 if(TARGET gpulua_cub)
   set(archives "$<TARGET_FILE:gpulua_cub>" "${GPULUA_CUDA_RUNTIME}")
   list(APPEND system_libraries stdc++ rt)

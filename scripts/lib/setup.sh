@@ -35,6 +35,9 @@ missing_for_build() {
   has_header xxhash.h || echo libxxhash-dev
   has_library libzip || echo libzip-dev
   has_library libpng || echo libpng-dev
+  has_library libjpeg || echo libjpeg-dev
+  has_library libcjson || echo libcjson-dev
+  has_header csv.h || echo libcsv-dev
 }
 
 missing_for_tests() {

@@ -1,6 +1,8 @@
 # Adds the CUDA device to gpulua_core. It needs only the toolkit's headers, since the driver, NVRTC
 # and cuBLAS are loaded at run time. CUB's sort is the one part that needs nvcc.
 
+set(wheels "${PROJECT_SOURCE_DIR}/.cache/cuda") # where scripts/run puts NVIDIA's wheels
+
 # The cubin spares the GPU at hand a slow first sort, and the PTX serves every other.
 function(default_cuda_architectures nvcc result)
   execute_process(COMMAND "${nvcc}" --list-gpu-arch OUTPUT_VARIABLE listing)
@@ -113,8 +115,8 @@ function(add_cuda_device)
   list(FILTER sources EXCLUDE REGEX "/absent\\.c$")
   target_sources(gpulua_core PRIVATE ${sources})
   target_include_directories(gpulua_core SYSTEM PRIVATE "${GPULUA_CUDA_INCLUDE}")
-  set_source_files_properties(src/device/cuda/toolkit.c PROPERTIES
-    COMPILE_DEFINITIONS "TOOLKIT_ROOT=\"${toolkit}\"")
+  set_source_files_properties(src/device/cuda/places.c PROPERTIES
+    COMPILE_DEFINITIONS "TOOLKIT_ROOT=\"${toolkit}\";FETCHED_WHEELS=\"${wheels}\"")
   if(GPULUA_CUB AND EXISTS "${PROJECT_SOURCE_DIR}/src/device/cuda/sort.cu")
     add_cub_sort("${toolkit}")
   endif()

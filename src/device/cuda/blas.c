@@ -1,10 +1,6 @@
 // Matrix products through cuBLAS, which is loaded when the first one is asked for.
 #include <cublas_v2.h>
 #include <limits.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "device/cuda/gpu.h"
 #include "device/cuda/toolkit.h"
@@ -20,49 +16,31 @@
   X(GemmEx)                                                                                        \
   X(GemmStridedBatchedEx)
 
-// Constant after the one attempt to load.
 static struct {
 #define DECLARE(name) __typeof__(cublas##name) *name;
   BLAS_FUNCTIONS(DECLARE)
 #undef DECLARE
-  bool loaded;
 } blas;
-static ToolkitLibrary library = {.title = "cuBLAS", .stem = "libcublas"};
-static pthread_once_t load_once = PTHREAD_ONCE_INIT;
-static char load_failure[512];
-
-// A host may close its state from an exit handler that runs after cuBLAS has torn itself down.
-static atomic_bool exiting;
-static void mark_exiting(void) { exiting = true; }
-
-static void load(void) {
-  static const ToolkitSymbol SYMBOLS[] = {
+static const ToolkitSymbol SYMBOLS[] = {
 #define ENTRY(name) {"cublas" #name, &blas.name},
-      BLAS_FUNCTIONS(ENTRY){0},
+    BLAS_FUNCTIONS(ENTRY){0},
 #undef ENTRY
-  };
-  blas.loaded = toolkit_load(&library, SYMBOLS) == OK;
-  if (blas.loaded)
-    atexit(mark_exiting);
-  else
-    snprintf(load_failure, sizeof load_failure, "%s", failure_message());
-}
+};
+static ToolkitImports imports = {.library = LIBRARY_CUBLAS, .symbols = SYMBOLS};
 
 Status blas_version(Text *version) {
-  pthread_once(&load_once, load);
-  if (!blas.loaded) return fail("%s", load_failure);
+  TRY(toolkit_load(&imports));
   int major = 0, minor = 0, patch = 0;
   blas.GetProperty(MAJOR_VERSION, &major);
   blas.GetProperty(MINOR_VERSION, &minor);
   blas.GetProperty(PATCH_LEVEL, &patch);
-  text_format(version, "%d.%d.%d (%s)", major, minor, patch, library.path);
+  text_format(version, "%d.%d.%d (%s)", major, minor, patch, toolkit_path(LIBRARY_CUBLAS));
   return OK;
 }
 
 // The default mode never rounds float32 to TF32. The flag keeps partial sums of halves in float.
 static bool create_handle(Gpu *gpu) {
-  pthread_once(&load_once, load);
-  if (!blas.loaded || gpu_enter(gpu) != OK) return false;
+  if (toolkit_load(&imports) != OK || gpu_enter(gpu) != OK) return false;
   cublasHandle_t handle;
   if (blas.Create_v2(&handle) == CUBLAS_STATUS_SUCCESS) {
     cublasMath_t mode = CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
@@ -76,12 +54,12 @@ static bool create_handle(Gpu *gpu) {
 }
 
 void blas_close(Gpu *gpu) {
-  if (gpu->blas && !exiting) blas.Destroy_v2(gpu->blas);
+  if (gpu->blas && !toolkit_is_exiting()) blas.Destroy_v2(gpu->blas);
 }
 
 bool gpu_can_matmul(Device *device, const Matmul *matmul) {
   Gpu *gpu = as_gpu(device);
-  if (!dtype_is_float(matmul->dtype) || driver.forked || exiting) return false;
+  if (!dtype_is_float(matmul->dtype) || driver.forked || toolkit_is_exiting()) return false;
   if (matmul->dtype == BFLOAT16 && gpu->architecture < 80) return false;
   const int64_t sizes[] = {matmul->m,     matmul->n,         matmul->k,
                            matmul->batch, matmul->a.leading, matmul->b.leading};

@@ -2,16 +2,18 @@
 #include "device/cuda/compile.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <nvrtc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/apart.h"
 #include "base/embedded.h"
 #include "base/memory.h"
+#include "device/cuda/places.h"
 #include "device/cuda/toolkit.h"
 #include "device/options.h"
 
@@ -32,7 +34,7 @@
   X(GetPTXSize)                                                                                    \
   X(GetPTX)
 
-enum { MAX_ARCHITECTURES = 128, MAX_DEFAULT_OPTIONS = 5 };
+enum { MAX_ARCHITECTURES = 128, MAX_DEFAULT_OPTIONS = 16 };
 
 // Filled under the lock, and constant once `loaded`.
 static struct {
@@ -42,9 +44,8 @@ static struct {
   bool loaded;
   int major, minor;
   int architectures[MAX_ARCHITECTURES], architecture_count;
-  char include[PATH_MAX + 8], include_cccl[PATH_MAX + 8]; // options; empty without the headers
+  Text header_folders; // each ended by a zero byte
 } nvrtc;
-static ToolkitLibrary library = {.title = "NVRTC", .stem = "libnvrtc"};
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static Status check(nvrtcResult result) {
@@ -57,24 +58,9 @@ static Status check(nvrtcResult result) {
 static void preload_builtins(void) {
   char name[64], path[PATH_MAX];
   snprintf(name, sizeof name, "libnvrtc-builtins.so.%d.%d", nvrtc.major, nvrtc.minor);
-  toolkit_beside(&library, name, path);
-  if (path[0]) dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-}
-
-static void find_headers(void) {
-  // The last is for CUDA 12's Python wheels.
-  static const char *const PLACES[] = {"../include/cuda_fp16.h", "../../include/cuda_fp16.h",
-                                       "../../cuda_runtime/include/cuda_fp16.h"};
-  for (size_t i = 0; i < sizeof PLACES / sizeof *PLACES; i++) {
-    char path[PATH_MAX], folder[PATH_MAX];
-    toolkit_beside(&library, PLACES[i], path);
-    if (access(path, R_OK) != 0) continue;
-    *strrchr(path, '/') = '\0';
-    if (!realpath(path, folder)) continue;
-    snprintf(nvrtc.include, sizeof nvrtc.include, "-I%s", folder);
-    snprintf(nvrtc.include_cccl, sizeof nvrtc.include_cccl, "-I%s/cccl", folder);
-    return;
-  }
+  const char *library = toolkit_path(LIBRARY_NVRTC);
+  snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(library, '/') - library), library, name);
+  dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 }
 
 static Status load_unguarded(void) {
@@ -83,14 +69,17 @@ static Status load_unguarded(void) {
       NVRTC_FUNCTIONS(ENTRY){0},
 #undef ENTRY
   };
-  TRY(toolkit_load(&library, SYMBOLS));
+  static ToolkitImports imports = {.library = LIBRARY_NVRTC, .symbols = SYMBOLS};
+  TRY(toolkit_load(&imports));
   TRY(check(nvrtc.Version(&nvrtc.major, &nvrtc.minor)));
   TRY(check(nvrtc.GetNumSupportedArchs(&nvrtc.architecture_count)));
   if (nvrtc.architecture_count > MAX_ARCHITECTURES)
     return fail("NVRTC lists more than %d architectures", MAX_ARCHITECTURES);
   TRY(check(nvrtc.GetSupportedArchs(nvrtc.architectures)));
   preload_builtins();
-  find_headers();
+  text_free(&nvrtc.header_folders);
+  places_add_headers(toolkit_path(LIBRARY_NVRTC), &nvrtc.header_folders);
+  TRY(text_status(&nvrtc.header_folders));
   nvrtc.loaded = true;
   return OK;
 }
@@ -103,21 +92,18 @@ static Status load(void) {
 }
 
 Status nvrtc_describe(int architecture, Text *description) {
-  pthread_mutex_lock(&lock);
-  Status status = toolkit_find(&library);
-  pthread_mutex_unlock(&lock);
-  TRY(status);
+  TRY(toolkit_find(LIBRARY_NVRTC));
+  const char *path = toolkit_path(LIBRARY_NVRTC);
   struct stat file;
-  if (stat(library.path, &file) != 0)
-    return fail("NVRTC (%s) has gone; reinstall the CUDA toolkit", library.path);
-  text_format(description, "sm_%d, %s, %lld bytes, modified %lld\n", architecture, library.path,
+  if (stat(path, &file) != 0) return fail("NVRTC (%s) has gone; reinstall the CUDA toolkit", path);
+  text_format(description, "sm_%d, %s, %lld bytes, modified %lld\n", architecture, path,
               (long long)file.st_size, (long long)file.st_mtime);
   return text_status(description);
 }
 
 Status nvrtc_version(Text *version) {
   TRY(load());
-  text_format(version, "%d.%d (%s)", nvrtc.major, nvrtc.minor, library.path);
+  text_format(version, "%d.%d (%s)", nvrtc.major, nvrtc.minor, toolkit_path(LIBRARY_NVRTC));
   return OK;
 }
 
@@ -138,9 +124,10 @@ static Status target_option(int architecture, char *option, size_t size) {
     if (nvrtc.architectures[i] <= architecture && nvrtc.architectures[i] > best)
       best = nvrtc.architectures[i];
   if (!best)
-    return fail("NVRTC %d.%d no longer compiles for this GPU (sm_%d); set CUDA_HOME to an older "
-                "CUDA toolkit",
-                nvrtc.major, nvrtc.minor, architecture);
+    return fail(
+        "NVRTC %d.%d no longer compiles for this GPU (sm_%d); run `pip install "
+        "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12`, or set CUDA_HOME to a CUDA 12 toolkit",
+        nvrtc.major, nvrtc.minor, architecture);
   snprintf(option, size, "-arch=%s_%d", best == architecture ? "sm" : "compute", best);
   return OK;
 }
@@ -192,6 +179,18 @@ static Status explain_failure(nvrtcProgram program, nvrtcResult result, Text *lo
   return status;
 }
 
+typedef struct {
+  nvrtcProgram program;
+  int option_count;
+  const char **options;
+  nvrtcResult result;
+} Compilation;
+
+static void compile_program(void *context) {
+  Compilation *call = context;
+  call->result = nvrtc.CompileProgram(call->program, call->option_count, call->options);
+}
+
 static Status run(nvrtcProgram program, const char *target, const CompileRequest *request,
                   Text *log) {
   const char **options =
@@ -203,12 +202,16 @@ static Status run(nvrtcProgram program, const char *target, const CompileRequest
   if (!has_option(request, "-std", "--std")) options[count++] = "-std=c++17";
   if (!has_option(request, "-default-device", "--device-as-default-execution-space"))
     options[count++] = "-default-device";
-  if (nvrtc.include[0]) {
-    options[count++] = nvrtc.include;
-    options[count++] = nvrtc.include_cccl;
+  const Text *folders = &nvrtc.header_folders;
+  for (size_t at = 0; at < folders->length; at += strlen(folders->data + at) + 1) {
+    options[count++] = "-I";
+    options[count++] = folders->data + at;
   }
-  nvrtcResult result = nvrtc.CompileProgram(program, count, options);
+  Compilation call = {program, count, options, NVRTC_SUCCESS};
+  Status status = run_apart(compile_program, &call);
   host_free(options);
+  TRY(status);
+  nvrtcResult result = call.result;
   return result == NVRTC_SUCCESS ? OK : explain_failure(program, result, log);
 }
 

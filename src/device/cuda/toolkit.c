@@ -1,61 +1,88 @@
-// Looks in LD_LIBRARY_PATH, under CUDA_HOME and CUDA_PATH, in the toolkit of the build and in the
-// usual folders. The loader itself is asked last, because it can only answer by loading.
 #include "device/cuda/toolkit.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "device/cuda/driver.h"
+#include "device/cuda/places.h"
 
-enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 13 };
+enum { OLDEST_CUDA = 12, NEWEST_CUDA = 13, OLDEST_GPU_OF_NEWEST_CUDA = 75 };
+
+static const struct {
+  const char *title, *stem;
+  int sonames[2];          // under CUDA 12 and 13
+  const char *wheel;       // its folder among CUDA 12's wheels
+  const char *packages[2]; // on PyPI, under CUDA 12 and 13
+} KNOWN[LIBRARY_COUNT] = {
+    // clang-format off
+    {"NVRTC", "libnvrtc", {12, 13}, "cuda_nvrtc", {"nvidia-cuda-nvrtc-cu12", "nvidia-cuda-nvrtc"}},
+    {"cuBLAS", "libcublas", {12, 13}, "cublas", {"nvidia-cublas-cu12", "nvidia-cublas"}},
+    {"cuBLASLt", "libcublasLt", {12, 13}, "cublas", {"nvidia-cublas-cu12", "nvidia-cublas"}},
+    {"cuFFT", "libcufft", {11, 12}, "cufft", {"nvidia-cufft-cu12", "nvidia-cufft"}},
+    {"cuSOLVER", "libcusolver", {11, 12}, "cusolver", {"nvidia-cusolver-cu12", "nvidia-cusolver"}},
+    {"cuSPARSE", "libcusparse", {12, 12}, "cusparse", {"nvidia-cusparse-cu12", "nvidia-cusparse"}},
+    {"NCCL", "libnccl", {2, 2}, "nccl", {"nvidia-nccl-cu12", "nvidia-nccl-cu13"}},
+    // clang-format on
+};
+
+// Set under the lock, once each.
+static struct {
+  char path[PATH_MAX];
+  void *handle;
+  char failure[1024]; // kept, since a caller with a way of its own asks at every operation
+} chosen[LIBRARY_COUNT];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool exiting;
 
 typedef struct {
-  const char *stem;
-  int newest, oldest; // major versions
+  ToolkitLibrary library;
+  int newest, oldest; // major versions of CUDA
   char *path;
 } Search;
 
-static bool search_folder(const Search *search, const char *folder, size_t length,
-                          const char *below) {
-  for (int major = search->newest; length > 0 && major >= search->oldest; major--) {
+static int soname(ToolkitLibrary library, int cuda) {
+  return KNOWN[library].sonames[cuda - OLDEST_CUDA];
+}
+
+static bool has_linker(const char *folder, int cuda) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/libnvJitLink.so.%d", folder, cuda);
+  return access(path, F_OK) == 0;
+}
+
+// Some sonames are the same under both versions of CUDA, so a neighbour's has to tell.
+static bool may_belong_to(ToolkitLibrary library, const char *folder, int cuda) {
+  int other = OLDEST_CUDA + NEWEST_CUDA - cuda;
+  return soname(library, cuda) != soname(library, other) || has_linker(folder, cuda) ||
+         !has_linker(folder, other);
+}
+
+static bool search_folder(const char *folder, void *context) {
+  const Search *search = context;
+  for (int cuda = search->newest; cuda >= search->oldest; cuda--) {
     char path[PATH_MAX];
-    int needed = snprintf(path, sizeof path, "%.*s%s/%s.so.%d", (int)length, folder, below,
-                          search->stem, major);
-    if (needed < PATH_MAX && realpath(path, search->path)) return true;
+    int needed = snprintf(path, sizeof path, "%s/%s.so.%d", folder, KNOWN[search->library].stem,
+                          soname(search->library, cuda));
+    if (needed < PATH_MAX && realpath(path, search->path) &&
+        may_belong_to(search->library, folder, cuda))
+      return true;
   }
   return false;
 }
 
-static bool search_library_path(const Search *search) {
-  for (const char *folder = secure_getenv("LD_LIBRARY_PATH"); folder && *folder;) {
-    size_t length = strcspn(folder, ":");
-    if (search_folder(search, folder, length, "")) return true;
-    folder += length + (folder[length] == ':');
-  }
-  return false;
-}
-
-static bool search_toolkits(const Search *search) {
-  const char *roots[] = {
-      secure_getenv("CUDA_HOME"), secure_getenv("CUDA_PATH"), TOOLKIT_ROOT, "/usr/local/cuda",
-      "/usr/local/cuda-13",       "/usr/local/cuda-12",       "/opt/cuda",
-  };
-  for (size_t i = 0; i < sizeof roots / sizeof *roots; i++) {
-    size_t length = roots[i] ? strlen(roots[i]) : 0;
-    if (search_folder(search, roots[i], length, "/lib64")) return true;
-    if (search_folder(search, roots[i], length, "/lib")) return true;
-  }
-  return false;
-}
-
-static bool ask_loader(const Search *search) {
-  for (int major = search->newest; major >= search->oldest; major--) {
+// The handle is never closed, so that a host's copy stays when the host drops it.
+static bool ask_loader(const Search *search, int flags) {
+  for (int cuda = search->newest; cuda >= search->oldest; cuda--) {
     char name[64];
-    snprintf(name, sizeof name, "%s.so.%d", search->stem, major);
-    void *handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    snprintf(name, sizeof name, "%s.so.%d", KNOWN[search->library].stem,
+             soname(search->library, cuda));
+    void *handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL | flags);
     struct link_map *map;
     if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && realpath(map->l_name, search->path))
       return true;
@@ -63,43 +90,107 @@ static bool ask_loader(const Search *search) {
   return false;
 }
 
+// The loader's own folders come last, because it can only answer by loading.
 static bool search_everywhere(Search search) {
-  return search_library_path(&search) || search_toolkits(&search) || ask_loader(&search);
+  return ask_loader(&search, RTLD_NOLOAD) ||
+         places_visit(KNOWN[search.library].wheel, search_folder, &search) ||
+         ask_loader(&search, 0);
 }
 
-Status toolkit_find(ToolkitLibrary *library) {
-  if (library->path[0]) return OK;
+static bool has_old_gpu(void) {
+  int count = 0;
+  if (!driver.major || driver.DeviceGetCount(&count) != CUDA_SUCCESS) return false;
+  for (int i = 0; i < count; i++) {
+    CUdevice device;
+    int major = 0, minor = 0;
+    if (driver.DeviceGet(&device, i) != CUDA_SUCCESS) continue;
+    driver.DeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    driver.DeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    if (10 * major + minor < OLDEST_GPU_OF_NEWEST_CUDA) return true;
+  }
+  return false;
+}
+
+static Status choose(ToolkitLibrary library) {
   // With no driver nothing will run, so any version serves.
-  int newest = driver.major && driver.major < NEWEST_MAJOR ? driver.major : NEWEST_MAJOR;
+  int allowed = driver.major && driver.major < NEWEST_CUDA ? driver.major : NEWEST_CUDA;
+  int wanted = has_old_gpu() ? OLDEST_CUDA : allowed;
   char path[PATH_MAX];
-  if (search_everywhere((Search){library->stem, newest, OLDEST_MAJOR, path})) {
-    memcpy(library->path, path, strlen(path) + 1);
+  // A version too new for one GPU may still serve another.
+  if (search_everywhere((Search){library, wanted, OLDEST_CUDA, path}) ||
+      (wanted < allowed && search_everywhere((Search){library, allowed, allowed, path}))) {
+    memcpy(chosen[library].path, path, strlen(path) + 1);
     return OK;
   }
-  if (search_everywhere((Search){library->stem, NEWEST_MAJOR, newest + 1, path}))
+  const char *title = KNOWN[library].title;
+  const char *package = KNOWN[library].packages[wanted - OLDEST_CUDA];
+  if (search_everywhere((Search){library, NEWEST_CUDA, allowed + 1, path}))
     return fail("%s (%s) is newer than the NVIDIA driver, which supports CUDA %d.%d; update the "
-                "driver, or set CUDA_HOME to a CUDA %d toolkit",
-                library->title, path, driver.major, driver.minor, driver.major);
-  return fail("%s (%s.so.%d) was not found; install the CUDA toolkit, or set CUDA_HOME to it",
-              library->title, library->stem, newest);
+                "driver, run `pip install %s`, or set CUDA_HOME to a CUDA %d toolkit",
+                title, path, driver.major, driver.minor, package, driver.major);
+  return fail("%s (%s.so.%d) was not found; run `pip install %s`, or install the CUDA toolkit and "
+              "set CUDA_HOME to it",
+              title, KNOWN[library].stem, soname(library, wanted), package);
 }
 
-Status toolkit_load(ToolkitLibrary *library, const ToolkitSymbol symbols[]) {
-  TRY(toolkit_find(library));
-  void *handle = dlopen(library->path, RTLD_LAZY | RTLD_LOCAL);
-  if (!handle)
-    return fail("cannot load %s: %s; reinstall the CUDA toolkit", library->title, dlerror());
-  for (const ToolkitSymbol *symbol = symbols; symbol->name; symbol++) {
-    void *address = dlsym(handle, symbol->name);
-    if (!address)
-      return fail("%s lacks %s; reinstall the CUDA toolkit", library->path, symbol->name);
-    memcpy(symbol->slot, &address, sizeof address);
-  }
+static Status remember(ToolkitLibrary library, Status status) {
+  if (status != OK)
+    snprintf(chosen[library].failure, sizeof chosen[library].failure, "%s", failure_message());
+  return status;
+}
+
+static Status find(ToolkitLibrary library) {
+  if (chosen[library].failure[0]) return fail("%s", chosen[library].failure);
+  return chosen[library].path[0] ? OK : remember(library, choose(library));
+}
+
+static void mark_exiting(void) { exiting = true; }
+
+static Status open_library(ToolkitLibrary library) {
+  if (chosen[library].handle) return OK;
+  TRY(find(library));
+  chosen[library].handle = dlopen(chosen[library].path, RTLD_LAZY | RTLD_LOCAL);
+  if (!chosen[library].handle)
+    return remember(library,
+                    fail("cannot load %s: %s; reinstall it, with the libraries that it needs",
+                         KNOWN[library].title, dlerror()));
+  atexit(mark_exiting); // registered after the library's own handlers, so it runs before them
   return OK;
 }
 
-void toolkit_beside(const ToolkitLibrary *library, const char *name, char path[PATH_MAX]) {
-  int folder_length = (int)(strrchr(library->path, '/') - library->path);
-  if (snprintf(path, PATH_MAX, "%.*s/%s", folder_length, library->path, name) >= PATH_MAX)
-    path[0] = '\0';
+static Status fill(ToolkitImports *imports) {
+  if (imports->filled) return OK;
+  TRY(open_library(imports->library));
+  for (const ToolkitSymbol *symbol = imports->symbols; symbol->name; symbol++) {
+    void *address = toolkit_optional(imports->library, symbol->name);
+    if (!address)
+      return fail("%s lacks %s; install a newer %s", chosen[imports->library].path, symbol->name,
+                  KNOWN[imports->library].title);
+    memcpy(symbol->slot, &address, sizeof address);
+  }
+  imports->filled = true;
+  return OK;
 }
+
+Status toolkit_load(ToolkitImports *imports) {
+  if (imports->filled) return OK;
+  pthread_mutex_lock(&lock);
+  Status status = fill(imports);
+  pthread_mutex_unlock(&lock);
+  return status;
+}
+
+void *toolkit_optional(ToolkitLibrary library, const char *name) {
+  return dlsym(chosen[library].handle, name);
+}
+
+Status toolkit_find(ToolkitLibrary library) {
+  pthread_mutex_lock(&lock);
+  Status status = find(library);
+  pthread_mutex_unlock(&lock);
+  return status;
+}
+
+const char *toolkit_path(ToolkitLibrary library) { return chosen[library].path; }
+
+bool toolkit_is_exiting(void) { return exiting; }

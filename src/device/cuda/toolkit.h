@@ -1,15 +1,20 @@
-// Finds and loads the CUDA toolkit's shared libraries. Callers guard each ToolkitLibrary.
+// Finds and loads NVIDIA's shared libraries. Everything here may be called from any thread.
 #pragma once
 
-#include <limits.h>
-#include <stddef.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
 #include "base/status.h"
 
-typedef struct {
-  const char *title;   // "NVRTC"
-  const char *stem;    // "libnvrtc"
-  char path[PATH_MAX]; // with links resolved; empty until found
+typedef enum {
+  LIBRARY_NVRTC,
+  LIBRARY_CUBLAS,
+  LIBRARY_CUBLASLT,
+  LIBRARY_CUFFT,
+  LIBRARY_CUSOLVER,
+  LIBRARY_CUSPARSE,
+  LIBRARY_NCCL,
+  LIBRARY_COUNT,
 } ToolkitLibrary;
 
 typedef struct {
@@ -17,11 +22,27 @@ typedef struct {
   void *slot; // the address of a function pointer
 } ToolkitSymbol;
 
-// Sets the path to that of a version that the driver can serve, if possible without loading it.
-Status toolkit_find(ToolkitLibrary *library);
+// What one file takes from one library. Make it static, and give the first two fields.
+typedef struct {
+  ToolkitLibrary library;
+  const ToolkitSymbol *symbols; // ends with an entry with no name
+  atomic_bool filled;
+} ToolkitImports;
 
-// Finds it, loads it for good and fills the slots. `symbols` ends with an entry with no name.
-Status toolkit_load(ToolkitLibrary *library, const ToolkitSymbol symbols[]);
+// Loads the library for good and fills the slots. Once that has worked, it only reads a flag.
+// A failure names the package to install.
+Status toolkit_load(ToolkitImports *imports);
 
-// The path of `name`, relative to a found library's folder. Empty if it would not fit.
-void toolkit_beside(const ToolkitLibrary *library, const char *name, char path[PATH_MAX]);
+// A symbol that only some versions of a loaded library have, or NULL.
+void *toolkit_optional(ToolkitLibrary library, const char *name);
+
+// Chooses a copy that the driver and the GPUs can use, if possible without loading it. The
+// process's own comes first, since two copies would share some of their parts and not others.
+Status toolkit_find(ToolkitLibrary library);
+
+// Of a library that was found, with links resolved.
+const char *toolkit_path(ToolkitLibrary library);
+
+// Whether the process is exiting, so that the libraries may have torn themselves down. A host may
+// close its state from an exit handler: leave their handles alone then.
+bool toolkit_is_exiting(void);

@@ -22,9 +22,38 @@ Status buffer_create(Context *context, size_t bytes, Buffer **result) {
   return OK;
 }
 
+// Only a flushed buffer has readers for a write through another to disturb.
+static void note_aliases(Buffer *buffer) {
+  if (!buffer->context->has_flushed_buffers) return;
+  for (Buffer *other = buffer->context->shared_buffers; other; other = other->next_shared)
+    if (other != buffer && buffers_overlap(buffer, other)) buffer->aliased = other->aliased = true;
+}
+
 static void make_shared(Buffer *buffer) {
   buffer->shared = true;
   buffer->capture = 0;
+  buffer->shared_link = &buffer->context->shared_buffers;
+  buffer->next_shared = *buffer->shared_link;
+  if (buffer->next_shared) buffer->next_shared->shared_link = &buffer->next_shared;
+  *buffer->shared_link = buffer;
+  note_aliases(buffer);
+}
+
+static void unlist_shared(Buffer *buffer) {
+  *buffer->shared_link = buffer->next_shared;
+  if (buffer->next_shared) buffer->next_shared->shared_link = buffer->shared_link;
+}
+
+void buffer_allow_late_reads(Buffer *buffer) {
+  buffer->flushed = buffer->context->has_flushed_buffers = true;
+  note_aliases(buffer);
+}
+
+void buffer_expose(Buffer *buffer, bool flushed) {
+  bool allowed = flushed && buffer_may_be_read_late(buffer);
+  buffer->flushed = false;
+  if (!buffer->shared) make_shared(buffer);
+  if (allowed) buffer_allow_late_reads(buffer);
 }
 
 Status buffer_share(Context *context, Block *block, Buffer **result) {
@@ -73,6 +102,7 @@ void buffer_release(Buffer *buffer) {
   if (--buffer->references > 0) return;
   *(buffer->previous ? &buffer->previous->next : &buffer->context->buffers) = buffer->next;
   if (buffer->next) buffer->next->previous = buffer->previous;
+  if (buffer->shared) unlist_shared(buffer);
   release_contents(buffer);
   spares_give(&buffer->context->spare_buffers, buffer);
 }
@@ -85,5 +115,5 @@ void buffers_close(Context *context) {
     next = buffer->next;
     spares_give(&context->spare_buffers, buffer);
   }
-  context->buffers = NULL;
+  context->buffers = context->shared_buffers = NULL;
 }

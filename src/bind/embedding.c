@@ -135,7 +135,7 @@ static void expose(lua_State *L, State *state, const Call *call) {
   BIND_TRY(L, state, queue_refuse_capture(array_context(array), call->name));
   // The host may write from now on, even through another view.
   BIND_TRY(L, state, array->buffer ? gate_buffer(array->buffer, WRITE) : array_check(array));
-  array->buffer->shared = true;
+  buffer_expose(array->buffer, false);
   *out = (gpulua_desc){.struct_size = out->struct_size,
                        .data = array_data(array),
                        .dtype = dtype_name(array->dtype),

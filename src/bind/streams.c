@@ -75,13 +75,27 @@ static int capture(lua_State *L) {
   return 1;
 }
 
+static int do_nothing(lua_State *L) {
+  (void)L;
+  return 0;
+}
+
+// Ctrl-C sets a hook, which Lua runs only at a call or an instruction.
+static void let_hook_run(lua_State *L) {
+  if (!(lua_gethookmask(L) & LUA_MASKCALL)) return;
+  lua_pushcfunction(L, do_nothing);
+  lua_call(L, 0, 0);
+}
+
 static int run_graph(lua_State *L) {
   State *state = bind_enter(L);
   check_handle(L, state, CLASS_GRAPH);
   int64_t times = lua_isnoneornil(L, 2) ? 1 : check_integer(L, 2);
   if (times < 0) bind_argument_error(L, 2, "a count of 0 or more expected, got %" PRId64, times);
-  for (int64_t run = 0; run < times; run++)
+  for (int64_t run = 0; run < times; run++) {
+    if (run > 0) let_hook_run(L);
     BIND_TRY(L, state, graph_run(check_handle(L, state, CLASS_GRAPH)));
+  }
   return 0;
 }
 

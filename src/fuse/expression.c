@@ -117,7 +117,7 @@ static Status build(Context *context, const Call *call, const Operand operands[]
   Status status = OK;
   for (int i = 0; i < call->arity && status == OK; i++) {
     status = attach_operand(node, &operands[i], call->types.operands[i]);
-    at_once |= operands[i].array && operands[i].array->buffer->shared;
+    at_once |= operands[i].array && !buffer_may_be_read_late(operands[i].array->buffer);
   }
   if (status == OK) status = array_declare(context, call->types.result, shape, out);
   if (status != OK) {

@@ -137,7 +137,22 @@ static Status keep_for_graph(Recording *recording, Buffer *buffer, Access access
   return OK;
 }
 
+// A host can lend the same memory twice, and a write through one buffer then changes the other.
+static Status move_readers_of_aliases(const Buffer *buffer) {
+  for (Buffer *other = buffer->context->shared_buffers, *next; other; other = next) {
+    Status status = OK;
+    buffer_retain(other); // its readers may be all that holds it
+    if (other != buffer && other->readers && buffers_overlap(buffer, other))
+      status = move_readers(other, NULL);
+    next = other->next_shared;
+    buffer_release(other);
+    TRY(status);
+  }
+  return OK;
+}
+
 static Status hand_to_device(Buffer *buffer, Access access) {
+  if (access == WRITE && buffer->aliased) TRY(move_readers_of_aliases(buffer));
   TRY(mirror_flush(buffer));
   if (access == WRITE) mirror_drop(buffer);
   Recording *recording = buffer->context->recording;

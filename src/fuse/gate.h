@@ -11,7 +11,8 @@ Status gate_settle(Buffer *buffer, Access access);
 
 static inline Status gate_buffer(Buffer *buffer, Access access) {
   bool quiet = !buffer->pending && !buffer->mirror && !buffer->capture && !buffer->revoked &&
-               !(access == WRITE && buffer->readers) && !buffer->context->tracks_blocks;
+               !(access == WRITE && (buffer->readers || buffer->aliased)) &&
+               !buffer->context->tracks_blocks;
   return quiet ? OK : gate_settle(buffer, access);
 }
 

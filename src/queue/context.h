@@ -24,13 +24,17 @@ struct Context {
   Device *device;
   struct Compiler *compiler; // compile/compiler.h
   Pool pool;
-  struct Buffer *buffers; // all that are alive
+  struct Buffer *buffers;                  // all that are alive
+  struct Buffer *shared_buffers;           // those of them that change without the gate
+  bool has_flushed_buffers;                // or once had
+  struct Parting *partings, *last_parting; // queue/borrowed.c
   Spares spare_buffers, spare_nodes;
 
-  Stream *stream;       // the current one
-  Stream *main_stream;  // the head of the list of all
-  Recording *recording; // while commands are recorded instead of run
-  bool tracks_blocks;   // there is a second stream or a recording
+  Stream *stream;        // the current one
+  Stream *main_stream;   // the head of the list of all
+  Stream *spare_streams; // those that the script has dropped
+  Recording *recording;  // while commands are recorded instead of run
+  bool tracks_blocks;    // there is a second stream or a recording
 
   Origin recent[RECENT_LAUNCHES]; // the latest distinct kernels since the last wait
   int recent_count;
@@ -57,6 +61,8 @@ struct Runtime {
   uint32_t captures_made;
   uint64_t walks; // numbers the walks over expressions
   bool allow_scalar;
+  uint64_t imported_bytes; // behind arrays from DLPack, which the collector must count too
+  struct Leases *leases;   // runtime/lease.c; NULL until memory is first exported
   struct {
     uint64_t seed, counter;
   } random;

@@ -1,6 +1,7 @@
 #include "queue/pool.h"
 
 #include "base/memory.h"
+#include "queue/borrowed.h"
 #include "queue/fault.h"
 #include "queue/recording.h"
 #include "queue/stream.h"
@@ -45,7 +46,9 @@ static void slab_free(Context *context, Slab *slab) {
 static Status slab_alloc(Context *context, int size_class, size_t bytes, int count, Block **first) {
   Pool *pool = &context->pool;
   size_t total = bytes * (size_t)count, limit = context->runtime->settings.memory_limit;
-  if (limit && pool->held_bytes + total > limit) return DEVICE_FULL;
+  // Some drivers grant more than the device has, and then page it to the host at a crawl.
+  if (!limit || limit > context->device->info.memory) limit = context->device->info.memory;
+  if (pool->held_bytes + total > limit) return DEVICE_FULL;
   Slab *slab = host_alloc(sizeof *slab + (size_t)count * sizeof(Block));
   if (!slab) return fail_host_memory();
   void *memory;
@@ -185,9 +188,7 @@ void block_release(Context *context, Block *block) {
     return;
   }
   if (!block->slab) {
-    streams_drain(context);
-    if (block->release) block->release(block->owner);
-    host_free(block);
+    borrowed_release(context, block);
     return;
   }
   Pool *pool = &context->pool;

@@ -32,6 +32,7 @@ typedef struct Block {
   struct Slab *slab; // NULL for memory that is not ours
   StreamUse writer, reader;
   bool many_readers;
+  bool from_dlpack; // so its release may come late, from any thread, and after the state has closed
   CaptureMark kept;
   uint32_t capture; // the capture that allocated it, else 0
   void (*release)(void *owner);

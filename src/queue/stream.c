@@ -32,26 +32,30 @@ static Status start(Stream *stream) {
 }
 
 Status stream_acquire(Context *context, Stream **result) {
-  Stream **link = &context->main_stream;
-  while (*link && (*link)->taken) link = &(*link)->next;
-  if (!*link) {
-    Stream *stream = host_alloc(sizeof *stream);
-    if (!stream) return fail_host_memory();
-    *stream = (Stream){.context = context, .turn = 1};
-    Status status = fault_check(context, start(stream));
-    if (status != OK) {
-      destroy(stream);
-      return status;
-    }
-    if (context->main_stream) context->tracks_blocks = true;
-    *link = stream;
+  if (context->spare_streams) {
+    *result = context->spare_streams;
+    context->spare_streams = (*result)->next_spare;
+    return OK;
   }
-  (*link)->taken = true;
-  *result = *link;
+  Stream *stream = host_alloc(sizeof *stream);
+  if (!stream) return fail_host_memory();
+  *stream = (Stream){.context = context, .turn = 1};
+  Status status = fault_check(context, start(stream));
+  if (status != OK) {
+    destroy(stream);
+    return status;
+  }
+  if (context->main_stream) context->tracks_blocks = true;
+  Stream **link = context->main_stream ? &context->main_stream->next : &context->main_stream;
+  stream->next = *link;
+  *result = *link = stream;
   return OK;
 }
 
-void stream_release(Stream *stream) { stream->taken = false; }
+void stream_release(Stream *stream) {
+  stream->next_spare = stream->context->spare_streams;
+  stream->context->spare_streams = stream;
+}
 
 Status stream_select(Stream *stream) {
   Context *context = stream->context;
@@ -65,6 +69,25 @@ Status stream_adopt(Context *context, DeviceStream *handle) {
   TRY(queue_wait_stream(stream));
   stream->handle = handle ? handle : stream->own_handle;
   return OK;
+}
+
+static Status order(Context *context, DeviceStream *first, DeviceStream *second) {
+  if (first == second) return OK;
+  Device *device = context->device;
+  DeviceEvent *event;
+  TRY(fault_check(context, device->ops->event_create(device, false, &event)));
+  Status status = device->ops->event_record(device, event, first);
+  if (status == OK) status = device->ops->stream_follow(device, second, event);
+  device->ops->event_destroy(device, event);
+  return fault_check(context, status);
+}
+
+Status stream_follow_foreign(Context *context, DeviceStream *foreign) {
+  return order(context, foreign, context->stream->handle);
+}
+
+Status stream_lead_foreign(Context *context, DeviceStream *foreign) {
+  return order(context, context->stream->handle, foreign);
 }
 
 static Status follow(Context *context, StreamUse use) {
@@ -143,5 +166,5 @@ void streams_close(Context *context) {
     if (stream->tickets) context->runtime->stats.live_bytes += stream->tickets->bytes;
     destroy(stream);
   }
-  context->stream = NULL;
+  context->stream = context->spare_streams = NULL;
 }

@@ -9,8 +9,7 @@ struct Stream {
   DeviceStream *handle; // the host's own after stream_adopt
   DeviceStream *own_handle;
   Context *context;
-  Stream *next;
-  bool taken;
+  Stream *next, *next_spare;
   DeviceEvent *left;      // recorded each time it stops being current
   uint64_t turn;          // counts those times, from 1
   uint64_t finished_turn; // the host has seen this turn end
@@ -26,6 +25,10 @@ Status stream_select(Stream *stream);
 
 // Waits, then has the main stream's work go to the host's stream; NULL returns to our own.
 Status stream_adopt(Context *context, DeviceStream *handle);
+
+// Order the current stream after, and before, one that is not ours.
+Status stream_follow_foreign(Context *context, DeviceStream *foreign);
+Status stream_lead_foreign(Context *context, DeviceStream *foreign);
 
 Status block_track(Context *context, Block *block, Access access);
 

@@ -14,11 +14,12 @@
 
 namespace gpulua {
 
-template <class T> GPULUA_INLINE T from_bits(uint64 bits) {
+// A constant takes one word, or two if it has 16 bytes.
+template <class T> GPULUA_INLINE T from_bits(const uint64 *words) {
   union {
-    uint64 bits;
+    uint64 words[2];
     T value;
-  } both = {bits};
+  } both = {{words[0], words[sizeof(T) > 8]}};
   return both.value;
 }
 

@@ -78,8 +78,7 @@ struct Replace {
 template <typename Writer, typename Word>
 __device__ __forceinline__ void write_places(const GatherParameters &p, const Places &places) {
   Word constant, words[GATHER_BATCH];
-  unsigned long long bits[2] = {p.constant, 0};
-  memcpy(&constant, bits, sizeof constant);
+  memcpy(&constant, p.constant, sizeof constant);
   for (int i = 0; i < GATHER_BATCH; i++)
     words[i] = p.values ? *(const Word *)(p.values + places.offsets[i].values) : constant;
   for (int i = 0; i < GATHER_BATCH; i++)

@@ -29,7 +29,7 @@ typedef struct {
   char *indexed;
   const char *positions;
   char *values; // NULL when `constant` is written everywhere
-  unsigned long long constant;
+  unsigned long long constant[2];
   long long count;
   int wide_words;         // the walk counts runs of 16 bytes, not elements
   int covered;            // how many axes a position fixes

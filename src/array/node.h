@@ -18,7 +18,7 @@ typedef struct Node {
   union {
     struct {
       struct Node *operands[NODE_OPERANDS]; // NULL for a constant, or past the arity
-      uint64_t constants[NODE_OPERANDS];
+      Element constants[NODE_OPERANDS];
       DType types[NODE_OPERANDS]; // what each operand is converted to
       int arity;
     };

@@ -5,22 +5,22 @@
 #include <string.h>
 
 const DTypeInfo DTYPES[DTYPE_COUNT] = {
-    [BOOL] = {"bool", "bool", KIND_BOOL, 1},
-    [INT8] = {"int8", "signed char", KIND_SIGNED, 1},
-    [INT16] = {"int16", "short", KIND_SIGNED, 2},
-    [INT32] = {"int32", "int", KIND_SIGNED, 4},
-    [INT64] = {"int64", "long long", KIND_SIGNED, 8},
-    [UINT8] = {"uint8", "unsigned char", KIND_UNSIGNED, 1},
-    [UINT16] = {"uint16", "unsigned short", KIND_UNSIGNED, 2},
-    [UINT32] = {"uint32", "unsigned", KIND_UNSIGNED, 4},
-    [UINT64] = {"uint64", "unsigned long long", KIND_UNSIGNED, 8},
-    [FLOAT16] = {"float16", "gpulua::float16", KIND_FLOAT, 2},
-    [BFLOAT16] = {"bfloat16", "gpulua::bfloat16", KIND_FLOAT, 2},
-    [FLOAT32] = {"float32", "float", KIND_FLOAT, 4},
-    [FLOAT64] = {"float64", "double", KIND_FLOAT, 8},
+#define DTYPE(id, name, device_type, kind, size, ...) {name, device_type, kind, size},
+#include "base/dtypes.def"
+#undef DTYPE
+};
+
+static const uint8_t PROMOTIONS[DTYPE_COUNT][DTYPE_COUNT] = {
+#define DTYPE(id, name, device_type, kind, size, ...) {__VA_ARGS__},
+#include "base/dtypes.def"
+#undef DTYPE
 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are little-endian, as on GPUs");
+
+DType dtype_promote(DType a, DType b) {
+  return a == b ? a : (DType)(a > b ? PROMOTIONS[a][b] : PROMOTIONS[b][a]);
+}
 
 DType dtype_of_size(int size) {
   return size == 1 ? UINT8 : size == 2 ? UINT16 : size == 4 ? UINT32 : UINT64;
@@ -108,6 +108,13 @@ Status scalar_store(Scalar value, DType dtype, void *element) {
     uint16_t code = encode_half(real, dtype);
     memcpy(element, &code, sizeof code);
   }
+  return OK;
+}
+
+Status scalar_round(Scalar *value, DType dtype) {
+  Element element;
+  TRY(scalar_store(*value, dtype, &element));
+  *value = scalar_load(dtype, &element);
   return OK;
 }
 

@@ -8,19 +8,9 @@
 #include "base/status.h"
 
 typedef enum {
-  BOOL,
-  INT8,
-  INT16,
-  INT32,
-  INT64,
-  UINT8,
-  UINT16,
-  UINT32,
-  UINT64,
-  FLOAT16,
-  BFLOAT16,
-  FLOAT32,
-  FLOAT64,
+#define DTYPE(id, ...) id,
+#include "base/dtypes.def"
+#undef DTYPE
   DTYPE_COUNT
 } DType;
 
@@ -41,9 +31,17 @@ static inline bool dtype_is_float(DType dtype) { return DTYPES[dtype].kind == KI
 static inline bool dtype_is_half(DType dtype) { return dtype == FLOAT16 || dtype == BFLOAT16; }
 static inline bool dtype_is_integer(DType dtype) { return dtype >= INT8 && dtype <= UINT64; }
 
+// The dtype in which arrays of these two meet.
+DType dtype_promote(DType a, DType b);
+
 // The unsigned integer type of that many bytes, for kernels that only move elements.
 DType dtype_of_size(int size);
 Status dtype_parse(const char *name, DType *dtype);
+
+// Room for one element of any dtype, which lies at its start.
+typedef struct {
+  uint64_t words[2];
+} Element;
 
 typedef enum { SCALAR_BOOL, SCALAR_INTEGER, SCALAR_FLOAT } ScalarKind;
 
@@ -69,5 +67,8 @@ Status scalar_store(Scalar value, DType dtype, void *element);
 
 // Without its fraction, where the dtype is an integer one.
 Scalar scalar_truncate(Scalar value, DType dtype);
+
+// Makes it the value that an element would hold. Fails as scalar_store does.
+Status scalar_round(Scalar *value, DType dtype);
 
 Scalar scalar_load(DType dtype, const void *element);

@@ -32,10 +32,11 @@ static Status store(const Program *program, const Array *target) {
   size_t count = (size_t)array_size(target), size = (size_t)dtype_size(target->dtype);
   if (program->step_count > 0 || !array_is_contiguous(target)) return map_program(program, target);
   if (program->input_count == 0) {
-    uint64_t bits = program->constants[0];
-    if (size < 8) return queue_fill(context, array_data(target), (uint32_t)bits, (int)size, count);
-    if (bits >> 32 == (uint32_t)bits)
-      return queue_fill(context, array_data(target), (uint32_t)bits, 4, 2 * count);
+    const uint64_t *words = program->constants;
+    uint32_t pattern = (uint32_t)words[0];
+    if (size < 8) return queue_fill(context, array_data(target), pattern, (int)size, count);
+    if (words[0] >> 32 == pattern && words[size > 8] == words[0])
+      return queue_fill(context, array_data(target), pattern, 4, size / 4 * count);
   } else {
     const Array *input = program->inputs[0];
     if (input->dtype == target->dtype && array_size(input) == array_size(target) &&
@@ -137,13 +138,13 @@ static Status assign_and_hand_over(Program *program, const Array *target, const 
 Status assign(const Array *target, Operand source) {
   TRY(array_check_writable(target));
   Context *context = array_context(target);
-  uint64_t bits = 0;
+  Element constant = {0};
   if (source.array) {
     TRY(array_check_context(source.array, context));
     TRY(assign_check_cast(source.array->dtype, target->dtype));
     TRY(check_fits(&source.array->shape, &target->shape));
   } else {
-    TRY(scalar_store(source.scalar, target->dtype, &bits));
+    TRY(scalar_store(source.scalar, target->dtype, &constant));
   }
   if (array_size(target) == 0 || (source.array && array_same(source.array, target))) return OK;
   TRY(evaluate(target));
@@ -152,7 +153,7 @@ Status assign(const Array *target, Operand source) {
     TRY(expression_consume(source.array, &target->shape, &program));
   } else {
     program_start(&program, context);
-    program_add_constant(&program, target->dtype, bits);
+    program_add_constant(&program, target->dtype, constant);
   }
   Status status = assign_program(&program, target);
   if (status == DEVICE_FULL && source.array && can_hand_over(&program, target, source.array))

@@ -39,7 +39,7 @@ static void write_layout(Text *text, const Program *program, const Space *space)
 static void write_value(Text *text, int from, int dtype) {
   int index = from & FROM_INDEX, kind = from - index;
   if (kind == FROM_CONSTANT)
-    text_format(text, "from_bits<%s>(operands.constants[%d])", type_name(dtype), index);
+    text_format(text, "from_bits<%s>(operands.constants + %d)", type_name(dtype), index);
   else
     text_format(text, "cast<%s>(%c%d)", type_name(dtype), kind == FROM_INPUT ? 'x' : 't', index);
 }

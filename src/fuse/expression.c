@@ -90,7 +90,7 @@ static Status attach_operand(Node *node, const Operand *operand, DType type) {
   int index = node->arity++;
   node->types[index] = type;
   node->operands[index] = NULL;
-  node->constants[index] = 0;
+  node->constants[index] = (Element){0};
   const Array *array = operand->array;
   if (!array) return scalar_store(operand->scalar, type, &node->constants[index]);
   Node *input = array->buffer->pending;

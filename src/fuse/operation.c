@@ -45,17 +45,6 @@ static DType float_for(DType dtype) {
   return dtype_size(dtype) == 1 ? FLOAT16 : dtype_size(dtype) == 2 ? FLOAT32 : FLOAT64;
 }
 
-DType dtype_promote(DType a, DType b) {
-  DType low = a < b ? a : b, high = a < b ? b : a;
-  if (low == BOOL || DTYPES[low].kind == DTYPES[high].kind)
-    return low == FLOAT16 && high == BFLOAT16 ? FLOAT32 : high;
-  if (dtype_is_float(high))
-    return dtype_size(float_for(low)) > dtype_size(high) ? float_for(low) : high;
-  if (high == UINT64) return FLOAT64;
-  DType holds_unsigned = (DType)(high - UINT8 + INT16);
-  return low > holds_unsigned ? low : holds_unsigned;
-}
-
 static DType with_scalar(DType dtype, Scalar scalar) {
   if (scalar.kind == SCALAR_FLOAT) return dtype_is_float(dtype) ? dtype : FLOAT64;
   return scalar.kind == SCALAR_INTEGER && dtype == BOOL ? INT64 : dtype;

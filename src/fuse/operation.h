@@ -41,9 +41,6 @@ typedef struct {
 
 Status op_resolve(Op op, const Operand operands[], Resolved *resolved);
 
-// The dtype in which arrays of these two meet.
-DType dtype_promote(DType a, DType b);
-
 bool dtype_holds(DType integer, int64_t value);
 
 // A function (not an operator) of Lua values alone, computed on the host.

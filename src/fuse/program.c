@@ -19,9 +19,10 @@ void program_add_input(Program *program, const Array *stored) {
   program->dtype = stored->dtype;
 }
 
-void program_add_constant(Program *program, DType dtype, uint64_t bits) {
+void program_add_constant(Program *program, DType dtype, Element value) {
   program->result = (uint16_t)(FROM_CONSTANT | program->constant_count);
-  program->constants[program->constant_count++] = bits;
+  program->constants[program->constant_count++] = value.words[0];
+  if (dtype_size(dtype) > 8) program->constants[program->constant_count++] = value.words[1];
   program->dtype = dtype;
 }
 

@@ -35,7 +35,8 @@ typedef struct {
   Node *nodes[STEP_ROOM];
   const Array *inputs[INPUT_ROOM];
   const char *addresses[INPUT_ROOM]; // after program_gate
-  uint64_t constants[NODE_OPERANDS * STEP_ROOM];
+  // As the kernel takes them: a word each, or two for 16 bytes. constant_count counts words.
+  uint64_t constants[2 * NODE_OPERANDS * STEP_ROOM];
 } Program;
 
 void program_start(Program *program, Context *context);
@@ -43,7 +44,7 @@ void program_start(Program *program, Context *context);
 // Each adds what the program does not have yet, and makes it the result.
 void program_add_node(Program *program, Node *node);
 void program_add_input(Program *program, const Array *stored);
-void program_add_constant(Program *program, DType dtype, uint64_t bits);
+void program_add_constant(Program *program, DType dtype, Element value);
 
 // The bytes that it reads, counting a broadcast input once.
 uint64_t program_input_bytes(const Program *program);

@@ -49,10 +49,8 @@ static Status fold_nothing(const Array *operand, const Fold *fold, const Shape *
                         ? scalar_float(NAN)
                         : scalar_integer(fold->reducer == PRODUCT || fold->reducer == ALL);
   if (to.array) return array_full(array_context(operand), fold->dtype, shape, identity, to.array);
-  uint64_t bits = 0;
-  TRY(scalar_store(identity, fold->dtype, &bits));
-  *to.value = scalar_load(fold->dtype, &bits);
-  return OK;
+  *to.value = identity;
+  return scalar_round(to.value, fold->dtype);
 }
 
 static Status run_fold(const Array *operand, const Fold *fold, Destination to) {

@@ -66,7 +66,7 @@ Status element_read(const Array *array, int64_t offset, Scalar *value) {
   TRY(array_check(array));
   Buffer *buffer = array->buffer;
   int64_t size = dtype_size(array->dtype);
-  uint64_t bits = 0;
+  Element bits = {0};
   if (buffer->shared || buffer->context->runtime->capture) {
     Array element = element_of(array, offset);
     TRY(array_read(&element, &bits));
@@ -86,7 +86,7 @@ Status element_write(const Array *array, int64_t offset, Scalar value) {
     return assign(&element, (Operand){.scalar = value});
   }
   int64_t size = dtype_size(array->dtype);
-  uint64_t bits = 0;
+  Element bits = {0};
   TRY(scalar_store(value, array->dtype, &bits));
   TRY(gate_host(buffer, WRITE));
   return mirror_write(buffer, (size_t)(array->offset + offset * size), &bits, (size_t)size);

@@ -14,9 +14,9 @@ enum { MAX_BINS = 1 << 24, LEAST_SHARE = 8192, BLOCKS_PER_PROCESSOR = 12 };
 #define GREATEST_SHARE (INT64_C(1) << 31)
 
 static double rounded(DType dtype, double value) {
-  uint64_t element = 0;
-  (void)scalar_store(scalar_float(value), dtype, &element); // a float type takes any number
-  return scalar_load(dtype, &element).real;
+  Scalar scalar = scalar_float(value);
+  (void)scalar_round(&scalar, dtype); // a float type takes any number
+  return scalar.real;
 }
 
 // A bound on the gap between neighbouring values of a float type, up to that magnitude.

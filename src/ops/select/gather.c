@@ -1,6 +1,7 @@
 #include "ops/select/gather.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "fuse/assign.h"
 #include "fuse/expression.h"
@@ -170,17 +171,17 @@ static Status secure_input(const Array *input, DType dtype, const Array *target,
 }
 
 static Status write_selection(const Array *target, Positions positions, const Array *values,
-                              uint64_t constant, ScatterMode mode) {
+                              Element constant, ScatterMode mode) {
   Selection selection;
   TRY(plan_selection(target, positions, &selection));
   TRY(gate(target, WRITE));
   GatherParameters parameters = describe(&selection, values);
-  parameters.constant = constant;
+  memcpy(parameters.constant, &constant, sizeof constant);
   return mode == SCATTER_ADD ? accumulate(&selection, &parameters)
                              : move(&selection, "scatter", &parameters);
 }
 
-static Status check_source(const Selection *selection, Operand source, uint64_t *constant) {
+static Status check_source(const Selection *selection, Operand source, Element *constant) {
   const Array *target = selection->indexed;
   if (!source.array) return scalar_store(source.scalar, target->dtype, constant);
   TRY(array_check_context(source.array, array_context(target)));
@@ -190,7 +191,7 @@ static Status check_source(const Selection *selection, Operand source, uint64_t 
 
 Status scatter(const Array *target, Positions positions, Operand source, ScatterMode mode) {
   Selection selection;
-  uint64_t constant = 0;
+  Element constant = {0};
   TRY(array_check_writable(target));
   TRY(plan_selection(target, positions, &selection));
   TRY(check_source(&selection, source, &constant));

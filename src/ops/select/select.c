@@ -53,11 +53,8 @@ static Status align_mask(const Array *mask, int trailing, Array *out) {
 // Gives the source the view's dtype, so that blending the two leaves the other elements exact.
 // `holder` takes any array that this makes.
 static Status match_dtype(DType dtype, Operand *source, Array *holder) {
-  if (!source->array) {
-    uint64_t element = 0;
-    TRY(scalar_store(source->scalar, dtype, &element));
-    source->scalar = scalar_load(dtype, &element);
-  } else if (source->array->dtype != dtype) {
+  if (!source->array) return scalar_round(&source->scalar, dtype);
+  if (source->array->dtype != dtype) {
     TRY(assign_check_cast(source->array->dtype, dtype));
     TRY(convert(source->array, dtype, holder));
     source->array = holder;

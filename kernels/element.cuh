@@ -15,6 +15,36 @@ struct bfloat16 {
   unsigned short bits;
 };
 
+// Arithmetic is NumPy's: the schoolbook product, and Smith's quotient, which squares nothing and so
+// does not overflow early. A real operand is first made complex.
+template <class T> struct alignas(2 * sizeof(T)) Complex {
+  T re, im;
+
+  Complex() = default;
+  constexpr Complex(T re, T im = 0) : re(re), im(im) {}
+  template <class U> explicit constexpr Complex(Complex<U> z) : re(T(z.re)), im(T(z.im)) {}
+
+  friend bool operator==(Complex a, Complex b) { return a.re == b.re && a.im == b.im; }
+  friend bool operator!=(Complex a, Complex b) { return !(a == b); }
+  friend Complex operator-(Complex z) { return {-z.re, -z.im}; }
+  friend Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  friend Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+  friend Complex operator*(Complex a, Complex b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  }
+  friend Complex operator/(Complex a, Complex b) {
+    if (b == 0) return {a.re / T(0), a.im / T(0)};
+    if ((b.re < 0 ? -b.re : b.re) < (b.im < 0 ? -b.im : b.im)) a = {a.im, -a.re}, b = {b.im, -b.re};
+    T ratio = b.im / b.re, divisor = b.re + b.im * ratio;
+    return {(a.re + a.im * ratio) / divisor, (a.im - a.re * ratio) / divisor};
+  }
+};
+typedef Complex<float> complex64;
+typedef Complex<double> complex128;
+
+template <class T> constexpr bool is_complex = false;
+template <class T> constexpr bool is_complex<Complex<T>> = true;
+
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 
@@ -43,6 +73,11 @@ template <> struct Traits<float16> : FloatTraits<float> {};
 template <> struct Traits<bfloat16> : FloatTraits<float> {};
 template <> struct Traits<float> : FloatTraits<float> {};
 template <> struct Traits<double> : FloatTraits<double> {};
+// They round as floats do, but have no order.
+template <class T> struct Traits<Complex<T>> {
+  typedef Complex<T> Wide;
+  static constexpr bool is_float = true, is_signed = true, is_bool = false;
+};
 
 template <class T> T widen(T x) { return x; }
 
@@ -121,11 +156,18 @@ template <class To, class Float> To saturate(Float x) {
 }
 
 // Rounds once. Integers wrap; floats saturate on their way to an integer, NaN giving 0.
+// A complex number loses its imaginary part on its way to any real type but bool.
 template <class To, class From> To cast(From x) {
   if constexpr (is_same<To, From>)
     return x;
   else if constexpr (is_same<To, bool>)
     return widen(x) != 0;
+  else if constexpr (is_complex<To> && is_complex<From>)
+    return To(x);
+  else if constexpr (is_complex<To>)
+    return To(cast<decltype(To::re)>(x));
+  else if constexpr (is_complex<From>)
+    return cast<To>(x.re);
   else if constexpr (is_same<To, float16>)
     return round_to_float16(round_to_odd(widen(x)));
   else if constexpr (is_same<To, bfloat16>)

@@ -52,23 +52,49 @@ GPULUA_UNARY(op_atan, atan)
 GPULUA_UNARY(op_sinh, sinh)
 GPULUA_UNARY(op_cosh, cosh)
 GPULUA_UNARY(op_tanh, tanh)
+GPULUA_UNARY(op_asinh, asinh)
+GPULUA_UNARY(op_acosh, acosh)
+GPULUA_UNARY(op_atanh, atanh)
 GPULUA_UNARY(op_erf, erf)
+GPULUA_UNARY(op_erfc, erfc)
+GPULUA_UNARY(op_lgamma, lgamma)
 GPULUA_UNARY(op_floor, floor)
 GPULUA_UNARY(op_ceil, ceil)
 GPULUA_UNARY(op_round, rint)
 GPULUA_UNARY(op_trunc, trunc)
 GPULUA_BINARY(op_atan2, atan2)
 GPULUA_BINARY(library_hypot, hypot)
+GPULUA_BINARY(library_max, fmax)
+GPULUA_BINARY(op_nextafter, nextafter)
 GPULUA_BINARY(op_power, pow)
 GPULUA_BINARY(truncated_remainder, fmod)
-GPULUA_BINARY(with_sign, copysign)
+GPULUA_BINARY(op_copysign, copysign)
 
 #undef GPULUA_UNARY
 #undef GPULUA_BINARY
 
+inline void library_sincos(float x, float *sine, float *cosine) { ::sincosf(x, sine, cosine); }
+inline void library_sincos(double x, double *sine, double *cosine) { ::sincos(x, sine, cosine); }
+
+template <class Float> Float op_sigmoid(Float x) { return 1 / (1 + op_exp(-x)); }
+
+template <class Float> Float op_logaddexp(Float a, Float b) {
+  // Equal infinities have no difference.
+  return (a > b ? a : b) + op_log1p(op_exp(a == b ? Float(0) : -op_abs(a - b)));
+}
+
+template <class Half> float next_half(float from, float towards) {
+  if (!(from < towards || from > towards)) return from == towards ? towards : from + towards;
+  Half half = cast<Half>(from == 0 ? op_copysign(0.0f, towards) : from);
+  half.bits += from == 0 || (from < towards) == (from > 0) ? 1 : -1;
+  return widen(half);
+}
+inline float op_next_float16(float a, float b) { return next_half<float16>(a, b); }
+inline float op_next_bfloat16(float a, float b) { return next_half<bfloat16>(a, b); }
+
 // CUDA's is two units out at worst, which takes the largest float to infinity beside a tiny one.
 template <class Float> Float op_hypot(Float a, Float b) {
-  Float x = with_sign(a, Float(1)), y = with_sign(b, Float(1)), negligible = 0x1p-30;
+  Float x = op_copysign(a, Float(1)), y = op_copysign(b, Float(1)), negligible = 0x1p-30;
   return y < x * negligible ? x : x < y * negligible ? y : library_hypot(a, b);
 }
 
@@ -83,6 +109,11 @@ template <class T> T op_add(T a, T b) { return T(wrapping(a) + wrapping(b)); }
 template <class T> T op_subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
 template <class T> T op_multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
 template <class T> T op_square(T x) { return op_multiply(x, x); }
+template <class T> T op_abs_square(T x) { return op_square(x); }
+template <class T> T op_positive(T x) { return x; }
+template <class T> T op_real(T x) { return x; }
+template <class T> T op_imag(T) { return 0; }
+template <class T> T op_conj(T x) { return x; }
 template <class T> T op_negate(T x) { return T(-wrapping(x)); }
 template <class Float> Float op_divide(Float a, Float b) { return a / b; }
 template <class Float> Float op_reciprocal(Float x) { return 1 / x; }
@@ -103,13 +134,13 @@ template <class Integer> bool may_trap(Integer divisor) {
 // For integers of up to 16 bits, and far cheaper than integer division. The added half
 // keeps the quotient farther from any whole number than the approximate division can err.
 inline int small_floor_divide(float a, float b) {
-  return __float2int_rd(__fdividef(a + with_sign(0.5f, b), b));
+  return __float2int_rd(__fdividef(a + op_copysign(0.5f, b), b));
 }
 
 template <class T> T op_remainder(T a, T b) {
   if constexpr (Traits<T>::is_float) {
     T rest = truncated_remainder(a, b);
-    return rest == 0 ? with_sign(T(0), b) : is_above_floor(rest, b) ? rest + b : rest;
+    return rest == 0 ? op_copysign(T(0), b) : is_above_floor(rest, b) ? rest + b : rest;
   } else if constexpr (sizeof(T) <= 2) {
     return b == 0 ? 0 : T(a - b * small_floor_divide(a, b));
   } else {
@@ -124,7 +155,7 @@ template <class T> T op_floor_divide(T a, T b) {
     // Not floor(a / b): that quotient may have been rounded up to a whole number, as 1 / 0.1 is.
     T rest = truncated_remainder(a, b);
     T quotient = (a - rest) / b - T(is_above_floor(rest, b));
-    if (quotient == 0) return with_sign(T(0), a / b);
+    if (quotient == 0) return op_copysign(T(0), a / b);
     T whole = op_floor(quotient);
     return quotient - whole > T(0.5) ? whole + 1 : whole;
   } else if constexpr (sizeof(T) <= 2) {
@@ -158,6 +189,11 @@ template <class Integer> Integer op_bit_or(Integer a, Integer b) { return a | b;
 template <class Integer> Integer op_bit_xor(Integer a, Integer b) { return a ^ b; }
 template <class Integer> Integer op_bit_not(Integer x) { return Integer(~x); }
 inline bool op_bit_not(bool x) { return !x; }
+
+inline bool op_logicaland(bool a, bool b) { return a & b; }
+inline bool op_logicalor(bool a, bool b) { return a | b; }
+inline bool op_logicalxor(bool a, bool b) { return a != b; }
+inline bool op_logicalnot(bool x) { return !x; }
 
 // A count that is negative, or the width or more, shifts every bit out.
 template <class Integer> Integer op_shift_left(Integer x, Integer count) {
@@ -193,6 +229,10 @@ template <class T> bool op_isfinite(T x) {
   return !Traits<T>::is_float || op_abs(x) < Traits<T>::highest();
 }
 
+template <class Integer> bool op_signbit(Integer x) { return is_negative(x); }
+inline bool op_signbit(float x) { return bit_cast<int>(x) < 0; }
+inline bool op_signbit(double x) { return bit_cast<int64>(x) < 0; }
+
 // NaN wins.
 template <class T> T op_minimum(T a, T b) { return a < b || a != a ? a : b; }
 template <class T> T op_maximum(T a, T b) { return a > b || a != a ? a : b; }
@@ -201,3 +241,5 @@ template <class T> T op_clip(T x, T low, T high) { return op_minimum(op_maximum(
 template <class T> T op_where(bool condition, T a, T b) { return condition ? a : b; }
 
 } // namespace gpulua
+
+#include "complex_math.cuh"

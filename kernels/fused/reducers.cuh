@@ -38,6 +38,8 @@ template <class T> Output finish_sum(T sum, const ReduceParameters &parameters) 
   if constexpr (is_same<T, Compensated>) {
     // Past an infinity the error term is NaN, and means nothing.
     return finish_sum(sum.error == sum.error ? sum.sum + sum.error : sum.sum, parameters);
+  } else if constexpr (is_complex<T>) {
+    return cast<Output>(T(sum.re / parameters.divisor, sum.im / parameters.divisor));
   } else if constexpr (Traits<T>::is_float) {
     if (parameters.divisor != 1) sum /= parameters.divisor;
     return cast<Output>(parameters.root ? op_sqrt(sum) : sum);
@@ -50,7 +52,7 @@ template <class T> Output finish_sum(T sum, const ReduceParameters &parameters) 
 // slow doubles. Integers wrap, unless the result is a float.
 struct Sum {
   static constexpr bool exact = !Traits<Output>::is_float, small = sizeof(Element) <= 2;
-  typedef Choice<exact, uint64, double>::Type Wide;
+  typedef Choice<is_complex<Element>, complex128, Choice<exact, uint64, double>::Type>::Type Wide;
   typedef Choice<Traits<Element>::is_float, Element, Choice<small, int, Wide>::Type>::Type Partial;
   typedef Choice<is_same<Partial, double>, Compensated, Wide>::Type State;
 
@@ -72,13 +74,16 @@ struct Product : Plain<Product, Factor> {
   static Factor identity() { return 1; }
 };
 
-template <bool GREATEST> struct Extreme : Plain<Extreme<GREATEST>, Element> {
-  static Element lift(Element x, Index) { return x; }
-  static Element combine(Element a, Element b) {
+// The host never asks for the extremes of complex numbers, but this text must still compile.
+typedef Choice<is_complex<Element>, float, Element>::Type Ordered;
+
+template <bool GREATEST> struct Extreme : Plain<Extreme<GREATEST>, Ordered> {
+  static Ordered lift(Ordered x, Index) { return x; }
+  static Ordered combine(Ordered a, Ordered b) {
     return GREATEST ? op_maximum(a, b) : op_minimum(a, b);
   }
-  static Element identity() {
-    return GREATEST ? Traits<Element>::lowest() : Traits<Element>::highest();
+  static Ordered identity() {
+    return GREATEST ? Traits<Ordered>::lowest() : Traits<Ordered>::highest();
   }
 };
 typedef Extreme<false> Minimum;
@@ -93,14 +98,14 @@ typedef Truth<false> Any;
 typedef Truth<true> All;
 
 struct Candidate {
-  Element value;
+  Ordered value;
   Index position;
 };
 
 // The first NaN wins, else the first of the extreme values.
 template <bool GREATEST> struct Position : Plain<Position<GREATEST>, Candidate> {
-  static Candidate lift(Element x, Index position) { return {x, position}; }
-  static bool beats(Element a, Element b) { return b == b && !(GREATEST ? a <= b : a >= b); }
+  static Candidate lift(Ordered x, Index position) { return {x, position}; }
+  static bool beats(Ordered a, Ordered b) { return b == b && !(GREATEST ? a <= b : a >= b); }
   static Candidate combine(Candidate a, Candidate b) {
     bool takes_b = b.position < a.position ? !beats(a.value, b.value) : beats(b.value, a.value);
     return takes_b ? b : a;

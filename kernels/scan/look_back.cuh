@@ -72,7 +72,7 @@ template <class Operator> struct LookBack {
     if (own == first || own % 32 == 0) return total;
     if (index >= first && index < own) total = await(level, index);
     for (int distance = 1; distance < 32; distance *= 2) {
-      Total other = __shfl_xor_sync(~0u, total, distance);
+      Total other = shuffle_across(total, distance);
       bool is_later = threadIdx.x & distance;
       total = Operator::join(is_later ? other : total, is_later ? total : other);
     }

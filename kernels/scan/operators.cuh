@@ -18,6 +18,20 @@ template <class T> struct Accumulation<T, false> {
 typedef Accumulation<Source::Value>::Total Total;
 typedef Accumulation<Source::Value>::Stored Stored;
 
+// A warp shuffle of any total, given one of numbers.
+template <class T, class Shuffle> T shuffle_total(T total, Shuffle shuffle) {
+  if constexpr (is_complex<T>)
+    return {shuffle(total.re), shuffle(total.im)};
+  else
+    return shuffle(total);
+}
+inline Total shuffle_up(Total total, unsigned distance) {
+  return shuffle_total(total, [=](auto part) { return __shfl_up_sync(~0u, part, distance); });
+}
+inline Total shuffle_across(Total total, int distance) {
+  return shuffle_total(total, [=](auto part) { return __shfl_xor_sync(~0u, part, distance); });
+}
+
 // An operator lifts each element to a total, joins totals in order, and lowers a total to a result.
 struct Unmarked {
   static Total lift(Total element) { return element; }
@@ -29,7 +43,7 @@ struct RunningSum : Unmarked {
   static Total join(Total a, Total b) { return a + b; }
 };
 
-template <class T, bool = Traits<T>::is_float> struct Product : Unmarked {
+template <class T, bool = Traits<T>::is_float && !is_complex<T>> struct Product : Unmarked {
   static T identity() { return 1; }
   static T join(T a, T b) { return a * b; }
 };

@@ -114,11 +114,11 @@ __forceinline__ Stretch<Operator> scan_warp(Stretch<Operator> own, Stretch<Opera
   unsigned reach = __clz((starters | 1) << (31 - lane)); // how many earlier lanes share its row
   Total total = own.total;
   for (unsigned distance = 1; distance < 32; distance *= 2) {
-    Total earlier = __shfl_up_sync(~0u, total, distance);
+    Total earlier = shuffle_up(total, distance);
     if (distance <= reach) total = Operator::join(earlier, total);
   }
   if (lane == 31) *whole = {total, starters != 0};
-  total = __shfl_up_sync(~0u, total, 1);
+  total = shuffle_up(total, 1);
   return {lane ? total : Operator::identity(), (starters & ((1u << lane) - 1)) != 0};
 }
 

@@ -32,6 +32,11 @@ struct Accumulate {
       atomicAdd(target, value);
   }
 
+  template <typename T> __device__ static void write(Complex<T> *target, Complex<T> value) {
+    write(&target->re, value.re);
+    write(&target->im, value.im);
+  }
+
   __device__ static void write(bool *target, bool value) {
     if (value) *target = true;
   }

@@ -20,15 +20,17 @@ local gpu = {}
 ---| "bfloat16"
 ---| "float32"
 ---| "float64"
+---| "complex64"
+---| "complex128"
 
 ---A vector's length, or the length of each of up to 8 axes.
 ---@alias gpulua.Shape integer|integer[]
 
 ---One element as a Lua value. A `uint64` travels as the bits of a Lua integer.
----@alias gpulua.Scalar number|boolean
+---@alias gpulua.Scalar number|boolean|gpulua.Complex
 
 ---An array from nested tables; one value gives an array with no axes. Without a dtype, values keep
----Lua's type: `bool`, `int64`, or `float64` if any is a float.
+---Lua's type: `bool`, `int64`, `float64` if any is a float, or `complex128` if any is complex.
 ---@param nested table|gpulua.Scalar
 ---@param dtype? gpulua.Dtype
 ---@return gpulua.Array

@@ -11,7 +11,38 @@ local gpu = {}
 local Array = {}
 
 ---What elementwise functions and operators take.
----@alias gpulua.Operand gpulua.Array|number|boolean
+---@alias gpulua.Operand gpulua.Array|gpulua.Scalar
+
+---A complex number. It cannot be changed, has the operators `+ - * / ^` and `==`, and has the
+---elementwise functions as methods.
+---@class gpulua.Complex
+---@field re number The real part.
+---@field im number The imaginary part.
+
+---A complex number from two numbers, or a complex array if either is an array; `im` defaults to 0.
+---@param re gpulua.Operand
+---@param im? gpulua.Operand
+---@return gpulua.Complex|gpulua.Array
+function gpu.complex(re, im) end
+Array.complex = gpu.complex
+
+---The real part.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.real(x) end
+Array.real = gpu.real
+
+---The imaginary part.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.imag(x) end
+Array.imag = gpu.imag
+
+---The complex conjugate.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.conj(x) end
+Array.conj = gpu.conj
 
 ---The absolute value.
 ---@param x gpulua.Operand
@@ -24,6 +55,44 @@ Array.abs = gpu.abs
 ---@return gpulua.Array
 function gpu.sign(x) end
 Array.sign = gpu.sign
+
+---Whether the sign bit of `x` is set, as it is for `-0.0`.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.signbit(x) end
+Array.signbit = gpu.signbit
+
+---The size of `x` with the sign of `y`.
+---@param x gpulua.Operand
+---@param y gpulua.Operand
+---@return gpulua.Array
+function gpu.copysign(x, y) end
+Array.copysign = gpu.copysign
+
+---The neighbour of `x` in its dtype, in the direction of `y`.
+---@param x gpulua.Operand
+---@param y gpulua.Operand
+---@return gpulua.Array
+function gpu.nextafter(x, y) end
+Array.nextafter = gpu.nextafter
+
+---A new array with the same values.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.positive(x) end
+Array.positive = gpu.positive
+
+---`x * x`.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.square(x) end
+Array.square = gpu.square
+
+---`1 / x`; a float, for integers too.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.reciprocal(x) end
+Array.reciprocal = gpu.reciprocal
 
 ---The square root.
 ---@param x gpulua.Operand
@@ -72,6 +141,13 @@ Array.log2 = gpu.log2
 ---@return gpulua.Array
 function gpu.log10(x) end
 Array.log10 = gpu.log10
+
+---`log(exp(x) + exp(y))`, without overflow on the way.
+---@param x gpulua.Operand
+---@param y gpulua.Operand
+---@return gpulua.Array
+function gpu.logaddexp(x, y) end
+Array.logaddexp = gpu.logaddexp
 
 ---The sine of radians.
 ---@param x gpulua.Operand
@@ -134,11 +210,47 @@ Array.cosh = gpu.cosh
 function gpu.tanh(x) end
 Array.tanh = gpu.tanh
 
+---The inverse hyperbolic sine.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.asinh(x) end
+Array.asinh = gpu.asinh
+
+---The inverse hyperbolic cosine.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.acosh(x) end
+Array.acosh = gpu.acosh
+
+---The inverse hyperbolic tangent.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.atanh(x) end
+Array.atanh = gpu.atanh
+
+---The logistic function, `1 / (1 + exp(-x))`.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.sigmoid(x) end
+Array.sigmoid = gpu.sigmoid
+
 ---The error function.
 ---@param x gpulua.Operand
 ---@return gpulua.Array
 function gpu.erf(x) end
 Array.erf = gpu.erf
+
+---`1 - erf(x)`, accurate for large `x`.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.erfc(x) end
+Array.erfc = gpu.erfc
+
+---The logarithm of the absolute value of the gamma function.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.lgamma(x) end
+Array.lgamma = gpu.lgamma
 
 ---Rounds down.
 ---@param x gpulua.Operand
@@ -252,6 +364,33 @@ Array.eq = gpu.eq
 ---@return gpulua.Array
 function gpu.ne(x, y) end
 Array.ne = gpu.ne
+
+---Whether both are true; any number but zero is true.
+---@param x gpulua.Operand
+---@param y gpulua.Operand
+---@return gpulua.Array
+function gpu.logicaland(x, y) end
+Array.logicaland = gpu.logicaland
+
+---Whether either is true.
+---@param x gpulua.Operand
+---@param y gpulua.Operand
+---@return gpulua.Array
+function gpu.logicalor(x, y) end
+Array.logicalor = gpu.logicalor
+
+---Whether exactly one is true.
+---@param x gpulua.Operand
+---@param y gpulua.Operand
+---@return gpulua.Array
+function gpu.logicalxor(x, y) end
+Array.logicalxor = gpu.logicalxor
+
+---Whether `x` is false, or zero.
+---@param x gpulua.Operand
+---@return gpulua.Array
+function gpu.logicalnot(x) end
+Array.logicalnot = gpu.logicalnot
 
 ---`x` where `condition` is true, else `y`.
 ---@param condition gpulua.Operand

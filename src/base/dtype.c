@@ -23,7 +23,14 @@ DType dtype_promote(DType a, DType b) {
 }
 
 DType dtype_of_size(int size) {
+  if (size == 16) return COMPLEX128;
   return size == 1 ? UINT8 : size == 2 ? UINT16 : size == 4 ? UINT32 : UINT64;
+}
+
+Status dtype_require_real(DType dtype, const char *name) {
+  if (!dtype_is_complex(dtype)) return OK;
+  return fail("'%s' takes real numbers, not %s; use :abs(), :real() or :imag() first", name,
+              dtype_name(dtype));
 }
 
 Status dtype_parse(const char *name, DType *dtype) {
@@ -33,7 +40,7 @@ Status dtype_parse(const char *name, DType *dtype) {
     return OK;
   }
   return fail("unknown dtype '%.40s'; use bool, int8 to int64, uint8 to uint64, float16, "
-              "bfloat16, float32 or float64",
+              "bfloat16, float32, float64, complex64 or complex128",
               name);
 }
 
@@ -94,9 +101,22 @@ Scalar scalar_truncate(Scalar value, DType dtype) {
                                                                : value;
 }
 
+static Status store_complex(Scalar value, DType part, char *element) {
+  TRY(scalar_store(scalar_float(scalar_real(value)), part, element));
+  return scalar_store(scalar_float(value.imaginary), part, element + dtype_size(part));
+}
+
 Status scalar_store(Scalar value, DType dtype, void *element) {
+  if (dtype_is_complex(dtype)) return store_complex(value, dtype_real(dtype), element);
+  if (value.kind == SCALAR_COMPLEX) {
+    if (value.imaginary != 0 && dtype != BOOL)
+      return fail("%g%+gi has an imaginary part, which %s cannot hold; take its re, or use a "
+                  "complex type",
+                  value.real, value.imaginary, dtype_name(dtype));
+    value = scalar_float(value.imaginary != 0 ? 1 : value.real);
+  }
   if (dtype_is_integer(dtype)) return store_integer(value, dtype, element);
-  double real = value.kind == SCALAR_FLOAT ? value.real : (double)value.integer;
+  double real = scalar_real(value);
   if (dtype == FLOAT32) {
     float single = (float)real;
     memcpy(element, &single, sizeof single);
@@ -119,6 +139,11 @@ Status scalar_round(Scalar *value, DType dtype) {
 }
 
 Scalar scalar_load(DType dtype, const void *element) {
+  if (dtype_is_complex(dtype)) {
+    DType part = dtype_real(dtype);
+    return scalar_complex(scalar_load(part, element).real,
+                          scalar_load(part, (const char *)element + dtype_size(part)).real);
+  }
   union {
     uint64_t bits;
     float single;
@@ -127,7 +152,7 @@ Scalar scalar_load(DType dtype, const void *element) {
   int size = dtype_size(dtype), spare = 64 - 8 * size;
   memcpy(&raw, element, (size_t)size);
   switch (DTYPES[dtype].kind) {
-  case KIND_BOOL: return (Scalar){.kind = SCALAR_BOOL, .integer = raw.bits != 0};
+  case KIND_BOOL: return scalar_boolean(raw.bits != 0);
   case KIND_SIGNED: return scalar_integer((int64_t)(raw.bits << spare) >> spare);
   case KIND_UNSIGNED: return scalar_integer((int64_t)raw.bits);
   default: break;

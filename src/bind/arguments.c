@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bind/bind.h"
+#include "bind/arrays/complex.h"
 
 bool test_integer(lua_State *L, int index, int64_t *value) {
   if (lua_type(L, index) != LUA_TNUMBER) return false;
@@ -38,8 +38,10 @@ bool test_scalar(lua_State *L, int index, Scalar *value) {
     *value = lua_isinteger(L, index) ? scalar_integer(lua_tointeger(L, index))
                                      : scalar_float(lua_tonumber(L, index));
   else if (type == LUA_TBOOLEAN)
-    *value = (Scalar){.kind = SCALAR_BOOL, .integer = lua_toboolean(L, index)};
-  return type == LUA_TNUMBER || type == LUA_TBOOLEAN;
+    *value = scalar_boolean(lua_toboolean(L, index));
+  else
+    return type == LUA_TUSERDATA && test_complex(L, index, value);
+  return true;
 }
 
 void push_scalar(lua_State *L, Scalar value) {
@@ -47,6 +49,8 @@ void push_scalar(lua_State *L, Scalar value) {
     lua_pushnumber(L, value.real);
   else if (value.kind == SCALAR_INTEGER)
     lua_pushinteger(L, value.integer);
+  else if (value.kind == SCALAR_COMPLEX)
+    push_complex(L, value);
   else
     lua_pushboolean(L, value.integer != 0);
 }

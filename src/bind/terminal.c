@@ -64,6 +64,7 @@ static void push_cell(lua_State *L, const Cell *cell) {
 static int summarize_array(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
+  BIND_TRY(L, state, dtype_require_real(array->dtype, "plot"));
   Summary summary = {.rows = check_integer(L, 2), .columns = check_integer(L, 3)};
   int count = (int)(summary.rows * summary.columns);
   summary.cells = bind_scratch(L, state, (size_t)count * sizeof(Cell));

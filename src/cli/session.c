@@ -7,6 +7,7 @@
 
 #include "base/embedded.h"
 #include "bind/bind.h"
+#include "bind/warnings.h"
 #include "cli/chunk.h"
 #include "cli/report.h"
 #include "queue/queue.h"
@@ -88,6 +89,7 @@ void session_open(lua_State *L, const Options *options) {
   const State *state = bind_state(L);
   bind_register(L, state->core, for_repl);
   wrap_exit(L);
+  bind_print_warnings(L);
   apply_options(L, state->runtime, options);
 }
 

@@ -61,8 +61,11 @@ static bool read_extent(Parser *parser, Type *type) {
 }
 
 static bool read_scalar(Parser *parser, Type *type) {
-  static const char LETTERS[] = {
-      [KIND_BOOL] = 'b', [KIND_SIGNED] = 'i', [KIND_UNSIGNED] = 'u', [KIND_FLOAT] = 'f'};
+  static const char LETTERS[] = {[KIND_BOOL] = 'b',
+                                 [KIND_SIGNED] = 'i',
+                                 [KIND_UNSIGNED] = 'u',
+                                 [KIND_FLOAT] = 'f',
+                                 [KIND_COMPLEX] = 'c'};
   if (!read_name(parser, &type->name)) return false;
   char letter = read_letter(parser);
   if (!read_number(parser, 8, &type->size)) return false;

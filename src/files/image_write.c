@@ -33,6 +33,7 @@ static Status take_shape(Encoder *encoder, const Shape *shape) {
 }
 
 static Status settle_range(ImageStyle *style, DType dtype) {
+  TRY(dtype_require_real(dtype, "imsave"));
   if (style->has_range) return OK;
   if (dtype_is_integer(dtype) && dtype != UINT8)
     return fail("%s has no usual range of brightness; give {range = {low, high}}, or use "

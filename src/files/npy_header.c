@@ -9,8 +9,11 @@
 
 enum { WORD_LIMIT = 32, ALIGNMENT = 64 };
 
-static const char KIND_CODES[] = {
-    [KIND_BOOL] = 'b', [KIND_SIGNED] = 'i', [KIND_UNSIGNED] = 'u', [KIND_FLOAT] = 'f'};
+static const char KIND_CODES[] = {[KIND_BOOL] = 'b',
+                                  [KIND_SIGNED] = 'i',
+                                  [KIND_UNSIGNED] = 'u',
+                                  [KIND_FLOAT] = 'f',
+                                  [KIND_COMPLEX] = 'c'};
 
 typedef struct {
   const char *next, *end;

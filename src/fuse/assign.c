@@ -12,6 +12,9 @@
 enum { SMALLEST_PARTIAL_SWAP = 64 << 10 };
 
 Status assign_check_cast(DType from, DType to) {
+  if (dtype_is_complex(from) && !dtype_is_complex(to))
+    return fail("cannot assign %s values to an array of %s without loss; take :real() first",
+                dtype_name(from), dtype_name(to));
   if (!dtype_is_float(from) || !dtype_is_integer(to)) return OK;
   return fail("cannot assign %s values to an array of %s without loss; convert them with "
               ":astype(\"%s\")",

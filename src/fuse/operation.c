@@ -1,5 +1,5 @@
 // NumPy 2's type rules. An array's dtype is strong. A Lua value is weak: it takes the arrays' dtype
-// unless it is of a higher kind (boolean, then integer, then float).
+// unless it is of a higher kind (boolean, then integer, float, complex).
 #include "fuse/operation.h"
 
 #include <inttypes.h>
@@ -19,7 +19,12 @@ typedef enum {
   RULE_TEST,    // gives bool
   RULE_COMPARE, // gives bool, and is exact for any two integers
   RULE_WHERE,   // leaves the first operand out, and takes it as bool
+  RULE_LOGICAL, // takes every operand as bool
+  RULE_COMPLEX, // takes the parts of the narrowest complex dtype that holds each operand
 } Rule;
+
+// What it makes of complex operands.
+typedef enum { REAL_ONLY, GIVES_COMPLEX, GIVES_REAL } Domain;
 
 #define OPERATOR(text, event) .symbol = (text), .metamethod = (event)
 #define FUNCTION .is_function = true
@@ -28,9 +33,10 @@ typedef enum {
 
 static const struct {
   Rule rule;
+  Domain domain;
   OpInfo info;
 } OPERATIONS[OP_COUNT] = {
-#define OPERATION(id, name, arity, rule, access) {rule, {#name, arity, access}},
+#define OPERATION(id, name, arity, rule, domain, access) {rule, domain, {#name, arity, access}},
 #include "fuse/operations.def"
 #undef OPERATION
 };
@@ -46,7 +52,9 @@ static DType float_for(DType dtype) {
 }
 
 static DType with_scalar(DType dtype, Scalar scalar) {
-  if (scalar.kind == SCALAR_FLOAT) return dtype_is_float(dtype) ? dtype : FLOAT64;
+  if (scalar.kind == SCALAR_COMPLEX)
+    return dtype_is_inexact(dtype) ? dtype_promote(dtype, COMPLEX64) : COMPLEX128;
+  if (scalar.kind == SCALAR_FLOAT) return dtype_is_inexact(dtype) ? dtype : FLOAT64;
   return scalar.kind == SCALAR_INTEGER && dtype == BOOL ? INT64 : dtype;
 }
 
@@ -73,7 +81,8 @@ static DType common_float(const Operand operands[], int count, DType common) {
 }
 
 static Status refuse_bool(Op op) {
-  if (op == OP_SIGN) return fail("'sign' takes numbers, not bool; convert with :astype first");
+  if (op_info(op)->is_function)
+    return fail("'%s' takes numbers, not bool; convert with :astype first", op_info(op)->name);
   return fail("'-' takes numbers, not bool; use %s, or convert with :astype",
               op == OP_NEGATE ? "~a for logical not" : "a ~ b for exclusive or");
 }
@@ -116,7 +125,7 @@ static void compare_exactly(const Operand operands[], Resolved *resolved) {
 }
 
 static Status resolve_power(const Operand *exponent, Resolved *resolved) {
-  bool is_float = dtype_is_float(resolved->result);
+  bool is_float = dtype_is_inexact(resolved->result);
   if (exponent->array) {
     resolved->can_fault = !is_float && is_signed(exponent->array->dtype);
     return OK;
@@ -126,7 +135,8 @@ static Status resolve_power(const Operand *exponent, Resolved *resolved) {
     return fail("an integer cannot be raised to a negative power (%" PRId64 "); make the exponent "
                 "a float, or convert with :astype",
                 scalar.integer);
-  double value = scalar.kind == SCALAR_FLOAT ? scalar.real : (double)scalar.integer;
+  if (scalar.imaginary != 0) return OK;
+  double value = scalar_real(scalar);
   if (value == 2) resolved->op = OP_SQUARE;
   if (value == 0.5) resolved->op = OP_SQRT;
   if (value == -1) resolved->op = OP_RECIPROCAL;
@@ -136,6 +146,12 @@ static Status resolve_power(const Operand *exponent, Resolved *resolved) {
 // Turns the operands' common dtype into the one that the operation computes in.
 static Status apply_rule(Op op, const Operand operands[], DType *dtype) {
   Rule rule = OPERATIONS[op].rule;
+  if (dtype_is_complex(*dtype)) {
+    const OpInfo *info = op_info(op);
+    if (OPERATIONS[op].domain != REAL_ONLY) return OK;
+    return dtype_require_real(*dtype, info->symbol ? info->symbol : info->name);
+  }
+  if (rule == RULE_COMPLEX) *dtype = dtype_real(dtype_promote(*dtype, COMPLEX64));
   if (dtype_is_float(*dtype))
     return rule == RULE_BITS || rule == RULE_SHIFT ? refuse_float(op, operands, *dtype) : OK;
   if (rule == RULE_DIVIDE) *dtype = FLOAT64;
@@ -151,8 +167,13 @@ Status op_resolve(Op op, const Operand operands[], Resolved *resolved) {
   DType dtype = rule == RULE_WHERE ? common_dtype(operands + 1, 2)
                                    : common_dtype(operands, op_info(op)->arity);
   TRY(apply_rule(op, operands, &dtype));
+  if (rule == RULE_LOGICAL) dtype = BOOL;
+  if (op == OP_NEXTAFTER && dtype_is_half(dtype))
+    op = dtype == FLOAT16 ? OP_NEXT_FLOAT16 : OP_NEXT_BFLOAT16;
   *resolved = (Resolved){.op = op, .operands = {dtype, dtype, dtype}, .result = dtype};
   if (rule == RULE_POWER) return resolve_power(&operands[1], resolved);
+  if (OPERATIONS[op].domain == GIVES_REAL) resolved->result = dtype_real(dtype);
+  if (rule == RULE_COMPLEX) resolved->result = dtype_promote(dtype, COMPLEX64);
   if (rule == RULE_WHERE) resolved->operands[0] = BOOL;
   if (rule == RULE_TEST || rule == RULE_COMPARE) resolved->result = BOOL;
   if (rule == RULE_COMPARE) compare_exactly(operands, resolved);

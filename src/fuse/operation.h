@@ -42,6 +42,3 @@ typedef struct {
 Status op_resolve(Op op, const Operand operands[], Resolved *resolved);
 
 bool dtype_holds(DType integer, int64_t value);
-
-// A function (not an operator) of Lua values alone, computed on the host.
-Status op_apply(Op op, const Operand operands[], Scalar *result);

@@ -16,11 +16,11 @@ typedef struct {
 } Destination;
 
 DType sum_dtype(DType dtype) {
-  if (dtype_is_float(dtype)) return dtype;
+  if (dtype_is_inexact(dtype)) return dtype;
   return DTYPES[dtype].kind == KIND_UNSIGNED ? UINT64 : INT64;
 }
 
-static DType mean_dtype(DType dtype) { return dtype_is_float(dtype) ? dtype : FLOAT64; }
+static DType mean_dtype(DType dtype) { return dtype_is_inexact(dtype) ? dtype : FLOAT64; }
 
 static int64_t reduced_count(const Shape *shape, unsigned axes) {
   int64_t count = 1;
@@ -103,6 +103,7 @@ static Status sum_squares(const Array *array, const ReduceRequest *request, Dest
                           Steps *steps) {
   Fold fold = {SUM, request->axes, mean_dtype(array->dtype), 1, request->kind != REDUCE_VAR};
   TRY(as_dtype(array, working_dtype(fold.dtype), &steps->wide));
+  fold.dtype = dtype_real(fold.dtype);
   const Array *base = &steps->wide;
   if (request->kind != REDUCE_NORM) {
     double count = (double)reduced_count(&array->shape, request->axes);
@@ -112,12 +113,18 @@ static Status sum_squares(const Array *array, const ReduceRequest *request, Dest
     base = &steps->deviation;
     fold.divisor = fmax(count - request->ddof, 0);
   }
-  TRY(combine(OP_SQUARE, base, NULL, &steps->terms));
+  TRY(combine(OP_ABS_SQUARE, base, NULL, &steps->terms));
   return run_fold(&steps->terms, &fold, to);
 }
 
 static Status reduce_to(const Array *array, const ReduceRequest *request, Destination to) {
   TRY(array_check(array));
+  static const char *const ORDERED[] = {[REDUCE_MIN] = "min",
+                                        [REDUCE_MAX] = "max",
+                                        [REDUCE_ARGMIN] = "argmin",
+                                        [REDUCE_ARGMAX] = "argmax"};
+  if (request->kind < sizeof ORDERED / sizeof *ORDERED && ORDERED[request->kind])
+    TRY(dtype_require_real(array->dtype, ORDERED[request->kind]));
   Fold fold = {.axes = request->axes, .dtype = array->dtype, .divisor = 1};
   switch (request->kind) {
   case REDUCE_SUM:

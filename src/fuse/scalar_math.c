@@ -1,16 +1,11 @@
-// The elementwise functions on plain Lua values. They run on the host, so that a formula can serve
-// numbers and arrays alike without a launch and a wait for each constant, and inside a capture.
+#include "fuse/scalar_math.h"
+
 #include <math.h>
 
-#include "fuse/operation.h"
-
-static Scalar boolean(bool value) { return (Scalar){.kind = SCALAR_BOOL, .integer = value}; }
-
-static double real(Scalar x) { return x.kind == SCALAR_FLOAT ? x.real : (double)x.integer; }
-
 static Scalar as_dtype(Scalar x, DType dtype) {
-  if (dtype == BOOL) return boolean(real(x) != 0);
-  return dtype_is_float(dtype) ? scalar_float(real(x)) : scalar_integer(x.integer);
+  if (dtype == BOOL) return scalar_boolean(scalar_real(x) != 0 || x.imaginary != 0);
+  if (dtype_is_complex(dtype)) return scalar_complex(scalar_real(x), x.imaginary);
+  return dtype_is_float(dtype) ? scalar_float(scalar_real(x)) : scalar_integer(x.integer);
 }
 
 // From here on, operands that meet are of one kind.
@@ -31,22 +26,35 @@ static Scalar absolute(Scalar x) {
 }
 
 static Scalar sign(Scalar x) {
-  int unit = (real(x) > 0) - (real(x) < 0);
+  int unit = (scalar_real(x) > 0) - (scalar_real(x) < 0);
   if (x.kind != SCALAR_FLOAT) return scalar_integer(unit);
   return isnan(x.real) ? x : scalar_float(unit);
 }
 
-static Scalar compute(Op op, Scalar a, Scalar b, Scalar c) {
+static Scalar square(Scalar x) {
+  if (x.kind == SCALAR_FLOAT) return scalar_float(x.real * x.real);
+  return scalar_integer((int64_t)((uint64_t)x.integer * (uint64_t)x.integer));
+}
+
+// The plain lgamma writes a global.
+static double log_gamma(double x) { return lgamma_r(x, &(int){0}); }
+
+static double log_add_exp(double a, double b) {
+  return a == b ? a + M_LN2 : fmax(a, b) + log1p(exp(-fabs(a - b)));
+}
+
+// Clears `known` for an operation that has no case here.
+static Scalar compute(Op op, Scalar a, Scalar b, Scalar c, bool *known) {
   switch (op) {
-  case OP_LT: return boolean(less(a, b));
-  case OP_LE: return boolean(less(a, b) || equal(a, b));
-  case OP_GT: return boolean(less(b, a));
-  case OP_GE: return boolean(less(b, a) || equal(a, b));
-  case OP_EQ: return boolean(equal(a, b));
-  case OP_NE: return boolean(!equal(a, b));
-  case OP_ISNAN: return boolean(isnan(real(a)));
-  case OP_ISINF: return boolean(isinf(real(a)));
-  case OP_ISFINITE: return boolean(isfinite(real(a)));
+  case OP_LT: return scalar_boolean(less(a, b));
+  case OP_LE: return scalar_boolean(less(a, b) || equal(a, b));
+  case OP_GT: return scalar_boolean(less(b, a));
+  case OP_GE: return scalar_boolean(less(b, a) || equal(a, b));
+  case OP_EQ: return scalar_boolean(equal(a, b));
+  case OP_NE: return scalar_boolean(!equal(a, b));
+  case OP_ISNAN: return scalar_boolean(isnan(scalar_real(a)));
+  case OP_ISINF: return scalar_boolean(isinf(scalar_real(a)));
+  case OP_ISFINITE: return scalar_boolean(isfinite(scalar_real(a)));
   case OP_MINIMUM: return minimum(a, b);
   case OP_MAXIMUM: return maximum(a, b);
   case OP_CLIP: return minimum(maximum(a, b), c);
@@ -56,9 +64,28 @@ static Scalar compute(Op op, Scalar a, Scalar b, Scalar c) {
   case OP_RSQRT: return scalar_float(1 / sqrt(a.real));
   case OP_ATAN2: return scalar_float(atan2(a.real, b.real));
   case OP_HYPOT: return scalar_float(hypot(a.real, b.real));
-  // Only the rounding functions still have an integer here.
-  default: return a.kind == SCALAR_FLOAT ? scalar_float(op_info(op)->unary(a.real)) : a;
+  case OP_LOGICAL_AND: return scalar_boolean(a.integer && b.integer);
+  case OP_LOGICAL_OR: return scalar_boolean(a.integer || b.integer);
+  case OP_LOGICAL_XOR: return scalar_boolean(a.integer != b.integer);
+  case OP_LOGICAL_NOT: return scalar_boolean(!a.integer);
+  case OP_SIGNBIT: return scalar_boolean(signbit(scalar_real(a)));
+  case OP_POSITIVE:
+  case OP_CONJ:
+  case OP_REAL: return a;
+  case OP_IMAG: return (Scalar){.kind = a.kind};
+  case OP_COMPLEX: return scalar_complex(a.real, b.real);
+  case OP_SQUARE: return square(a);
+  case OP_RECIPROCAL: return scalar_float(1 / a.real);
+  case OP_LGAMMA: return scalar_float(log_gamma(a.real));
+  case OP_SIGMOID: return scalar_float(1 / (1 + exp(-a.real)));
+  case OP_LOGADDEXP: return scalar_float(log_add_exp(a.real, b.real));
+  case OP_COPYSIGN: return scalar_float(copysign(a.real, b.real));
+  case OP_NEXTAFTER: return scalar_float(nextafter(a.real, b.real));
+  default: break;
   }
+  *known = op_info(op)->unary != NULL;
+  // Only the rounding functions still have an integer here.
+  return *known && a.kind == SCALAR_FLOAT ? scalar_float(op_info(op)->unary(a.real)) : a;
 }
 
 Status op_apply(Op op, const Operand operands[], Scalar *result) {
@@ -67,6 +94,11 @@ Status op_apply(Op op, const Operand operands[], Scalar *result) {
   Scalar values[MAX_OPERANDS] = {0};
   for (int i = 0; i < op_info(op)->arity; i++)
     values[i] = as_dtype(operands[i].scalar, resolved.operands[i]);
-  *result = compute(op, values[0], values[1], values[2]);
-  return OK;
+  bool known = true;
+  if (values[0].kind == SCALAR_COMPLEX)
+    known = op_apply_complex(resolved.op, values[0], values[1], result);
+  else
+    *result = compute(op, values[0], values[1], values[2], &known);
+  if (known) return OK;
+  return fail("'%s' needs an array among its operands; make one with gpu.array", op_info(op)->name);
 }

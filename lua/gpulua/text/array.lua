@@ -5,21 +5,38 @@ local EDGE = 3 -- positions at each end of an elided axis
 local LINE_WIDTH = 80
 local GAP = "..."
 
-local FLOAT_FORMATS = { bfloat16 = "%.3g", float16 = "%.4g", float32 = "%.7g", float64 = "%.8g" }
+-- How many significant digits each dtype shows at most.
+local DIGITS =
+{ bfloat16 = 3, float16 = 4, float32 = 7, float64 = 8, complex64 = 7, complex128 = 8 }
 
----@param value gpulua.Scalar
+---@param value integer|boolean
+---@param dtype gpulua.Dtype
+---@return string
+local function exact_text(value, dtype)
+  if dtype ~= "uint64" or value >= 0 then return tostring(value) end
+  local tens = (value >> 1) // 5
+  return ("%d%d"):format(tens, value - 10 * tens)
+end
+
+---A float always shows a point or an exponent, even when rounding has left a whole number.
+---@param value number
+---@param digits integer
+---@return string
+local function float_text(value, digits)
+  if value ~= value then return "nan" end
+  if value % 1 == 0 and math.abs(value) < 1e7 then return ("%.1f"):format(value) end
+  return (("%." .. digits .. "g"):format(value):gsub("^%-?%d+$", "%0.0"))
+end
+
+---@param value any
 ---@param dtype gpulua.Dtype
 ---@return string
 local function value_text(value, dtype)
-  if dtype == "uint64" and value < 0 then
-    local tens = (value >> 1) // 5
-    return ("%d%d"):format(tens, value - 10 * tens)
-  end
-  if not FLOAT_FORMATS[dtype] then return tostring(value) end
-  ---@cast value number
-  if value ~= value then return "nan" end
-  if value % 1 == 0 and math.abs(value) < 1e7 then return ("%.1f"):format(value) end
-  return FLOAT_FORMATS[dtype]:format(value)
+  local digits = DIGITS[dtype]
+  if not digits then return exact_text(value, dtype) end
+  if type(value) == "number" then return float_text(value, digits) end
+  local imaginary = float_text(value.im, digits):gsub("^[^-]", "+%0")
+  return float_text(value.re, digits) .. imaginary .. "i"
 end
 
 ---How many positions each axis shows at most. With many axes, the first ones give way.

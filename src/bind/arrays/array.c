@@ -150,7 +150,7 @@ static int item(lua_State *L) {
   if (array_size(array) != 1)
     bind_error(L, "item needs an array of one element, got shape %s; index it, or use totable",
                shape_text(&array->shape).text);
-  uint64_t element;
+  Element element;
   BIND_TRY(L, state, array_read(array, &element));
   push_scalar(L, scalar_load(array->dtype, &element));
   return 1;

@@ -72,7 +72,10 @@ static int full(lua_State *L) {
   Shape shape = check_shape(L, 1);
   Scalar value;
   if (!test_scalar(L, 2, &value)) bind_type_error(L, 2, "number or boolean");
-  DType dtype = opt_dtype(L, 3, value.kind == SCALAR_BOOL ? BOOL : FLOAT32);
+  DType dtype = opt_dtype(L, 3,
+                          value.kind == SCALAR_BOOL      ? BOOL
+                          : value.kind == SCALAR_COMPLEX ? COMPLEX64
+                                                         : FLOAT32);
   refuse_device(L, 3);
   push_full(L, state, dtype, &shape, scalar_truncate(value, dtype));
   return 1;

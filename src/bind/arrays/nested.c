@@ -34,7 +34,7 @@ static _Noreturn void refuse_value(const Walk *walk, int depth) {
     bind_error(L, "the table holds an array%s; join arrays with gpu.stack or gpu.concat",
                path.text);
   int type = lua_type(L, -1);
-  if (type != LUA_TTABLE && type != LUA_TNUMBER && type != LUA_TBOOLEAN)
+  if (type != LUA_TTABLE && !test_scalar(L, -1, &(Scalar){0}))
     bind_error(L, "the table holds %s%s%s; arrays hold only numbers and booleans",
                type == LUA_TNIL ? "" : "a ", lua_typename(L, type), path.text);
   bind_error(L, "the table is ragged: it has a %s%s, but its first entries give it the shape %s",
@@ -45,8 +45,8 @@ static void visit_value(Walk *walk) {
   Scalar value;
   if (!test_scalar(walk->L, -1, &value)) refuse_value(walk, walk->shape.ndim);
   if (!walk->next) {
-    if (value.kind == SCALAR_FLOAT) walk->dtype = FLOAT64;
-    if (value.kind == SCALAR_INTEGER && walk->dtype == BOOL) walk->dtype = INT64;
+    static const DType OF_KIND[] = {BOOL, INT64, FLOAT64, COMPLEX128};
+    walk->dtype = dtype_promote(walk->dtype, OF_KIND[value.kind]);
     return;
   }
   if (walk->truncates) value = scalar_truncate(value, walk->dtype);
@@ -112,7 +112,7 @@ static Array *push_converted(lua_State *L, State *state, int index, Context *con
   Walk walk = {.L = L, .state = state, .shape = leading_shape(L, index), .truncates = truncates};
   Array *out = push_array(L, state);
   // Allocating before any walk quickly refuses tables that share rows to claim a vast shape.
-  int widest = dtype_size(dtype_or_null ? *dtype_or_null : FLOAT64);
+  int widest = dtype_size(dtype_or_null ? *dtype_or_null : COMPLEX128);
   char *elements = bind_scratch(L, state, (size_t)(leaf_count(&walk.shape) * widest));
   if (dtype_or_null) {
     walk.dtype = *dtype_or_null;

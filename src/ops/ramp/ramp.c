@@ -50,10 +50,6 @@ static Status refuse_endless(void) {
   return fail("the range has more than 2^56 values; use a larger step or nearer ends");
 }
 
-static double real_of(Scalar value) {
-  return value.kind == SCALAR_FLOAT ? value.real : (double)value.integer;
-}
-
 static Status plan_whole(int64_t first, Scalar last, int64_t step, RampParameters *ramp) {
   *ramp = (RampParameters){.whole_first = first, .whole_step = step, .is_whole = true};
   bool forward = step > 0;
@@ -89,12 +85,12 @@ static Status plan_real(double first, double last, double step, RampParameters *
 
 Status ramp_range(Context *context, DType dtype, Scalar first, Scalar last, Scalar step,
                   Array *out) {
-  if (!isfinite(real_of(first)) || !isfinite(real_of(last)) || !isfinite(real_of(step)))
+  if (!isfinite(scalar_real(first)) || !isfinite(scalar_real(last)) || !isfinite(scalar_real(step)))
     return fail("a range's ends and step must be finite");
-  if (real_of(step) == 0) return fail("a range's step is 0; use a positive or a negative one");
+  if (scalar_real(step) == 0) return fail("a range's step is 0; use a positive or a negative one");
   RampParameters ramp;
   if (first.kind == SCALAR_FLOAT || step.kind == SCALAR_FLOAT)
-    TRY(plan_real(real_of(first), real_of(last), real_of(step), &ramp));
+    TRY(plan_real(scalar_real(first), scalar_real(last), scalar_real(step), &ramp));
   else
     TRY(plan_whole(first.integer, last, step.integer, &ramp));
   return make_ramp(context, dtype, ramp, out);

@@ -100,6 +100,7 @@ static Status count_into(const Array *array, HistogramParameters *plan, const Ar
 Status histogram(const Array *array, int64_t bins, double low, double high, Array *out) {
   HistogramParameters plan;
   TRY(array_check(array));
+  TRY(dtype_require_real(array->dtype, "histogram"));
   TRY(plan_bins(array->dtype, bins, low, high, &plan));
   TRY(gate_new(array_context(array), INT64, &(Shape){1, {bins}}, out));
   Status status = count_into(array, &plan, out);
@@ -121,6 +122,7 @@ Status histogram_range(const Array *array, double *low, double *high) {
   *low = 0;
   *high = 1;
   TRY(array_check(array));
+  TRY(dtype_require_real(array->dtype, "histogram"));
   if (array_size(array) == 0) return OK;
   TRY(queue_refuse_capture(array_context(array), "a histogram with no range given"));
   TRY(extreme(array, REDUCE_MIN, low));

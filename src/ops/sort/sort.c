@@ -35,6 +35,7 @@ static Status sort_rows(const Array *rows, SortResult result, Array *out) {
 
 Status sort(const Array *array, SortResult result, int axis, Array *out) {
   TRY(array_check(array));
+  TRY(dtype_require_real(array->dtype, result == SORT_POSITIONS ? "argsort" : "sort"));
   if (array_size(array) == 0)
     return gate_new(array_context(array), result_dtype(array, result), &array->shape, out);
   // Only a stored array has views.

@@ -63,7 +63,8 @@ function(add_cub_sort toolkit)
     COMMAND "${GPULUA_NVCC}" -std=c++17 -O2 ${flags} --threads 0 -Wno-deprecated-gpu-targets
       -Xcompiler=-fPIC,-fvisibility=hidden "-I${PROJECT_SOURCE_DIR}/src"
       "-I${PROJECT_SOURCE_DIR}/kernels" -c "${source}" -o "${object}"
-    DEPENDS "${source}" src/device/cuda/cub_sort.h src/device/device.h src/base/dtype.h
+    DEPENDS "${source}" src/device/cuda/cub_sort.h src/device/libraries/sort.h src/device/device.h
+      src/base/dtype.h
     COMMENT "Building CUB's sort" VERBATIM)
   add_library(gpulua_cub STATIC "${object}")
   set_target_properties(gpulua_cub PROPERTIES LINKER_LANGUAGE C)

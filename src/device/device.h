@@ -71,38 +71,38 @@ typedef struct {
   size_t parameter_bytes; // up to the end of the last, with no padding after it
 } Launch;
 
-typedef struct {
-  const void *data;
-  bool transposed;
-  int64_t leading, batch_stride;
-} MatmulMatrices;
+// Work for a library. A function of the library's table plans it from typed arguments, which loads
+// the library if need be and queues nothing; queue_call then finds the workspace and submits it.
+typedef struct LibraryCall LibraryCall;
+struct LibraryCall {
+  // Queues the work on the stream. On a GPU the context is current, and the stream may be
+  // capturing.
+  Status (*function)(Device *device, DeviceStream *stream, const LibraryCall *call);
+  const void *arguments; // plain bytes, which a recording copies
+  size_t argument_bytes;
+  void *workspace; // aligned to 256 bytes; NULL if it needs none
+  size_t workspace_bytes;
+  bool waits; // for the stream, so a graph that holds it is replayed command by command
+};
 
-// Row-major c[m, n] = a[m, k] b[k, n], `batch` times. Strides count elements; c is contiguous.
-typedef struct {
-  DType dtype;
-  int64_t m, n, k, batch;
-  MatmulMatrices a, b;
-  void *c;
-} Matmul;
+#define LIBRARY_CALL(run, typed_arguments, bytes_of_workspace)                                     \
+  ((LibraryCall){.function = (run),                                                                \
+                 .arguments = (typed_arguments),                                                   \
+                 .argument_bytes = sizeof *(typed_arguments),                                      \
+                 .workspace_bytes = (bytes_of_workspace)})
 
-// A stable ascending sort of one row, which may carry a value with each key.
-// Floats are ordered by sign and bits, except that -0 equals 0: negative NaNs come first.
+// One table for each library, declared in device/libraries/.
+typedef struct BlasLibrary BlasLibrary;
+typedef struct SortLibrary SortLibrary;
+
 typedef struct {
-  DType dtype;   // uint32 or uint64; without values, also float32 or float64
-  int key_bits;  // how many of the low bits decide the order
-  int64_t count; // at most INT32_MAX
-  const void *keys;
-  void *sorted_keys;
-  bool has_values;
-  const uint32_t *values;
-  uint32_t *sorted_values;
-  void *scratch;
-  size_t scratch_bytes;
-} Sort;
+  const BlasLibrary *blas;
+  const SortLibrary *sort; // may be NULL
+} Libraries;
 
 // One piece of work that runs on a stream, or is recorded for a graph.
 typedef struct {
-  enum { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL, COMMAND_MATMUL, COMMAND_SORT } kind;
+  enum { COMMAND_LAUNCH, COMMAND_COPY, COMMAND_FILL, COMMAND_CALL } kind;
   union {
     Launch launch;
     struct {
@@ -116,8 +116,7 @@ typedef struct {
       int width; // 1, 2 or 4 bytes
       size_t count;
     } fill;
-    Matmul matmul;
-    Sort sort;
+    LibraryCall call;
   };
 } Command;
 
@@ -162,21 +161,17 @@ typedef struct {
   Status (*event_done)(Device *device, DeviceEvent *event, bool *done);
   Status (*event_seconds)(Device *device, DeviceEvent *from, DeviceEvent *to, double *seconds);
 
-  // The rest may be NULL. Without graphs, a recording is replayed command by command.
+  // The rest may be NULL. Where that or `*graph` is, a recording is replayed command by command.
   Status (*graph_create)(Device *device, const Command *commands, size_t count,
                          DeviceGraph **graph);
   Status (*graph_launch)(Device *device, DeviceGraph *graph, DeviceStream *stream);
   void (*graph_destroy)(Device *device, DeviceGraph *graph);
-  // Whether COMMAND_MATMUL can do this product; loads its library on first use.
-  bool (*can_matmul)(Device *device, const Matmul *matmul);
-  // Sets sort->scratch_bytes. COMMAND_SORT exists only where this does, and a failure may
-  // withdraw it.
-  Status (*sort_scratch)(Device *device, Sort *sort);
 } DeviceOps;
 
 // The first member of each back end's own struct.
 struct Device {
   const DeviceOps *ops;
+  Libraries libraries;
   DeviceInfo info;
   DeviceLimits limits;
   Mailbox *mailbox;      // zeroed at first

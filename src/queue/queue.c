@@ -123,6 +123,19 @@ Status queue_submit(Context *context, const Command *command, Origin origin) {
   return is_kernel && runtime->settings.sync ? queue_wait(context) : OK;
 }
 
+Status queue_call(Context *context, LibraryCall call, const char *name) {
+  Origin origin = {0};
+  TRY(label_intern(&context->runtime->labels, name, &origin.name));
+  Block *workspace = NULL;
+  if (call.workspace_bytes && !call.workspace) {
+    TRY(scratch_alloc(context, call.workspace_bytes, &workspace));
+    call.workspace = workspace->data;
+  }
+  Status status = queue_submit(context, &(Command){.kind = COMMAND_CALL, .call = call}, origin);
+  block_release(context, workspace);
+  return status;
+}
+
 Status queue_copy(Context *context, void *to, const void *from, size_t bytes) {
   Command command = {.kind = COMMAND_COPY, .copy = {to, from, bytes}};
   return bytes ? queue_submit(context, &command, (Origin){0}) : OK;

@@ -7,6 +7,9 @@
 #include "queue/stream.h"
 
 Status queue_submit(Context *context, const Command *command, Origin origin);
+// Submits a planned call under `name`, which profiles and faults show. Unless the call brings its
+// own workspace, that comes from the pool.
+Status queue_call(Context *context, LibraryCall call, const char *name);
 Status queue_copy(Context *context, void *to, const void *from, size_t bytes);
 // `width` is 1, 2 or 4 bytes.
 Status queue_fill(Context *context, void *to, uint32_t pattern, int width, size_t count);

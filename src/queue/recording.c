@@ -13,6 +13,14 @@ static Status check_room(size_t count) {
               MAX_COMMANDS);
 }
 
+static Status own_bytes(const void **data, size_t bytes) {
+  void *copy = host_alloc(bytes);
+  if (!copy) return fail_host_memory();
+  if (bytes) memcpy(copy, *data, bytes);
+  *data = copy;
+  return OK;
+}
+
 Status recording_add(Recording *recording, const Command *command, Origin origin) {
   TRY(check_room(recording->count));
   size_t count = recording->count + 1;
@@ -20,13 +28,9 @@ Status recording_add(Recording *recording, const Command *command, Origin origin
       !host_reserve(&recording->origins, &recording->origin_capacity, count, sizeof origin))
     return fail_host_memory();
   Command copy = *command;
-  if (copy.kind == COMMAND_LAUNCH) {
-    size_t bytes = copy.launch.parameter_bytes;
-    void *parameters = host_alloc(bytes);
-    if (!parameters) return fail_host_memory();
-    if (bytes) memcpy(parameters, copy.launch.parameters, bytes);
-    copy.launch.parameters = parameters;
-  }
+  if (copy.kind == COMMAND_LAUNCH)
+    TRY(own_bytes(&copy.launch.parameters, copy.launch.parameter_bytes));
+  if (copy.kind == COMMAND_CALL) TRY(own_bytes(&copy.call.arguments, copy.call.argument_bytes));
   recording->commands[recording->count] = copy;
   recording->origins[recording->count++] = origin;
   return OK;
@@ -67,9 +71,11 @@ static void release_all(KeptList *list) {
 }
 
 void recording_free(Context *context, Recording *recording) {
-  for (size_t i = 0; i < recording->count; i++)
-    if (recording->commands[i].kind == COMMAND_LAUNCH)
-      host_free((void *)recording->commands[i].launch.parameters);
+  for (size_t i = 0; i < recording->count; i++) {
+    const Command *command = &recording->commands[i];
+    if (command->kind == COMMAND_LAUNCH) host_free((void *)command->launch.parameters);
+    if (command->kind == COMMAND_CALL) host_free((void *)command->call.arguments);
+  }
   release_all(&recording->buffers);
   for (size_t i = 0; i < recording->blocks.count; i++)
     block_release(context, recording->blocks.items[i].object);

@@ -38,3 +38,9 @@ Status cpu_function(Device *device, DeviceModule *module, const char *symbol,
 Status cpu_global(Device *device, DeviceModule *module, const char *symbol, void **address,
                   size_t *bytes);
 Status cpu_launch(CpuDevice *cpu, const Launch *launch);
+
+// blas.c
+extern const BlasLibrary CPU_BLAS;
+
+// sort.c. The second offers only what CUB does, so that tests reach the kernels around that.
+extern const SortLibrary CPU_SORT, CPU_SORT_AS_GPU;

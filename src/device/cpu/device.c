@@ -58,8 +58,9 @@ static Status submit(Device *device, DeviceStream *stream, const Command *comman
   case COMMAND_FILL:
     fill(command->fill.to, command->fill.pattern, (size_t)command->fill.width, command->fill.count);
     return OK;
-  default: return fail("the CPU device has no library for this command");
+  case COMMAND_CALL: return command->call.function(device, stream, &command->call);
   }
+  return fail("unknown command");
 }
 
 static Status allow_shared(Device *device, void *function, uint32_t bytes) {
@@ -181,6 +182,11 @@ Status cpu_device_open(const Settings *settings, Device **device) {
   // An H100's limits, so that what runs here is not refused there.
   cpu->device = (Device){
       .ops = &OPS,
+      .libraries =
+          {
+              .blas = &CPU_BLAS,
+              .sort = wide ? &CPU_SORT_AS_GPU : &CPU_SORT,
+          },
       .limits = {.grid = {INT32_MAX, 65535, 65535},
                  .block = {BLOCK_THREADS, BLOCK_THREADS, 64},
                  .threads_per_block = BLOCK_THREADS,

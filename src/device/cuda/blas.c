@@ -1,9 +1,9 @@
 // Matrix products through cuBLAS, which is loaded when the first one is asked for.
 #include <cublas_v2.h>
-#include <limits.h>
 
 #include "device/cuda/gpu.h"
 #include "device/cuda/toolkit.h"
+#include "device/libraries/blas.h"
 
 #define BLAS_FUNCTIONS(X)                                                                          \
   X(GetProperty)                                                                                   \
@@ -57,19 +57,12 @@ void blas_close(Gpu *gpu) {
   if (gpu->blas && !toolkit_is_exiting()) blas.Destroy_v2(gpu->blas);
 }
 
-bool gpu_can_matmul(Device *device, const Matmul *matmul) {
+static bool takes(Device *device, DType dtype) {
   Gpu *gpu = as_gpu(device);
-  if (!dtype_is_float(matmul->dtype) || driver.forked || toolkit_is_exiting()) return false;
-  if (matmul->dtype == BFLOAT16 && gpu->architecture < 80) return false;
-  const int64_t sizes[] = {matmul->m,     matmul->n,         matmul->k,
-                           matmul->batch, matmul->a.leading, matmul->b.leading};
-  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
-    if (sizes[i] < 1 || sizes[i] > INT_MAX) return false;
+  if (driver.forked || toolkit_is_exiting()) return false;
+  if (dtype == BFLOAT16 && gpu->architecture < 80) return false;
   return gpu->blas || create_handle(gpu);
 }
-
-// As NVIDIA recommends.
-size_t blas_workspace_bytes(const Gpu *gpu) { return gpu->architecture >= 90 ? 32 << 20 : 4 << 20; }
 
 static cudaDataType element_type(DType dtype) {
   switch (dtype) {
@@ -105,15 +98,26 @@ static cublasStatus_t multiply(cublasHandle_t handle, const Matmul *matmul) {
 
 // Setting the stream also returns the handle to cuBLAS's own workspaces, which are safe to use
 // from several streams but would put allocations in a graph.
-Status blas_matmul(Gpu *gpu, CUstream stream, const Matmul *matmul, CUdeviceptr workspace) {
-  cublasStatus_t result = blas.SetStream_v2(gpu->blas, stream);
-  if (!result && workspace)
-    result = blas.SetWorkspace_v2(gpu->blas, (void *)workspace, blas_workspace_bytes(gpu));
-  if (!result) result = multiply(gpu->blas, matmul);
+static Status run(Device *device, DeviceStream *stream, const LibraryCall *call) {
+  cublasHandle_t handle = as_gpu(device)->blas;
+  const Matmul *matmul = call->arguments;
+  cublasStatus_t result = blas.SetStream_v2(handle, (CUstream)stream);
+  if (!result && call->workspace)
+    result = blas.SetWorkspace_v2(handle, call->workspace, call->workspace_bytes);
+  if (!result) result = multiply(handle, matmul);
   if (!result) return OK;
   // cuBLAS does not say when the cause is an earlier kernel's fault.
-  if (!workspace && driver_check(driver.StreamQuery(stream), "multiply") == DEVICE_LOST)
+  if (!matmul->recorded &&
+      driver_check(driver.StreamQuery((CUstream)stream), "multiply") == DEVICE_LOST)
     return DEVICE_LOST;
   return fail_as(result == CUBLAS_STATUS_ALLOC_FAILED ? DEVICE_FULL : FAILED,
                  "cuBLAS cannot multiply these matrices: %s", blas.GetStatusString(result));
 }
+
+static Status plan_product(Device *device, const Matmul *matmul, LibraryCall *call) {
+  size_t recommended = as_gpu(device)->architecture >= 90 ? 32 << 20 : 4 << 20;
+  *call = LIBRARY_CALL(run, matmul, matmul->recorded ? recommended : 0);
+  return OK;
+}
+
+const BlasLibrary CUDA_BLAS = {takes, plan_product};

@@ -1,18 +1,8 @@
 // Runs commands on a stream. A graph is built by running them on a stream under capture, which
-// serves cuBLAS and CUB as well as plain launches.
+// serves libraries as well as plain launches.
 #include <pthread.h>
 
-#include "base/memory.h"
 #include "device/cuda/gpu.h"
-
-#ifdef HAVE_CUB
-#include "device/cuda/cub_sort.h"
-#endif
-
-struct DeviceGraph {
-  CUgraphExec executable;
-  CUdeviceptr workspace; // for cuBLAS; its own, since graphs may run side by side
-};
 
 static pthread_mutex_t capture_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -22,33 +12,6 @@ void gpu_pause(void) {
 }
 
 void gpu_resume(void) { pthread_mutex_unlock(&capture_lock); }
-
-#ifdef HAVE_CUB
-bool gpu_has_cub(void) { return driver.major >= CUDA_VERSION / 1000; }
-
-// The runtime's errors are numbered as the driver's are.
-static Status call_cub(Sort *sort, CUstream stream) {
-  return driver_check((CUresult)cub_sort(sort, stream), "sort with CUB");
-}
-#else
-bool gpu_has_cub(void) { return false; }
-
-static Status call_cub(Sort *sort, CUstream stream) {
-  (void)sort, (void)stream;
-  return fail("this build has no CUB");
-}
-#endif
-
-Status gpu_sort_scratch(Device *device, Sort *sort) {
-  TRY(gpu_enter(as_gpu(device)));
-  Sort query = *sort;
-  query.scratch = NULL;
-  Status status = call_cub(&query, as_gpu(device)->private_stream);
-  sort->scratch_bytes = query.scratch_bytes;
-  // The build has no code for this GPU, or only PTX that is too new for the driver.
-  if (status == FAILED) as_gpu(device)->ops.sort_scratch = NULL;
-  return gpu_leave(status);
-}
 
 static CUresult launch(CUstream stream, const Launch *kernel) {
   size_t bytes = kernel->parameter_bytes;
@@ -74,18 +37,15 @@ static Status fill(CUstream stream, void *to, uint32_t pattern, int width, size_
   return driver_check(result, "fill GPU memory");
 }
 
-static Status run(Gpu *gpu, CUstream stream, const Command *command, CUdeviceptr workspace) {
+static Status run(Gpu *gpu, CUstream stream, const Command *command) {
   switch (command->kind) {
   case COMMAND_LAUNCH: return driver_check(launch(stream, &command->launch), "launch the kernel");
   case COMMAND_COPY: return copy(stream, command->copy.to, command->copy.from, command->copy.bytes);
   case COMMAND_FILL:
     return fill(stream, command->fill.to, command->fill.pattern, command->fill.width,
                 command->fill.count);
-  case COMMAND_MATMUL: return blas_matmul(gpu, stream, &command->matmul, workspace);
-  case COMMAND_SORT: {
-    Sort sort = command->sort;
-    return call_cub(&sort, stream);
-  }
+  case COMMAND_CALL:
+    return command->call.function(&gpu->device, (DeviceStream *)stream, &command->call);
   }
   return fail("unknown command");
 }
@@ -103,62 +63,48 @@ Status gpu_submit(Device *device, DeviceStream *stream, const Command *command) 
       launch_directly(as_gpu(device), (CUstream)stream, &command->launch))
     return OK;
   TRY(gpu_enter(as_gpu(device)));
-  return gpu_leave(run(as_gpu(device), (CUstream)stream, command, 0));
+  return gpu_leave(run(as_gpu(device), (CUstream)stream, command));
 }
 
 // Relaxed, so that libraries may load kernels meanwhile and other threads are not restricted.
-static Status capture(Gpu *gpu, const Command *commands, size_t count, CUdeviceptr workspace,
-                      CUgraph *captured) {
+static Status capture(Gpu *gpu, const Command *commands, size_t count, CUgraph *captured) {
   CUstream stream = gpu->private_stream;
   TRY(driver_check(driver.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED),
                    "build the graph"));
   Status status = OK;
-  for (size_t i = 0; status == OK && i < count; i++)
-    status = run(gpu, stream, &commands[i], workspace);
+  for (size_t i = 0; status == OK && i < count; i++) status = run(gpu, stream, &commands[i]);
   CUresult result = driver.StreamEndCapture(stream, captured);
   return status == OK ? driver_check(result, "build the graph") : status;
 }
 
-static Status build_graph(Gpu *gpu, const Command *commands, size_t count, DeviceGraph *graph) {
-  for (size_t i = 0; i < count && !graph->workspace; i++)
-    if (commands[i].kind == COMMAND_MATMUL)
-      TRY(driver_check(driver.MemAlloc(&graph->workspace, blas_workspace_bytes(gpu)),
-                       "allocate the graph's workspace"));
+static Status build_graph(Gpu *gpu, const Command *commands, size_t count, CUgraphExec *graph) {
   CUgraph captured = NULL;
   pthread_mutex_lock(&capture_lock);
-  Status status = capture(gpu, commands, count, graph->workspace, &captured);
+  Status status = capture(gpu, commands, count, &captured);
   pthread_mutex_unlock(&capture_lock);
   if (status == OK)
-    status = driver_check(driver.GraphInstantiateWithFlags(&graph->executable, captured, 0),
-                          "build the graph");
+    status = driver_check(driver.GraphInstantiateWithFlags(graph, captured, 0), "build the graph");
   if (captured) driver.GraphDestroy(captured);
   return status;
 }
 
 Status gpu_graph_create(Device *device, const Command *commands, size_t count,
                         DeviceGraph **graph) {
+  *graph = NULL;
+  for (size_t i = 0; i < count; i++)
+    if (commands[i].kind == COMMAND_CALL && commands[i].call.waits) return OK;
   TRY(gpu_enter(as_gpu(device)));
-  DeviceGraph *made = host_zalloc(1, sizeof *made);
-  if (!made) return gpu_leave(fail_host_memory());
-  Status status = gpu_leave(build_graph(as_gpu(device), commands, count, made));
-  if (status == OK)
-    *graph = made;
-  else
-    gpu_graph_destroy(device, made);
-  return status;
+  return gpu_leave(build_graph(as_gpu(device), commands, count, (CUgraphExec *)graph));
 }
 
 Status gpu_graph_launch(Device *device, DeviceGraph *graph, DeviceStream *stream) {
   TRY(gpu_enter(as_gpu(device)));
-  return gpu_finish(driver.GraphLaunch(graph->executable, (CUstream)stream), "run the graph");
+  return gpu_finish(driver.GraphLaunch((CUgraphExec)graph, (CUstream)stream), "run the graph");
 }
 
 // The driver lets a run in flight finish.
 void gpu_graph_destroy(Device *device, DeviceGraph *graph) {
-  if (graph->executable && gpu_enter_to_clean(as_gpu(device))) {
-    driver.GraphExecDestroy(graph->executable);
-    gpu_leave(OK);
-  }
-  if (graph->workspace) gpu_free(device, (void *)graph->workspace);
-  host_free(graph);
+  if (!gpu_enter_to_clean(as_gpu(device))) return;
+  driver.GraphExecDestroy((CUgraphExec)graph);
+  gpu_leave(OK);
 }

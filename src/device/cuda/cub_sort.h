@@ -5,11 +5,11 @@
 extern "C" {
 #endif
 
-#include "device/device.h"
+#include "device/libraries/sort.h"
 
 // Queues the sort on a CUstream of the current context, which may be capturing. With no scratch it
-// only sets scratch_bytes. Returns a cudaError_t.
-int cub_sort(Sort *sort, void *custream);
+// only sets *bytes. Returns a cudaError_t.
+int cub_sort(const Sort *sort, void *scratch, size_t *bytes, void *custream);
 
 #ifdef __cplusplus
 }

@@ -57,8 +57,6 @@ static const DeviceOps OPS = {
     .graph_create = gpu_graph_create,
     .graph_launch = gpu_graph_launch,
     .graph_destroy = gpu_graph_destroy,
-    .can_matmul = gpu_can_matmul,
-    .sort_scratch = gpu_sort_scratch,
 };
 
 Status cuda_device_count(int *count) {
@@ -147,14 +145,16 @@ Status cuda_device_open(int ordinal, Device **device) {
   Gpu *gpu = host_zalloc(1, sizeof *gpu);
   if (!gpu) return fail_host_memory();
   gpu->ordinal = ordinal;
-  gpu->ops = OPS;
-  gpu->device.ops = &gpu->ops;
+  gpu->device.ops = &OPS;
   Status status = start_gpu(gpu);
   if (status != OK) {
     close_gpu(&gpu->device);
     return status;
   }
-  if (!gpu_has_cub()) gpu->ops.sort_scratch = NULL;
+  gpu->device.libraries = (Libraries){
+      .blas = &CUDA_BLAS,
+      .sort = cub_library(),
+  };
   *device = &gpu->device;
   return OK;
 }
@@ -167,7 +167,7 @@ static Status driver_version(Text *version) {
 
 static Status cub_version(Text *version) {
 #ifdef HAVE_CUB
-  if (driver.major && !gpu_has_cub())
+  if (driver.major && !cub_library())
     return fail("built with CUDA %d, which is newer than the driver", CUDA_VERSION / 1000);
   text_format(version, "from CUDA %d.%d", CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
   return OK;

@@ -1,6 +1,6 @@
 // What the files of the CUDA device share. Each operation makes the GPU's primary context current
-// on entry and puts the caller's back on leaving. Streams, events and modules are the driver's own
-// handles.
+// on entry and puts the caller's back on leaving. Streams, events, graphs and modules are the
+// driver's own handles.
 #pragma once
 
 #include "device/cuda/driver.h"
@@ -9,7 +9,6 @@
 
 typedef struct {
   Device device;
-  DeviceOps ops;
   CUdevice handle;
   int ordinal;
   int architecture; // 90 for sm_90
@@ -58,9 +57,11 @@ Status gpu_submit(Device *device, DeviceStream *stream, const Command *command);
 Status gpu_graph_create(Device *device, const Command *commands, size_t count, DeviceGraph **graph);
 Status gpu_graph_launch(Device *device, DeviceGraph *graph, DeviceStream *stream);
 void gpu_graph_destroy(Device *device, DeviceGraph *graph);
-Status gpu_sort_scratch(Device *device, Sort *sort);
-// Whether this build has CUB, and the driver can run it.
-bool gpu_has_cub(void);
+
+// ---- cub.c
+
+// NULL unless this build has CUB, and the driver can run it.
+const SortLibrary *cub_library(void);
 
 // ---- memory.c
 
@@ -97,10 +98,7 @@ Status gpu_event_seconds(Device *device, DeviceEvent *from, DeviceEvent *to, dou
 
 // ---- blas.c
 
-bool gpu_can_matmul(Device *device, const Matmul *matmul);
-// These run inside the context. `workspace` is a graph's, of blas_workspace_bytes; else 0.
-Status blas_matmul(Gpu *gpu, CUstream stream, const Matmul *matmul, CUdeviceptr workspace);
-size_t blas_workspace_bytes(const Gpu *gpu);
+extern const BlasLibrary CUDA_BLAS;
 void blas_close(Gpu *gpu);
 // Appends "13.1.0 (path)".
 Status blas_version(Text *version);

@@ -6,30 +6,39 @@
 
 namespace {
 
-template <class Key> cudaError_t sort_keys(Sort *sort, cudaStream_t stream) {
-  return cub::DeviceRadixSort::SortKeys(
-      sort->scratch, sort->scratch_bytes, static_cast<const Key *>(sort->keys),
-      static_cast<Key *>(sort->sorted_keys), int(sort->count), 0, sort->key_bits, stream);
+template <class Key>
+cudaError_t sort_keys(const Sort *sort, void *scratch, size_t &bytes, cudaStream_t stream) {
+  return cub::DeviceRadixSort::SortKeys(scratch, bytes, static_cast<const Key *>(sort->keys),
+                                        static_cast<Key *>(sort->sorted_keys), int(sort->count), 0,
+                                        sort->key_bits, stream);
 }
 
-template <class Key> cudaError_t sort_pairs(Sort *sort, cudaStream_t stream) {
+template <class Key>
+cudaError_t sort_pairs(const Sort *sort, void *scratch, size_t &bytes, cudaStream_t stream) {
   return cub::DeviceRadixSort::SortPairs(
-      sort->scratch, sort->scratch_bytes, static_cast<const Key *>(sort->keys),
-      static_cast<Key *>(sort->sorted_keys), sort->values, sort->sorted_values, int(sort->count), 0,
-      sort->key_bits, stream);
+      scratch, bytes, static_cast<const Key *>(sort->keys), static_cast<Key *>(sort->sorted_keys),
+      sort->values, sort->sorted_values, int(sort->count), 0, sort->key_bits, stream);
 }
 
 } // namespace
 
-int cub_sort(Sort *sort, void *custream) {
+int cub_sort(const Sort *sort, void *scratch, size_t *bytes, void *custream) {
   auto stream = static_cast<cudaStream_t>(custream);
   if (sort->count > INT32_MAX) return cudaErrorInvalidValue;
   cudaGetLastError(); // CUB would report an earlier call's failure as its own
   switch (sort->dtype) {
-  case UINT32: return (sort->has_values ? sort_pairs<uint32_t> : sort_keys<uint32_t>)(sort, stream);
-  case UINT64: return (sort->has_values ? sort_pairs<uint64_t> : sort_keys<uint64_t>)(sort, stream);
-  case FLOAT32: return sort->has_values ? cudaErrorInvalidValue : sort_keys<float>(sort, stream);
-  case FLOAT64: return sort->has_values ? cudaErrorInvalidValue : sort_keys<double>(sort, stream);
+  case UINT32:
+    return (sort->has_values ? sort_pairs<uint32_t> : sort_keys<uint32_t>)(sort, scratch, *bytes,
+                                                                           stream);
+  case UINT64:
+    return (sort->has_values ? sort_pairs<uint64_t> : sort_keys<uint64_t>)(sort, scratch, *bytes,
+                                                                           stream);
+  case FLOAT32:
+    return sort->has_values ? cudaErrorInvalidValue
+                            : sort_keys<float>(sort, scratch, *bytes, stream);
+  case FLOAT64:
+    return sort->has_values ? cudaErrorInvalidValue
+                            : sort_keys<double>(sort, scratch, *bytes, stream);
   default: return cudaErrorInvalidValue;
   }
 }

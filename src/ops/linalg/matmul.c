@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "array/view.h"
+#include "device/libraries/blas.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
 #include "fuse/reduce.h"
@@ -72,7 +73,7 @@ static bool suits_library(const Array *matrices) {
 }
 
 static bool may_use_library(const Context *context, DType dtype) {
-  return context->device->ops->can_matmul && dtype_is_float(dtype);
+  return dtype_is_float(dtype) && context->device->libraries.blas->takes(context->device, dtype);
 }
 
 // The operand as matrices of that dtype, past the gate. A vector gains its other axis at `axis`.
@@ -194,16 +195,18 @@ static bool library_serves(Context *context, DType dtype, const MatmulParameters
   Matmul call = library_call(plan, dtype, 0);
   double work = (double)(call.batch * call.m * call.n) * (double)call.k;
   if (count_matrices(plan) / call.batch > FEW_CALLS && work < WORTH_A_CALL) return false;
-  return context->device->ops->can_matmul(context->device, &call);
+  return matmul_fits_int(&call);
 }
 
 static Status run_library(Context *context, DType dtype, const MatmulParameters *plan) {
-  Origin origin = {0};
-  TRY(label_intern(&context->runtime->labels, "matmul", &origin.name));
+  Device *device = context->device;
   for (int64_t first = 0, count = count_matrices(plan); first < count;) {
-    Command command = {.kind = COMMAND_MATMUL, .matmul = library_call(plan, dtype, first)};
-    TRY(queue_submit(context, &command, origin));
-    first += command.matmul.batch;
+    Matmul part = library_call(plan, dtype, first);
+    part.recorded = context->recording;
+    LibraryCall call;
+    TRY(fault_check(context, device->libraries.blas->multiply(device, &part, &call)));
+    TRY(queue_call(context, call, "matmul"));
+    first += part.batch;
   }
   return OK;
 }
@@ -211,8 +214,9 @@ static Status run_library(Context *context, DType dtype, const MatmulParameters 
 static Status multiply(const Array *a, const Array *b, const Shape *batch, const Array *out) {
   Context *context = array_context(out);
   MatmulParameters plan = plan_product(a, b, batch, array_data(out));
-  return library_serves(context, out->dtype, &plan) ? run_library(context, out->dtype, &plan)
-                                                    : run_kernel(context, out->dtype, &plan);
+  Status status = FAILED;
+  if (library_serves(context, out->dtype, &plan)) status = run_library(context, out->dtype, &plan);
+  return status == FAILED ? run_kernel(context, out->dtype, &plan) : status;
 }
 
 // With an empty operand there is nothing to add up, so any elements are zero.

@@ -1,5 +1,6 @@
 // Sorts long rows with the device's radix sort. That takes few dtypes and knows nothing of NaN, so
 // our own kernels map other elements to unsigned keys before it, or put NaNs right after it.
+#include "device/libraries/sort.h"
 #include "ops/sort/sort_rows.h"
 #include "queue/builtin.h"
 #include "sort/parameters.h"
@@ -13,14 +14,17 @@ typedef struct {
   const RowSort *job;
   bool recodes;
   Sort sort;
+  LibraryCall call;
   void *keys, *sorted_keys; // if it recodes
   uint32_t *indices;
   RepairState *repair;
 } Workspace;
 
 bool radix_sort_suits(const RowSort *job) {
-  return job->context->device->ops->sort_scratch && job->length <= INT32_MAX &&
-         (job->length >= LONG_ROW || job->length / LENGTH_PER_ROW >= job->rows);
+  const SortLibrary *library = job->context->device->libraries.sort;
+  return library && job->length <= INT32_MAX &&
+         (library->sort_rows || job->length >= LONG_ROW ||
+          job->length / LENGTH_PER_ROW >= job->rows);
 }
 
 static Status recode(const RowSort *job, const char *name, DType dtype,
@@ -41,7 +45,7 @@ static Status repair_nans(const Workspace *space, const void *keys, void *out) {
                   DTYPES[job->dtype].device_type));
   RepairParameters parameters = {.original = keys,
                                  .sorted = out,
-                                 .spare = space->sort.scratch,
+                                 .spare = space->call.workspace,
                                  .state = space->repair,
                                  .count = job->length};
   Geometry geometry = {.grid = {REPAIR_THREADS}, .block = {REPAIR_THREADS}};
@@ -51,13 +55,12 @@ static Status repair_nans(const Workspace *space, const void *keys, void *out) {
 }
 
 static Status submit_sort(const Workspace *space, const void *keys, void *sorted_keys) {
-  Context *context = space->job->context;
-  Command command = {.kind = COMMAND_SORT, .sort = space->sort};
-  command.sort.keys = keys;
-  command.sort.sorted_keys = sorted_keys;
-  Origin origin = {0};
-  TRY(label_intern(&context->runtime->labels, "radix_sort", &origin.name));
-  return queue_submit(context, &command, origin);
+  Sort sort = space->sort;
+  sort.keys = keys;
+  sort.sorted_keys = sorted_keys;
+  LibraryCall call = space->call;
+  call.arguments = &sort;
+  return queue_call(space->job->context, call, "radix_sort");
 }
 
 static Status sort_row(const Workspace *space, const void *keys, void *out) {
@@ -84,10 +87,10 @@ static Status allocate(Workspace *space, Block **block) {
   Sort *sort = &space->sort;
   size_t keys = aligned((size_t)sort->count * (size_t)dtype_size(sort->dtype));
   size_t indices = sort->has_values ? aligned((size_t)sort->count * sizeof(uint32_t)) : 0;
-  size_t scratch = sort->scratch_bytes > keys ? aligned(sort->scratch_bytes) : keys;
+  size_t scratch = space->call.workspace_bytes > keys ? aligned(space->call.workspace_bytes) : keys;
   size_t rest = space->recodes ? 2 * (keys + indices) : sizeof(RepairState);
   TRY(scratch_alloc(space->job->context, scratch + rest, block));
-  sort->scratch = (*block)->data;
+  space->call.workspace = (*block)->data;
   char *next = (*block)->data + scratch;
   if (!space->recodes) {
     space->repair = (RepairState *)next;
@@ -102,7 +105,18 @@ static Status allocate(Workspace *space, Block **block) {
   return OK;
 }
 
+static Status sort_all_rows(const RowSort *job) {
+  Device *device = job->context->device;
+  SortRows rows = {job->dtype, job->rows, job->length,
+                   job->keys,  job->out,  job->result == SORT_POSITIONS};
+  LibraryCall call;
+  TRY(device->libraries.sort->sort_rows(device, &rows, &call));
+  return queue_call(job->context, call, "radix_sort");
+}
+
 Status radix_sort(const RowSort *job) {
+  Device *device = job->context->device;
+  if (device->libraries.sort->sort_rows) return sort_all_rows(job);
   int size = dtype_size(job->dtype);
   bool tracks = job->result == SORT_POSITIONS;
   Workspace space = {
@@ -111,8 +125,7 @@ Status radix_sort(const RowSort *job) {
       .sort = {
           .dtype = job->dtype, .key_bits = 8 * size, .count = job->length, .has_values = tracks}};
   if (space.recodes) space.sort.dtype = size == 8 ? UINT64 : UINT32;
-  Device *device = job->context->device;
-  TRY(fault_check(job->context, device->ops->sort_scratch(device, &space.sort)));
+  TRY(fault_check(job->context, device->libraries.sort->sort(device, &space.sort, &space.call)));
   Block *block;
   TRY(allocate(&space, &block));
   int64_t key_bytes = job->length * size, out_bytes = job->length * (tracks ? 8 : size);

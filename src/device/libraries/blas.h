@@ -1,0 +1,35 @@
+// Products of dense matrices: cuBLAS on a GPU, OpenBLAS on the CPU.
+#pragma once
+
+#include "device/device.h"
+
+typedef struct {
+  const void *data;
+  bool transposed;
+  int64_t leading, batch_stride;
+} MatmulMatrices;
+
+// Row-major c[m, n] = a[m, k] b[k, n], `batch` times. Strides count elements; c is contiguous.
+typedef struct {
+  DType dtype;
+  int64_t m, n, k, batch;
+  MatmulMatrices a, b;
+  void *c;
+  bool recorded; // for a graph, where a library may not allocate for itself
+} Matmul;
+
+// Both libraries count in int.
+static inline bool matmul_fits_int(const Matmul *matmul) {
+  const int64_t sizes[] = {matmul->m,     matmul->n,         matmul->k,
+                           matmul->batch, matmul->a.leading, matmul->b.leading};
+  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+    if (sizes[i] < 1 || sizes[i] > INT32_MAX) return false;
+  return true;
+}
+
+struct BlasLibrary {
+  // Whether the library is there, and multiplies this dtype.
+  bool (*takes)(Device *device, DType dtype);
+  // FAILED, here or from the call, leaves the product to our own kernel.
+  Status (*multiply)(Device *device, const Matmul *matmul, LibraryCall *call);
+};

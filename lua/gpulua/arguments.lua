@@ -1,7 +1,7 @@
 -- Argument checks for the functions that are written in Lua, worded as those in C are.
 local core = require "gpulua.core"
 
----The checks of one function. Positions count as a script sees them: a method's `self` is 0.
+---The checks of one function. An array method's `self` is at position 0, however it is called.
 ---@class gpulua.Checks
 ---@field name string
 local Checks = {}
@@ -11,6 +11,7 @@ Checks.__index = Checks
 ---@param format string
 ---@param ... any
 function Checks:refuse(position, format, ...)
+  if core.methods[self.name] and not core.called_as_method() then position = position + 1 end
   local place = position == 0 and ("calling '%s' on bad self"):format(self.name)
     or ("bad argument #%d to '%s'"):format(position, self.name)
   core.fail(("%s (%s)"):format(place, format:format(...)))

@@ -95,6 +95,60 @@ static void front_with_c_functions(lua_State *L, int table_reference) {
   lua_pop(L, 1);
 }
 
+// Upvalues 2 and 3 name the module and its function, and 4 holds the function once it is loaded.
+static int call_deferred(lua_State *L) {
+  if (lua_isnil(L, lua_upvalueindex(4))) {
+    bind_require(L, lua_touserdata(L, lua_upvalueindex(1)), lua_tostring(L, lua_upvalueindex(2)));
+    lua_getfield(L, -1, lua_tostring(L, lua_upvalueindex(3)));
+    lua_replace(L, lua_upvalueindex(4));
+    lua_pop(L, 1);
+  }
+  lua_pushvalue(L, lua_upvalueindex(4));
+  lua_insert(L, 1);
+  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_results);
+  return lua_gettop(L);
+}
+
+// core.defer(module, name): that function of a built-in module, which its first call loads.
+static int defer(lua_State *L) {
+  check_string(L, 1);
+  check_string(L, 2);
+  lua_settop(L, 3);
+  bind_push_closure(L, call_deferred, 3);
+  return 1;
+}
+
+// core.called_as_method(): whether the script's call in progress was written with a colon.
+static int called_as_method(lua_State *L) {
+  lua_Debug frame;
+  bool is_method = false;
+  for (int level = 0; lua_getstack(L, level, &frame); level++) {
+    lua_getinfo(L, "Sln", &frame);
+    if (bind_is_script(&frame)) break;
+    is_method = strcmp(frame.namewhat, "method") == 0;
+  }
+  lua_pushboolean(L, is_method);
+  return 1;
+}
+
+// Gives the module each array method that it lacks. They are copies, so that an error can tell
+// gpu.sum(1) from a.sum(1), which lacks a colon.
+static void offer_methods_as_functions(lua_State *L, const State *state) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->module);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->methods);
+  int module = lua_gettop(L) - 1;
+  for (lua_pushnil(L); lua_next(L, module + 1); lua_settop(L, module + 2)) {
+    lua_pushvalue(L, -2);
+    if (lua_rawget(L, module) != LUA_TNIL) continue;
+    lua_copy(L, module + 2, -1);
+    int upvalues = 0;
+    while (lua_getupvalue(L, module + 3, upvalues + 1)) upvalues++;
+    lua_pushcclosure(L, lua_tocfunction(L, module + 3), upvalues);
+    lua_rawset(L, module);
+  }
+  lua_pop(L, 2);
+}
+
 // Without them, some line of a built-in module would fail, perhaps much later.
 static void check_libraries(lua_State *L) {
   static const char *const NEEDED[] = {"setmetatable", "string", "table", "math"};
@@ -119,6 +173,10 @@ void builtin_modules_open(lua_State *L, State *state) {
   set_from_registry(L, "metatable", state->classes[CLASS_ARRAY].metatable);
   lua_pushcfunction(L, fail_at_script);
   lua_setfield(L, -2, "fail");
+  bind_push_closure(L, defer, 0);
+  lua_setfield(L, -2, "defer");
+  lua_pushcfunction(L, called_as_method);
+  lua_setfield(L, -2, "called_as_method");
   lua_setfield(L, -2, "gpulua.core");
   state->builtin_modules = luaL_ref(L, LUA_REGISTRYINDEX);
 
@@ -134,4 +192,5 @@ void builtin_modules_open(lua_State *L, State *state) {
   }
   front_with_c_functions(L, state->module);
   front_with_c_functions(L, state->methods);
+  offer_methods_as_functions(L, state);
 }

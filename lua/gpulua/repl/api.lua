@@ -160,9 +160,13 @@ local function add_block(description, section, block)
     local entry = parse_function(block)
     table.insert(section.entries, entry)
     index(description, entry)
-    -- `Array.sin = gpu.sin` makes the function a method too.
-    local class = block.code[2] and block.code[2]:match("^%w+")
-    if class then index(description, entry, class, class .. ":" .. entry.member) end
+    -- An array's method is always a function too, and `Array.sin = gpu.sin` says the converse.
+    local function_name = "gpu." .. entry.member
+    if entry.owner == "Array" and not description.entries[function_name] then
+      index(description, entry, "gpu", function_name)
+    elseif block.code[2] and block.code[2]:find("^Array%.") then
+      index(description, entry, "Array", "Array:" .. entry.member)
+    end
   end
 end
 

@@ -33,6 +33,7 @@ missing_for_build() {
   has pkg-config || echo pkg-config
   has_library lua5.4 || has_library 'lua >= 5.4 lua < 5.5' || echo liblua5.4-dev
   has_header xxhash.h || echo libxxhash-dev
+  has_header dlpack/dlpack.h || echo libdlpack-dev
   has_library libzip || echo libzip-dev
   has_library libpng || echo libpng-dev
   has_library libjpeg || echo libjpeg-dev

@@ -3,6 +3,7 @@
 
 #include <lauxlib.h>
 #include <lualib.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,14 @@ static inline gpulua_desc describe_vector(void *data, const char *dtype, int64_t
 }
 
 static inline void count_release(void *count) { ++*(int *)count; }
+
+static inline void run_with_stack(size_t bytes, void *(*function)(void *), void *argument) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, bytes) == 0);
+  CHECK(pthread_create(&thread, &attributes, function, argument) == 0);
+  CHECK(pthread_join(thread, NULL) == 0 && pthread_attr_destroy(&attributes) == 0);
+}
 
 static inline int run_case(const Case *cases, size_t count, const char *name) {
   for (size_t i = 0; i < count; i++) {

@@ -38,29 +38,34 @@ typedef struct State {
   } classes[CLASS_COUNT];
   int module, methods, core; // registry references: `gpu`, array methods, "gpulua.core"
   int builtin_modules;       // and what bind_require has loaded
-  int loans;                 // and a weak table from each wrapped array to its loan
+  int loans; // and a weak table from each array that the host knows to what it holds
   bool ready;
+  bool is_plain_module;    // `require` opened it, and no host has made a call
   bool finalizer_captures; // the capture in progress began inside a finalizer
   struct Object *objects;
   struct {
-    uint64_t step_at, full_at; // thresholds of stats.live_bytes
-    int64_t handles_left;      // to be made before the next step
-    double step_seconds[2];    // what the last two took
-    size_t unreported;         // host bytes behind new handles
+    uint64_t step_at, full_at, overdue_at; // thresholds of collectable_bytes
+    int64_t handles_left;                  // to be made before the next step
+    int64_t patience;  // plus handles_left: to be made before a full collection is timely
+    size_t unreported; // host bytes behind new handles
     bool steps_pay;
     int canary, anchor; // registry references: a weak table, and a recent live object
   } collector;
 } State;
 
-// ---- Entering and failing (state.c, errors.c, collector.c)
+// ---- Entering and failing (open.c, errors.c, collector.c)
 
 // Opens the module if need be, so it may raise. Leaves the stack as it was.
 State *bind_state(lua_State *L);
 
 void bind_attend(lua_State *L, State *state);
 
+static inline uint64_t collectable_bytes(const Runtime *runtime) {
+  return runtime->stats.live_bytes + runtime->imported_bytes;
+}
+
 static inline bool collection_is_due(const State *state) {
-  return state->runtime->stats.live_bytes > state->collector.step_at ||
+  return collectable_bytes(state->runtime) > state->collector.step_at ||
          state->collector.handles_left < 0;
 }
 
@@ -81,7 +86,7 @@ static inline State *bind_enter_to_look(lua_State *L) {
 }
 
 // There the collector refuses every request.
-static inline bool bind_in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
+bool bind_in_finalizer(lua_State *L);
 
 // Before a write: if the array's pending readers would cost a large copy, tries a cheap collection.
 void bind_before_write(lua_State *L, State *state, const Array *array);

@@ -3,49 +3,78 @@
 // In generational mode a step is a young collection: a few microseconds, and it frees the dead
 // temporaries. In incremental mode a step costs far more and frees nothing. The mode is the host's
 // and cannot be read without changing it, so we try a step now and then and see whether it pays.
-// A full collection costs time in proportion to the Lua heap, so its threshold grows with the heap.
-#include <math.h>
+//
+// Either kind can cost time in proportion to the Lua heap, so both follow one budget of bytes that
+// grows with it. A step comes once a budget has been allocated. A full collection comes after
+// several budgets; or after one, if that took so many operations that its cost is spread thin.
+#include <string.h>
 
-#include "base/clock.h"
-#include "bind/internal.h"
+#include "bind/hosting.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
+#include "runtime/runtime.h"
 
 enum {
-  STEP_SLACK = 8 << 20,
-  STEP_HANDLES = 128,
-  FULL_SLACK = 64 << 20,
-  BYTES_PER_HEAP_BYTE = 32,
-  LARGE_COPY = 1 << 20,
-  REPORTED_AT_ONCE = 16 << 10,
+  LEAST_BUDGET = 8 << 20, // early steps let operations reuse memory that is still in the caches
+  BUDGET_PER_HEAP_BYTE = 4,
+  BUDGETS_PER_FULL = 8,
+  MANY_HANDLES = 128, // as good as the least budget
 };
 
 static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-// Early steps let the next operations reuse memory that is still in the caches. A step can be slow,
-// say while a script fills a huge table, so the next waits for work that takes longer than it did.
-static void plan_step(State *state) {
-  static const double BYTES_A_SECOND = 1e12, HANDLES_A_SECOND = 7e5;
-  // One slow step says little: it may have had a huge string to free.
-  double seconds = fmin(state->collector.step_seconds[0], state->collector.step_seconds[1]);
-  uint64_t full_at = state->collector.full_at;
-  uint64_t step_at =
-      state->runtime->stats.live_bytes + larger(STEP_SLACK, (uint64_t)(seconds * BYTES_A_SECOND));
-  bool pays = state->collector.steps_pay;
-  state->collector.step_at = pays && step_at < full_at ? step_at : full_at;
-  state->collector.handles_left =
-      pays ? (int64_t)larger(STEP_HANDLES, (uint64_t)(seconds * HANDLES_A_SECOND)) : INT64_MAX;
+// Inside a finalizer Lua gives -1.
+static uint64_t budget(lua_State *L) {
+  int kibibytes = lua_gc(L, LUA_GCCOUNT);
+  return larger(LEAST_BUDGET,
+                BUDGET_PER_HEAP_BYTE * ((uint64_t)(kibibytes > 0 ? kibibytes : 0) << 10));
 }
 
-static void plan_full_collection(State *state, uint64_t heap_bytes) {
+static void plan_step(lua_State *L, State *state) {
+  uint64_t bytes = collectable_bytes(state->runtime), allowed = budget(L);
+  uint64_t next_full =
+      bytes <= state->collector.full_at ? state->collector.full_at : state->collector.overdue_at;
+  state->collector.step_at = smaller(bytes + allowed, next_full);
+  int64_t handles = (int64_t)(allowed / (LEAST_BUDGET / MANY_HANDLES));
+  state->collector.patience -= handles - state->collector.handles_left;
+  state->collector.handles_left = handles;
+}
+
+static void plan_full_collection(lua_State *L, State *state) {
   const Runtime *runtime = state->runtime;
-  uint64_t live = runtime->stats.live_bytes;
-  uint64_t slack = larger(FULL_SLACK, BYTES_PER_HEAP_BYTE * heap_bytes);
   uint64_t memory = runtime->settings.memory_limit;
   if (!memory && runtime->current) memory = runtime->current->device->info.memory;
-  if (memory && slack > memory / 8) slack = memory / 8;
-  state->collector.full_at = live + larger(live / 2, slack);
+  uint64_t most = memory ? memory / BUDGETS_PER_FULL : UINT64_MAX;
+  uint64_t timely = smaller(most, larger(BUDGETS_PER_FULL * (uint64_t)LEAST_BUDGET, budget(L)));
+  uint64_t bytes = collectable_bytes(runtime);
+  state->collector.full_at = bytes + larger(bytes / 2, timely);
+  state->collector.overdue_at =
+      bytes + larger(bytes / 2, smaller(most, BUDGETS_PER_FULL * budget(L)));
+  state->collector.patience = MANY_HANDLES - state->collector.handles_left;
   state->collector.steps_pay = true;
+}
+
+static bool full_collection_is_due(const State *state) {
+  bool timely = state->collector.patience + state->collector.handles_left <= 0;
+  return collectable_bytes(state->runtime) >
+         (timely ? state->collector.full_at : state->collector.overdue_at);
+}
+
+static bool has_finalizer_frame(lua_State *L) {
+  lua_Debug frame;
+  for (int level = 0; lua_getstack(L, level, &frame); level++)
+    if (lua_getinfo(L, "n", &frame) && strcmp(frame.namewhat, "metamethod") == 0 &&
+        strcmp(frame.name, "__gc") == 0)
+      return true;
+  return false;
+}
+
+// Before 5.4.4, Lua only pauses the collector there, as a host may too. It has no way to ask for
+// its release, and may differ from the one that gpulua was built with.
+bool bind_in_finalizer(lua_State *L) {
+  int running = lua_gc(L, LUA_GCISRUNNING);
+  return running < 0 || (running == 0 && has_finalizer_frame(L));
 }
 
 int new_weak_table(lua_State *L, const char *mode) {
@@ -61,8 +90,8 @@ void collector_open(lua_State *L, State *state) {
   state->collector.canary = new_weak_table(L, "v");
   lua_newtable(L);
   state->collector.anchor = luaL_ref(L, LUA_REGISTRYINDEX);
-  plan_full_collection(state, 0);
-  plan_step(state);
+  plan_full_collection(L, state);
+  plan_step(L, state);
 }
 
 // Whether one step clears a value that died young from a weak table.
@@ -71,18 +100,16 @@ static void step(lua_State *L, State *state) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->collector.canary);
   lua_newtable(L);
   lua_rawseti(L, -2, 1);
-  double start = clock_seconds();
   lua_gc(L, LUA_GCSTEP, 0);
-  state->collector.step_seconds[1] = state->collector.step_seconds[0];
-  state->collector.step_seconds[0] = clock_seconds() - start;
   state->collector.steps_pay = lua_rawgeti(L, -1, 1) == LUA_TNIL;
   lua_pop(L, 2);
 }
 
 static void collect_all(lua_State *L, State *state, bool ran_out) {
   lua_gc(L, LUA_GCCOLLECT);
+  runtime_collect(state->runtime);
   if (expressions_compact(state->runtime, ran_out) != OK) bind_error(L, "%s", failure_message());
-  plan_full_collection(state, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
+  plan_full_collection(L, state);
 }
 
 // Lua starts a sweep by freeing everything newer than its newest live object, in one go, and takes
@@ -94,6 +121,7 @@ static void renew_anchor(lua_State *L, const State *state) {
 }
 
 void collector_charge(lua_State *L, State *state, size_t bytes) {
+  enum { REPORTED_AT_ONCE = 16 << 10 };
   if ((state->collector.unreported += bytes) < REPORTED_AT_ONCE) return;
   int kibibytes = (int)(state->collector.unreported >> 10);
   state->collector.unreported = 0;
@@ -103,7 +131,7 @@ void collector_charge(lua_State *L, State *state, size_t bytes) {
 }
 
 void bind_attend(lua_State *L, State *state) {
-  const Runtime *runtime = state->runtime;
+  Runtime *runtime = state->runtime;
   if (!runtime) bind_error(L, "gpulua has shut down, as this Lua state is closing");
   // Its work would be recorded, and run again with the graph instead of now.
   if (runtime->capture && !state->finalizer_captures && bind_in_finalizer(L))
@@ -112,19 +140,36 @@ void bind_attend(lua_State *L, State *state) {
   if (collection_is_due(state) && !bind_in_finalizer(L)) {
     // A host that has stopped the collector is overruled only for the sake of device memory.
     bool wanted =
-        runtime->stats.live_bytes > state->collector.step_at || lua_gc(L, LUA_GCISRUNNING);
+        collectable_bytes(runtime) > state->collector.step_at || lua_gc(L, LUA_GCISRUNNING);
     if (wanted && state->collector.steps_pay) step(L, state);
-    if (runtime->stats.live_bytes > state->collector.full_at) collect_all(L, state, false);
-    plan_step(state);
+    runtime_collect(runtime);
+    if (full_collection_is_due(state)) collect_all(L, state, false);
+    plan_step(L, state);
   }
   if (runtime->settings.profile) bind_mark_site(L, state);
 }
 
+static void step_to_spare_copy(lua_State *L, State *state, size_t bytes) {
+  if (bytes >= LEAST_BUDGET / BUDGETS_PER_FULL && state->collector.steps_pay &&
+      !bind_in_finalizer(L))
+    step(L, state);
+}
+
 void bind_before_write(lua_State *L, State *state, const Array *array) {
   const Buffer *buffer = array->buffer;
-  if (buffer && buffer->readers && state->collector.steps_pay &&
-      gate_write_cost(buffer) >= LARGE_COPY && !bind_in_finalizer(L))
-    step(L, state);
+  if (buffer && buffer->readers && state->collector.steps_pay)
+    step_to_spare_copy(L, state, gate_write_cost(buffer));
+}
+
+void collector_before_copy(lua_State *L, State *state, size_t bytes) {
+  step_to_spare_copy(L, state, bytes);
+  // A copy this large would bring on the same collection right afterwards.
+  if (!state->collector.steps_pay &&
+      collectable_bytes(state->runtime) + bytes > state->collector.overdue_at &&
+      !bind_in_finalizer(L)) {
+    collect_all(L, state, false);
+    plan_step(L, state);
+  }
 }
 
 void bind_recover(lua_State *L, State *state, Status status, int attempt) {
@@ -132,5 +177,5 @@ void bind_recover(lua_State *L, State *state, Status status, int attempt) {
   if (status != DEVICE_FULL || attempt == 2 || bind_in_finalizer(L))
     bind_error(L, "%s", failure_message());
   collect_all(L, state, true);
-  plan_step(state);
+  plan_step(L, state);
 }

@@ -1,62 +1,65 @@
-// The calls of gpulua.h. Each runs its body as a protected Lua function, so none jumps.
+// What each call of gpulua.h does. These run as protected Lua functions: see host_call.c.
+#include <stddef.h>
 #include <string.h>
 
-#include "bind/internal.h"
+#include "bind/hosting.h"
 #include "fuse/gate.h"
-#include "gpulua.h"
+#include "runtime/exchange.h"
 #include "runtime/foreign.h"
 #include "runtime/runtime.h"
 #include "runtime/transfer.h"
 
-typedef struct Call {
-  const char *name;
-  void (*body)(lua_State *L, State *state, const struct Call *call);
-  bool takes_array, gives_array;
-  int index;
-  const gpulua_desc *description;
-  void *pointer;
-  size_t bytes;
-  void (*release)(void *);
-  const char *option, *value;
-} Call;
+// A host compiled against release 0.1 passes a struct that ends there.
+enum { OLDEST_DESCRIPTION = offsetof(gpulua_desc, fuse) };
 
-enum { ARRAY = 2 }; // where a body finds its array
+// What an array's Lua value keeps for the host, where a script's `free` cannot reach it.
+typedef struct {
+  Loan *loan;
+  Buffer *exposed;
+} Hold;
 
-static int run_body(lua_State *L) {
-  const Call *call = lua_touserdata(L, 1);
-  State *state = bind_state(L);
-  bind_attend(L, state);
-  call->body(L, state, call);
-  return call->gives_array;
+static void release_hold(void *object) {
+  Hold *hold = object;
+  loan_release(hold->loan);
+  if (hold->exposed) buffer_release(hold->exposed);
 }
 
-static int protect(lua_State *L, Call call) {
-  if (!lua_checkstack(L, 4)) {
-    if (lua_checkstack(L, 1)) lua_pushnil(L);
-    return LUA_ERRMEM;
-  }
-  int top = lua_gettop(L), index = lua_absindex(L, call.index);
-  bool exists = call.takes_array && call.index != 0 &&
-                (call.index <= LUA_REGISTRYINDEX || (index >= 1 && index <= top));
-  lua_pushcfunction(L, run_body);
-  lua_pushlightuserdata(L, &call);
-  if (exists)
+// Of the value at an absolute index. Without `create` it may be NULL.
+static Hold *hold_of(lua_State *L, State *state, int index, bool create) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->loans);
+  lua_pushvalue(L, index);
+  lua_rawget(L, -2);
+  Hold *hold = bind_test(L, state, -1, CLASS_LOAN);
+  lua_pop(L, 1);
+  if (!hold && create) {
     lua_pushvalue(L, index);
-  else
-    lua_pushnil(L);
-  return lua_pcall(L, 2, call.gives_array, 0);
+    hold = bind_new(L, state, CLASS_LOAN, sizeof *hold);
+    lua_rawset(L, -3);
+  }
+  lua_pop(L, 1);
+  return hold;
 }
 
 static Array *given_array(lua_State *L, const State *state, const Call *call) {
-  if (!test_array(L, state, ARRAY))
+  if (!test_array(L, state, CALL_ARRAY))
     bind_error(L, "%s: array expected at index %d, got %s", call->name, call->index,
-               luaL_typename(L, ARRAY));
-  return check_array(L, state, ARRAY);
+               luaL_typename(L, CALL_ARRAY));
+  return check_array(L, state, CALL_ARRAY);
 }
 
 static void check_struct(lua_State *L, const Call *call, const gpulua_desc *description) {
-  if (!description || description->struct_size < sizeof *description)
+  if (!description || description->struct_size < OLDEST_DESCRIPTION)
     bind_error(L, "%s: pass a gpulua_desc whose struct_size is sizeof(gpulua_desc)", call->name);
+}
+
+static bool opts_in(const gpulua_desc *description) {
+  return description->struct_size >= sizeof *description && description->fuse == GPULUA_FUSE;
+}
+
+static bool has_strides(int ndim, const int64_t strides[]) {
+  for (int axis = 0; axis < ndim && axis < MAX_AXES; axis++)
+    if (strides[axis]) return true;
+  return false;
 }
 
 static Foreign check_description(lua_State *L, const Call *call) {
@@ -64,9 +67,9 @@ static Foreign check_description(lua_State *L, const Call *call) {
   check_struct(L, call, given);
   DType dtype;
   Foreign foreign;
+  const int64_t *strides = has_strides(given->ndim, given->strides) ? given->strides : NULL;
   if (dtype_parse(given->dtype ? given->dtype : "(null)", &dtype) != OK ||
-      foreign_describe(given->data, dtype, given->ndim, given->shape, given->strides, &foreign) !=
-          OK)
+      foreign_describe(given->data, dtype, given->ndim, given->shape, strides, &foreign) != OK)
     bind_error(L, "%s: %s", call->name, failure_message());
   if (given->readonly) foreign.layout.readonly = "memory that the host lent for reading";
   return foreign;
@@ -82,28 +85,15 @@ static void push_copy(lua_State *L, State *state, const Call *call) {
   BIND_TRY(L, state, foreign_copy(&foreign, source, target, out));
 }
 
-int gpulua_pushcopy(lua_State *L, const gpulua_desc *d) {
-  return protect(L, (Call){"gpulua_pushcopy", push_copy, .gives_array = true, .description = d});
-}
-
 static void wrap(lua_State *L, State *state, const Call *call) {
   Foreign foreign = check_description(L, call);
   const char *device = call->description->device;
   Context *context;
   BIND_TRY(L, state, runtime_context(state->runtime, device ? device : "cpu", &context));
-  // The handle remembers its loan, so that a script cannot keep it from revocation by freeing it.
   Array *out = push_array(L, state);
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->loans);
-  lua_pushvalue(L, -2);
-  Loan **loan = bind_new(L, state, CLASS_LOAN, sizeof(void *));
-  lua_rawset(L, -3);
-  lua_pop(L, 1);
-  BIND_TRY(L, state, loan_begin(&foreign, context, call->release, call->pointer, out, loan));
-}
-
-int gpulua_wrap(lua_State *L, const gpulua_desc *d, void (*release)(void *), void *ud) {
-  return protect(L, (Call){"gpulua_wrap", wrap, .gives_array = true, .description = d,
-                           .release = release, .pointer = ud});
+  Hold *hold = hold_of(L, state, lua_gettop(L), true);
+  BIND_TRY(L, state, loan_begin(&foreign, context, call->release, call->pointer, out, &hold->loan));
+  if (opts_in(call->description)) buffer_allow_late_reads(out->buffer);
 }
 
 static void read_out(lua_State *L, State *state, const Call *call) {
@@ -116,58 +106,82 @@ static void read_out(lua_State *L, State *state, const Call *call) {
   BIND_TRY(L, state, array_read(array, call->pointer));
 }
 
-int gpulua_read(lua_State *L, int idx, void *host, size_t bytes) {
-  return protect(L, (Call){"gpulua_read", read_out, .takes_array = true, .index = idx,
-                           .pointer = host, .bytes = bytes});
+static void read_into(lua_State *L, State *state, const Call *call) {
+  const Array *array = given_array(L, state, call);
+  Foreign target = check_description(L, call);
+  const Array *wanted = &target.layout;
+  if (wanted->dtype != array->dtype || !shape_equal(&wanted->shape, &array->shape))
+    bind_error(L, "%s: %s %s expected, got %s %s; convert it with :astype or :reshape", call->name,
+               dtype_name(wanted->dtype), shape_text(&wanted->shape).text, dtype_name(array->dtype),
+               shape_text(&array->shape).text);
+  const char *device = call->description->device;
+  if (!array_is_contiguous(wanted) || (device && strcmp(device, "cpu") != 0))
+    bind_error(L,
+               "%s: describe row-major host memory, with a NULL device; for any other, wrap it and "
+               "assign to it",
+               call->name);
+  BIND_TRY(L, state, array_read(array, target.data));
+}
+
+// Writes only the fields that every release's struct has.
+static void fill_description(const Array *array, gpulua_desc *out) {
+  gpulua_desc filled = {.struct_size = out->struct_size,
+                        .dtype = dtype_name(array->dtype),
+                        .device = array_context(array)->device->info.id,
+                        .ndim = array->shape.ndim,
+                        .readonly = array->readonly != NULL};
+  for (int axis = 0; axis < array->shape.ndim; axis++)
+    filled.shape[axis] = array->shape.lengths[axis];
+  memcpy(out, &filled, OLDEST_DESCRIPTION);
+}
+
+static void describe(lua_State *L, State *state, const Call *call) {
+  check_struct(L, call, call->pointer);
+  fill_description(given_array(L, state, call), call->pointer);
 }
 
 static void expose(lua_State *L, State *state, const Call *call) {
   gpulua_desc *out = call->pointer;
   check_struct(L, call, out);
   const Array *array = given_array(L, state, call);
-  bool strided = false;
-  for (int axis = 0; axis < array->shape.ndim; axis++) strided |= array->strides[axis] != 0;
-  if (!strided && array_size(array) > 1)
+  if (!has_strides(array->shape.ndim, array->strides) && array_size(array) > 1)
     bind_error(L,
                "%s: one broadcast element has no description, since zero strides mean "
                "row-major; expose a :copy()",
                call->name);
   BIND_TRY(L, state, queue_refuse_capture(array_context(array), call->name));
+  Hold *hold = hold_of(L, state, CALL_ARRAY, true);
   // The host may write from now on, even through another view.
   BIND_TRY(L, state, array->buffer ? gate_buffer(array->buffer, WRITE) : array_check(array));
-  buffer_expose(array->buffer, false);
-  *out = (gpulua_desc){.struct_size = out->struct_size,
-                       .data = array_data(array),
-                       .dtype = dtype_name(array->dtype),
-                       .device = array_context(array)->device->info.id,
-                       .ndim = array->shape.ndim,
-                       .readonly = array->readonly != NULL};
-  for (int axis = 0; axis < array->shape.ndim; axis++) {
-    out->shape[axis] = array->shape.lengths[axis];
-    out->strides[axis] = array->strides[axis];
-  }
-}
-
-int gpulua_expose(lua_State *L, int idx, gpulua_desc *out) {
-  return protect(
-      L, (Call){"gpulua_expose", expose, .takes_array = true, .index = idx, .pointer = out});
+  buffer_expose(array->buffer, opts_in(out));
+  // The host's own memory needs no keeping, and its release must not be put off.
+  if (!hold->exposed && !loan_of(array->buffer)) hold->exposed = buffer_retain(array->buffer);
+  fill_description(array, out);
+  out->data = array_data(array);
+  for (int axis = 0; axis < array->shape.ndim; axis++) out->strides[axis] = array->strides[axis];
 }
 
 static void revoke_loan(lua_State *L, State *state, const Call *call) {
-  lua_rawgeti(L, LUA_REGISTRYINDEX, state->loans);
-  lua_pushvalue(L, ARRAY);
-  lua_rawget(L, -2);
-  Loan **remembered = bind_test(L, state, -1, CLASS_LOAN);
-  const Array *array = test_array(L, state, ARRAY);
-  Loan *loan = remembered ? *remembered : array && array->buffer ? loan_of(array->buffer) : NULL;
+  const Hold *hold = hold_of(L, state, CALL_ARRAY, false);
+  const Array *array = test_array(L, state, CALL_ARRAY);
+  Loan *loan = hold ? hold->loan : NULL;
+  if (!loan && array && array->buffer) loan = loan_of(array->buffer);
   if (!loan)
     bind_error(L, "%s: the value at index %d is not an array from gpulua_wrap, or a view of one",
                call->name, call->index);
+  collector_before_copy(L, state, loan_revoke_cost(loan));
   loan_revoke(loan);
 }
 
-int gpulua_revoke(lua_State *L, int idx) {
-  return protect(L, (Call){"gpulua_revoke", revoke_loan, .takes_array = true, .index = idx});
+static void push_dlpack(lua_State *L, State *state, const Call *call) {
+  Array *out = push_array(L, state);
+  BIND_TRY(L, state, exchange_import(state->runtime, call->pointer, (Terms){0}, out));
+}
+
+static void to_dlpack(lua_State *L, State *state, const Call *call) {
+  if (!call->pointer) bind_error(L, "%s: pass the address of a pointer for the tensor", call->name);
+  const Array *array = given_array(L, state, call);
+  BIND_TRY(L, state, exchange_export(array, (Terms){0}, call->pointer));
 }
 
 static void set_stream(lua_State *L, State *state, const Call *call) {
@@ -175,10 +189,6 @@ static void set_stream(lua_State *L, State *state, const Call *call) {
   if (call->pointer && strcmp(context->device->info.id, "cpu") == 0)
     bind_error(L, "%s: the current device is the CPU, which takes no CUDA stream", call->name);
   BIND_TRY(L, state, stream_adopt(context, call->pointer));
-}
-
-int gpulua_setstream(lua_State *L, void *custream) {
-  return protect(L, (Call){"gpulua_setstream", set_stream, .pointer = custream});
 }
 
 static void set_option(lua_State *L, State *state, const Call *call) {
@@ -192,20 +202,33 @@ static void set_option(lua_State *L, State *state, const Call *call) {
   if (strcmp(call->option, "memory_limit") == 0) runtime_trim(runtime);
 }
 
-int gpulua_setoption(lua_State *L, const char *name, const char *value) {
-  return protect(L, (Call){"gpulua_setoption", set_option, .option = name, .value = value});
+void bind_flush(lua_State *L, State *state) {
+  collector_before_copy(L, state, foreign_flush_cost(state->runtime));
+  BIND_TRY(L, state, foreign_flush(state->runtime));
+  runtime_collect(state->runtime);
+}
+
+static void flush(lua_State *L, State *state, const Call *call) {
+  (void)call;
+  bind_flush(L, state);
 }
 
 static void synchronize(lua_State *L, State *state, const Call *call) {
-  (void)call;
+  flush(L, state, call);
   BIND_TRY(L, state, runtime_sync(state->runtime));
 }
 
-int gpulua_sync(lua_State *L) { return protect(L, (Call){"gpulua_sync", .body = synchronize}); }
-
-static void release_loan(void *object) { loan_release(*(Loan **)object); }
+CallBody *const CALL_BODIES[] = {
+    [CALL_PUSHCOPY] = push_copy,   [CALL_WRAP] = wrap,
+    [CALL_READ] = read_out,        [CALL_READINTO] = read_into,
+    [CALL_DESCRIBE] = describe,    [CALL_EXPOSE] = expose,
+    [CALL_REVOKE] = revoke_loan,   [CALL_PUSHDLPACK] = push_dlpack,
+    [CALL_TODLPACK] = to_dlpack,   [CALL_SETSTREAM] = set_stream,
+    [CALL_SETOPTION] = set_option, [CALL_FLUSH] = flush,
+    [CALL_SYNC] = synchronize,
+};
 
 void open_embedding(lua_State *L, State *state) {
-  bind_class(L, state, CLASS_LOAN, "gpulua.loan", release_loan, NULL, NULL);
+  bind_class(L, state, CLASS_LOAN, "gpulua.loan", release_hold, NULL, NULL);
   state->loans = new_weak_table(L, "k");
 }

@@ -1,6 +1,8 @@
 // Opens the module: one State for each lua_State, and each part's registration.
-#include "bind/internal.h"
-#include "gpulua.h"
+#include <string.h>
+
+#include "bind/hosting.h"
+#include "queue/queue.h"
 #include "runtime/runtime.h"
 
 // The array class comes first, as the others add to it.
@@ -12,6 +14,7 @@
   X(open_elementwise) \
   X(open_embedding) \
   X(open_events) \
+  X(open_exchange) \
   X(open_files) \
   X(open_indexing) \
   X(open_kernels) \
@@ -60,11 +63,23 @@ Context *bind_context(lua_State *L, State *state) {
   return context;
 }
 
+// Stock Lua starts with warnings off, and has no other way to show this. A host keeps its choice.
+static void warn_of_unseen_faults(lua_State *L, const State *state) {
+  for (int slot = 0; slot <= MAX_GPUS; slot++) {
+    Context *context = state->runtime->contexts[slot];
+    if (!context || context->lost || queue_wait_all(context) == OK) continue;
+    if (state->is_plain_module) lua_warning(L, "@on", 0);
+    lua_warning(L, "gpulua: at exit: ", 1);
+    lua_warning(L, failure_message(), 0);
+  }
+}
+
 // Lua finalizes in the reverse order of creation, so this runs after the handles' own finalizers.
 static int close_state(lua_State *L) {
   State *state = lua_touserdata(L, 1);
   Runtime *runtime = state->runtime;
   if (!runtime) return 0;
+  if (!runtime->capture) warn_of_unseen_faults(L, state);
   objects_close(state);
   state->runtime = NULL;
   runtime_destroy(runtime);
@@ -78,6 +93,7 @@ static State *create_state(lua_State *L) {
   lua_pushcfunction(L, close_state);
   lua_setfield(L, -2, "__gc");
   lua_setmetatable(L, -2);
+  host_claim(L);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &STATE_KEY);
   return state;
 }
@@ -96,12 +112,15 @@ State *bind_state(lua_State *L) {
     if (!state->runtime) bind_attend(L, state);
     return state;
   }
-  luaL_checkversion(L);
   if (!state->runtime && runtime_create(&state->runtime) != OK)
     bind_error(L, "%s", failure_message());
   state->module = new_table(L);
   state->methods = new_table(L);
   state->core = new_table(L);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->module);
+  lua_pushliteral(L, GPULUA_VERSION);
+  lua_setfield(L, -2, "version");
+  lua_pop(L, 1);
   collector_open(L, state);
   objects_open(L, state);
   int top = lua_gettop(L);
@@ -112,7 +131,12 @@ State *bind_state(lua_State *L) {
   return state;
 }
 
-int luaopen_gpulua(lua_State *L) {
-  lua_rawgeti(L, LUA_REGISTRYINDEX, bind_state(L)->module);
+// `require` passes the file that it found, and ":preload:" for an opener that the host gave it.
+int open_module(lua_State *L) {
+  bool is_plain_module = !bind_find_state(L) && lua_type(L, 2) == LUA_TSTRING &&
+                         strcmp(lua_tostring(L, 2), ":preload:") != 0;
+  State *state = bind_state(L);
+  state->is_plain_module |= is_plain_module;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->module);
   return 1;
 }

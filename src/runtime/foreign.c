@@ -31,14 +31,12 @@ Status foreign_describe(void *data, DType dtype, int ndim, const int64_t shape[]
   if (ndim < 0 || ndim > MAX_AXES) return fail("ndim is %d; give 0 to %d", ndim, MAX_AXES);
   *foreign = (Foreign){.data = data, .layout = {.dtype = dtype, .shape = {ndim, {0}}}};
   Array *layout = &foreign->layout;
-  bool row_major = true;
   for (int axis = 0; axis < ndim; axis++) {
     layout->shape.lengths[axis] = shape[axis];
-    layout->strides[axis] = strides[axis];
-    row_major &= strides[axis] == 0;
+    if (strides) layout->strides[axis] = strides[axis];
   }
   TRY(shape_check(&layout->shape));
-  if (row_major) row_major_strides(&layout->shape, layout->strides);
+  if (!strides) row_major_strides(&layout->shape, layout->strides);
   TRY(check_strides(layout));
   int64_t low, high;
   array_extent(layout, &low, &high);
@@ -89,8 +87,8 @@ static bool repeats_elements(const Array *layout) {
   return false;
 }
 
-static Status wrap(const Foreign *foreign, Context *context, void (*release)(void *), void *owner,
-                   Array *out) {
+Status foreign_wrap(const Foreign *foreign, Context *context, void (*release)(void *), void *owner,
+                    Array *out) {
   Array array = foreign->layout;
   if ((uintptr_t)foreign->data % (uintptr_t)dtype_size(array.dtype))
     return fail("data is not aligned for %s; align it to %d bytes", dtype_name(array.dtype),
@@ -112,10 +110,42 @@ Status foreign_copy(const Foreign *foreign, Context *source, Context *target, Ar
   if (!source) return copy_from_host(foreign, target, out);
   TRY(queue_refuse_capture(source, "copying the host's device memory"));
   Array view = {0};
-  TRY(wrap(foreign, source, NULL, NULL, &view));
+  TRY(foreign_wrap(foreign, source, NULL, NULL, &view));
   Status status = array_move(&view, target, out);
   array_release(&view);
   return status;
+}
+
+static Status flush_context(const Context *context) {
+  for (Buffer *buffer = context->shared_buffers, *next; buffer; buffer = next) {
+    buffer_retain(buffer); // its readers may be all that holds it
+    Status status = buffer->readers && !buffer->revoked ? gate_buffer(buffer, WRITE) : OK;
+    next = buffer->next_shared;
+    buffer_release(buffer);
+    TRY(status);
+  }
+  return OK;
+}
+
+Status foreign_flush(Runtime *runtime) {
+  for (int slot = 0; slot <= MAX_GPUS; slot++) {
+    const Context *context = runtime->contexts[slot];
+    if (!context || !context->has_flushed_buffers) continue;
+    TRY(queue_refuse_capture(context, "flushing"));
+    TRY(flush_context(context));
+  }
+  return OK;
+}
+
+size_t foreign_flush_cost(const Runtime *runtime) {
+  size_t bytes = 0;
+  for (int slot = 0; slot <= MAX_GPUS; slot++) {
+    const Context *context = runtime->contexts[slot];
+    if (!context || !context->has_flushed_buffers) continue;
+    for (const Buffer *buffer = context->shared_buffers; buffer; buffer = buffer->next_shared)
+      if (buffer->readers) bytes += gate_write_cost(buffer);
+  }
+  return bytes;
 }
 
 void loan_release(Loan *loan) {
@@ -136,7 +166,7 @@ Status loan_begin(const Foreign *foreign, Context *context, void (*release)(void
                   Array *out, Loan **result) {
   Loan *loan = host_alloc(sizeof *loan);
   if (!loan) return fail_host_memory();
-  Status status = wrap(foreign, context, end_loan, loan, out);
+  Status status = foreign_wrap(foreign, context, end_loan, loan, out);
   if (status != OK) {
     host_free(loan);
     return status;
@@ -150,9 +180,17 @@ Loan *loan_of(const Buffer *buffer) {
   return buffer->block && buffer->block->release == end_loan ? buffer->block->owner : NULL;
 }
 
+size_t loan_revoke_cost(const Loan *loan) {
+  return loan->buffer ? gate_write_cost(loan->buffer) : 0;
+}
+
 void loan_revoke(Loan *loan) {
   if (!loan->buffer) return;
-  loan->buffer->revoked = true;
-  streams_drain(loan->buffer->context);
+  Buffer *buffer = buffer_retain(loan->buffer);
+  // The host gets its memory back whatever happens: a reader left with no copy is refused later.
+  if (buffer->readers && !buffer->context->runtime->capture) (void)gate_buffer(buffer, WRITE);
+  buffer->revoked = true;
+  streams_drain(buffer->context);
   give_back(loan);
+  buffer_release(buffer);
 }

@@ -9,9 +9,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "compile/compiler.h"
+#include "queue/borrowed.h"
 #include "queue/builtin.h"
 #include "queue/queue.h"
 #include "runtime/capture.h"
+#include "runtime/lease.h"
 
 enum { CONTEXT_SLOTS = 1 + MAX_GPUS };
 
@@ -30,32 +32,42 @@ Status runtime_create(Runtime **result) {
   return OK;
 }
 
-static void close_context(Context *context) {
-  Device *device = context->device;
-  if (device) {
-    if (context->recording) capture_abandon(context);
-    streams_drain(context);
-    buffers_close(context);
-    streams_close(context);
-    pool_trim(context);
-    if (context->compiler) {
-      builtins_close(context);
-      compiler_close(context->compiler);
-    }
-    device->ops->close(device);
+// Leaves only the device and the blocks that leases keep.
+static void stop_context(Context *context) {
+  if (!context->device) return;
+  if (context->recording) capture_abandon(context);
+  buffers_close(context);
+  streams_drain(context);
+  borrowed_collect(context);
+  streams_close(context);
+  pool_trim(context);
+  if (context->compiler) {
+    builtins_close(context);
+    compiler_close(context->compiler);
   }
+}
+
+static void free_context(Context *context) {
+  if (context->device) context->device->ops->close(context->device);
   host_free(context->compiler);
   host_free(context->lost);
   host_free(context);
 }
 
-void runtime_destroy(Runtime *runtime) {
+static void free_runtime(Runtime *runtime) {
   for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
-    if (runtime->contexts[slot]) close_context(runtime->contexts[slot]);
+    if (runtime->contexts[slot]) free_context(runtime->contexts[slot]);
   labels_free(&runtime->labels);
   settings_free(&runtime->settings);
   host_free(runtime->profile);
   host_free(runtime);
+}
+
+void runtime_destroy(Runtime *runtime) {
+  leases_detach(runtime);
+  for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
+    if (runtime->contexts[slot]) stop_context(runtime->contexts[slot]);
+  leases_close(runtime, free_runtime);
 }
 
 static Status start_context(Context *context, int slot) {
@@ -77,7 +89,8 @@ static Status open_context(Runtime *runtime, int slot, Context **result) {
     context->runtime = runtime;
     Status status = start_context(context, slot);
     if (status != OK) {
-      close_context(context);
+      stop_context(context);
+      free_context(context);
       return status;
     }
     runtime->contexts[slot] = context;
@@ -122,10 +135,20 @@ Status runtime_choose(Runtime *runtime) {
 Status runtime_sync(Runtime *runtime) {
   for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
     if (runtime->contexts[slot]) TRY(queue_wait_all(runtime->contexts[slot]));
+  runtime_collect(runtime);
   return OK;
 }
 
+void runtime_collect(Runtime *runtime) {
+  // A lease can hold the last reference to an import, and an import can be the end of a lease.
+  leases_collect(runtime);
+  for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
+    if (runtime->contexts[slot]) borrowed_collect(runtime->contexts[slot]);
+  leases_collect(runtime);
+}
+
 void runtime_trim(Runtime *runtime) {
+  runtime_collect(runtime);
   for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
     if (runtime->contexts[slot]) pool_trim(runtime->contexts[slot]);
 }

@@ -6,6 +6,7 @@
 Status runtime_create(Runtime **result);
 
 // Waits for work in flight. Kernels, lists and graphs must be gone; stray buffers are freed here.
+// Exported memory, and the devices with it, stay until the last lease ends.
 void runtime_destroy(Runtime *runtime);
 
 // The context for "cpu", "cuda" or "cuda:N", opened on first use.
@@ -23,3 +24,5 @@ static inline Status runtime_current(Runtime *runtime, Context **context) {
 // Each covers every open context.
 Status runtime_sync(Runtime *runtime);
 void runtime_trim(Runtime *runtime);
+// Takes back what other libraries have let go of, and gives back what we have finished with.
+void runtime_collect(Runtime *runtime);

@@ -38,7 +38,7 @@ typedef struct {
 // Host memory that kernels write at the same address, which saves a download after a wait.
 typedef struct {
   FaultRecord fault;
-  uint64_t results[8];
+  _Alignas(16) uint64_t results[8];
 } Mailbox;
 
 // Every file under kernels/ can be included by its name there. Unmarked functions are device code.
@@ -93,10 +93,14 @@ struct LibraryCall {
 
 // One table for each library, declared in device/libraries/.
 typedef struct BlasLibrary BlasLibrary;
+typedef struct FftLibrary FftLibrary;
+typedef struct SolverLibrary SolverLibrary;
 typedef struct SortLibrary SortLibrary;
 
 typedef struct {
   const BlasLibrary *blas;
+  const FftLibrary *fft;
+  const SolverLibrary *solver;
   const SortLibrary *sort; // may be NULL
 } Libraries;
 
@@ -172,6 +176,7 @@ typedef struct {
 struct Device {
   const DeviceOps *ops;
   Libraries libraries;
+  struct FftPlan *fft_plans; // see libraries/fft.h
   DeviceInfo info;
   DeviceLimits limits;
   Mailbox *mailbox;      // zeroed at first

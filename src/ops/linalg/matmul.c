@@ -249,9 +249,8 @@ Status matmul(const Array *a, const Array *b, Array *out) {
 
 // A sum is wider than its terms, but a product of matrices wraps or rounds to their dtype.
 static Status narrow(DType dtype, Scalar *value) {
-  uint64_t element = (uint64_t)value->integer;
-  if (!dtype_is_integer(dtype)) TRY(scalar_store(*value, dtype, &element));
-  *value = scalar_load(dtype, &element);
+  if (!dtype_is_integer(dtype)) return scalar_round(value, dtype);
+  *value = scalar_load(dtype, &(int64_t){value->integer});
   return OK;
 }
 

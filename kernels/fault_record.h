@@ -6,6 +6,7 @@ enum FaultKind {
   FAULT_BOUNDS,         // a span or view in a user's kernel; `index` counts from 0
   FAULT_POSITION,       // an index array in a built-in operation; `index` is as the script gave it
   FAULT_NEGATIVE_POWER, // `index` is the exponent
+  FAULT_GRID_SYNC,      // in a launch that was not cooperative
 };
 
 // Lives in host memory that the device can write. `kind` is written last, after a fence.

@@ -11,3 +11,4 @@
 
 #define cudaTextureObject_t GPULUA_REFUSE("textures cannot run on the CPU device; use a GPU") long
 #define cudaSurfaceObject_t GPULUA_REFUSE("surfaces cannot run on the CPU device; use a GPU") long
+#define __cluster_dims__(...) GPULUA_REFUSE("clusters cannot run on the CPU device; use a GPU")

@@ -6,13 +6,18 @@ local gpu, clock = core.gpu, core.clock
 
 local DEFAULT_REPEATS = 11
 
----Computes the arrays among its arguments, and waits for the device.
+---Computes the arrays among its arguments.
 ---@param ... any
-local function finish(...)
+function core.compute(...)
   for position = 1, select("#", ...) do
     local result = select(position, ...)
     if gpu.isarray(result) then result:eval() end
   end
+end
+
+---@param ... any
+local function finish(...)
+  core.compute(...)
   gpu.sync()
 end
 
@@ -32,3 +37,5 @@ function gpu.time(fn, repeats)
   table.sort(times)
   return (times[(repeats + 1) // 2] + times[repeats // 2 + 1]) / 2
 end
+
+gpu.tune = core.defer("gpulua.tools.tune", "tune")

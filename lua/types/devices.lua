@@ -10,6 +10,10 @@ local gpu = {}
 ---@field id string `"cuda:0"`, `"cuda:1"`, ... or `"cpu"`.
 ---@field name string The hardware's name.
 ---@field memory integer Its memory, in bytes.
+---@field processors integer Its multiprocessors, or the CPU device's worker threads.
+---@field capability number Its compute capability, such as 9.0; 0 for the CPU.
+---@field shared integer The most shared memory that a block can have, in bytes.
+---@field threads integer The most threads that a block can have.
 
 ---Every device of this machine.
 ---@return gpulua.Device[]

@@ -11,12 +11,17 @@ static void set_count(lua_State *L, const char *name, uint64_t count) {
 }
 
 static void push_info(lua_State *L, const DeviceInfo *info) {
-  lua_createtable(L, 0, 3);
+  lua_createtable(L, 0, 7);
   lua_pushstring(L, info->id);
   lua_setfield(L, -2, "id");
   lua_pushstring(L, info->name);
   lua_setfield(L, -2, "name");
   set_count(L, "memory", info->memory);
+  set_count(L, "processors", info->processors);
+  lua_pushnumber(L, info->capability / 10.0);
+  lua_setfield(L, -2, "capability");
+  set_count(L, "shared", info->shared_bytes);
+  set_count(L, "threads", info->threads_per_block);
 }
 
 // A missing driver is no error here: there are simply no GPUs.

@@ -22,6 +22,7 @@
   X(open_order) \
   X(open_random) \
   X(open_reduce) \
+  X(open_scopes) \
   X(open_select) \
   X(open_streams) \
   X(open_terminal) \

@@ -18,6 +18,7 @@ void options_print_usage(FILE *stream) {
         "  --device ID   compute on cuda, cuda:N or cpu\n"
         "  --sync        wait after each launch, so that a fault names its own line\n"
         "  --profile     report kernels, transfers and compiles on stderr at exit\n"
+        "  --lineinfo    compile kernels so that Nsight can show their files and lines\n"
         "  --info        show devices, library versions and the kernel cache\n"
         "  -h, --help    show this text\n"
         "  --            end the options\n"
@@ -40,7 +41,7 @@ static bool *find_flag(Options *options, const char *word) {
       {"-E", &options->ignore_environment}, {"--sync", &options->sync},
       {"--info", &options->info},           {"--profile", &options->profile},
       {"--help", &options->help},           {"-h", &options->help},
-      {"--version", &options->version},
+      {"--version", &options->version},     {"--lineinfo", &options->lineinfo},
   };
   for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
     if (strcmp(word, flags[i].name) == 0) return flags[i].flag;

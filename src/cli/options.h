@@ -20,7 +20,7 @@ typedef struct {
   Action *actions;
   int action_count;
   const char *device;
-  bool executes, interactive, version, ignore_environment, sync, info, profile, help;
+  bool executes, interactive, version, ignore_environment, sync, info, profile, lineinfo, help;
 } Options;
 
 // Reports a bad command line on stderr and returns false. Free the options either way.

@@ -107,6 +107,7 @@ static void print_cache_contents(const char *path, uint64_t limit) {
 static void print_cache(const Settings *settings) {
   puts("Kernel cache");
   Text path = {0};
+  int error;
   cache_folder(settings, &path);
   if (path.length == 0)
     puts("  none: set GPULUA_CACHE_DIR or HOME");
@@ -114,6 +115,10 @@ static void print_cache(const Settings *settings) {
     printf("  %s: not used, as another user can write to it; run chmod go-w on it, or set "
            "GPULUA_CACHE_DIR to a folder of your own\n",
            text_string(&path));
+  else if ((error = cache_write_error(text_string(&path))))
+    printf("  %s: cannot be written (%s), so new kernels are compiled at every run; set "
+           "GPULUA_CACHE_DIR to a folder that can\n",
+           text_string(&path), strerror(error));
   else
     print_cache_contents(text_string(&path), settings->cache_limit);
   text_free(&path);
@@ -132,6 +137,38 @@ static int slowest_first(const void *left, const void *right) {
   return (a->seconds < b->seconds) - (a->seconds > b->seconds);
 }
 
+static bool is_within(const Runtime *runtime, const ProfileRow *row, const char *path,
+                      size_t length) {
+  const char *own = label_text(&runtime->labels, row->scope);
+  return row->scope && strncmp(own, path, length) == 0 && (!own[length] || own[length] == '/');
+}
+
+// A scope's line comes with the first of its rows, and counts the scopes inside it too.
+static void print_scope(const Runtime *runtime, const ProfileRow *first, size_t length,
+                        double total) {
+  const char *path = label_text(&runtime->labels, first->scope);
+  ProfileRow sum = {0};
+  for (const ProfileRow *row = runtime->profile; row < runtime->profile + runtime->profile_count;
+       row++) {
+    if (!is_within(runtime, row, path, length)) continue;
+    if (row < first) return;
+    sum.calls += row->calls;
+    sum.seconds += row->seconds;
+  }
+  fprintf(stderr, "%9" PRIu64 " %11s %5.1f%%  scope %.*s\n", sum.calls,
+          as_duration(sum.seconds).text, total > 0 ? 100 * sum.seconds / total : 0, (int)length,
+          path);
+}
+
+static void print_scopes(const Runtime *runtime, double total) {
+  for (size_t i = 0; i < runtime->profile_count; i++) {
+    const ProfileRow *row = &runtime->profile[i];
+    const char *path = label_text(&runtime->labels, row->scope);
+    for (size_t length = 0; row->scope && length <= strlen(path); length++)
+      if (!path[length] || path[length] == '/') print_scope(runtime, row, length, total);
+  }
+}
+
 static void print_kernels(const Runtime *runtime) {
   int name_width = (int)strlen("kernel");
   double total = 0;
@@ -144,11 +181,13 @@ static void print_kernels(const Runtime *runtime) {
           name_width, "kernel", "line");
   for (size_t i = 0; i < runtime->profile_count; i++) {
     const ProfileRow *row = &runtime->profile[i];
-    fprintf(stderr, "%9" PRIu64 " %11s %5.1f%% %10s  %-*s  %s\n", row->calls,
+    fprintf(stderr, "%9" PRIu64 " %11s %5.1f%% %10s  %-*s  %s%s%s\n", row->calls,
             as_duration(row->seconds).text, total > 0 ? 100 * row->seconds / total : 0,
             as_duration(row->seconds / (double)row->calls).text, name_width,
-            label_text(&runtime->labels, row->name), label_text(&runtime->labels, row->site));
+            label_text(&runtime->labels, row->name), label_text(&runtime->labels, row->site),
+            row->scope ? " in " : "", row->scope ? label_text(&runtime->labels, row->scope) : "");
   }
+  print_scopes(runtime, total);
 }
 
 void report_profile(Runtime *runtime) {

@@ -20,6 +20,7 @@ static void announce_fallback(const char *reason) {
 static void apply_options(lua_State *L, Runtime *runtime, const Options *options) {
   runtime->on_fallback = announce_fallback;
   runtime->settings.sync |= options->sync;
+  runtime->settings.lineinfo |= options->lineinfo;
   runtime->settings.profile = options->profile;
   if (!options->device) return;
   // Opening it now refuses an absent device before the script has done anything; but --info is

@@ -1,8 +1,10 @@
 #include "compile/cache.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,6 +127,27 @@ static bool write_all(int file, const char *bytes, size_t length) {
     length -= (size_t)written;
   }
   return true;
+}
+
+// Only writing tells: permissions say nothing to root, nor of a full disk.
+int cache_write_error(const char *folder) {
+  char path[PATH_MAX];
+  size_t length = strlen(folder);
+  if (length + sizeof "/.XXXXXX" > sizeof path) return ENAMETOOLONG;
+  memcpy(path, folder, length + 1);
+  struct stat about;
+  // A folder that is not there yet will be made in the nearest one that is.
+  while (length && lstat(path, &about) != 0 && errno == ENOENT) {
+    while (length && path[--length] != '/') continue;
+    path[length] = '\0';
+  }
+  snprintf(path + length, sizeof path - length, "%s.XXXXXX", length || *folder == '/' ? "/" : "");
+  int file = mkostemp(path, O_CLOEXEC);
+  if (file < 0) return errno;
+  int error = write_all(file, MAGIC, sizeof MAGIC) ? 0 : errno;
+  close(file);
+  unlink(path);
+  return error;
 }
 
 bool cache_write_file(const char *folder, Digest key, const char *suffix, const Text *contents) {

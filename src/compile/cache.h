@@ -12,6 +12,10 @@ void cache_folder(const Settings *settings, Text *path);
 // Whether the folder exists, but is not the user's alone, and so goes unused.
 bool cache_distrusts(const char *folder);
 
+// Why nothing can be stored in the folder, as an errno value; 0 if something can. It leaves
+// nothing behind.
+int cache_write_error(const char *folder);
+
 // `binary` starts empty, and is left empty by a miss.
 bool cache_load(const Settings *settings, Digest key, Binary *binary);
 void cache_store(const Settings *settings, Digest key, const Binary *binary);

@@ -25,12 +25,14 @@ static bool make_key(Compiler *compiler, const CompileRequest *request, Digest *
     if (compiler->target.failed) return false;
   }
   Text parts = {0};
-  text_format(&parts, "%s %s %d %d ", GPULUA_VERSION, KERNEL_FILES_DIGEST, request->option_count,
-              request->name_count);
+  text_format(&parts, "%s %s %d %d %d %d %d ", GPULUA_VERSION, KERNEL_FILES_DIGEST,
+              request->option_count, request->name_count, request->header_count, request->product,
+              request->from_user);
   add_part(&parts, text_string(&compiler->target));
   add_part(&parts, request->file_name ? request->file_name : "");
   for (int i = 0; i < request->option_count; i++) add_part(&parts, request->options[i]);
   for (int i = 0; i < request->name_count; i++) add_part(&parts, request->names[i]);
+  for (int i = 0; i < request->header_count; i++) add_part(&parts, request->headers[i]);
   add_part(&parts, request->source);
   bool known = visit_includes(request, add_include, &parts) && !parts.failed;
   if (known) *key = digest_bytes(parts.data, parts.length);
@@ -42,7 +44,7 @@ static bool make_key(Compiler *compiler, const CompileRequest *request, Digest *
 // those that include files on disk, which may be gone by then.
 static void dump_request(const CompileRequest *request) {
   const char *folder = secure_getenv("GPULUA_DUMP_KERNELS");
-  if (!folder || !*folder) return;
+  if (!folder || !*folder || request->header_count) return;
   Text dump = {0};
   visit_includes(request, add_include, &dump);
   if (dump.length) {
@@ -70,6 +72,7 @@ Status compiler_build(Compiler *compiler, const CompileRequest *request, Binary 
     Status status = compiler->device->ops->compile(compiler->device, request, binary, log);
     compiler->stats->compile_seconds += clock_seconds() - start;
     TRY(status);
+    if (request->from_user) text_add(&binary->symbols, text_string(log));
     TRY(text_status(&binary->image));
     TRY(text_status(&binary->symbols));
     compiler->stats->compiles++;

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 enum { MAX_ERRORS = 5, MAX_SHOWN_BYTES = 300 };
+static const char GPU_ONLY[] = "cannot run on the CPU device";
 
 static int shown_length(const char *line) {
   size_t length = strcspn(line, "\n");
@@ -19,39 +22,46 @@ static void add_source_line(const Source *source, long number, Text *message) {
   if (shown_length(line)) text_format(message, "\n    %.*s", shown_length(line), line);
 }
 
-// The line of the user's source that a message is about, else 0. NVRTC writes "file(12): ", and
-// the host's compilers "file:12:5: ". `rest` is what follows.
-static long find_line(const char *message, const char **rest) {
-  const char *name =
-      memmem(message, strcspn(message, "\n"), SOURCE_FILE_NAME, strlen(SOURCE_FILE_NAME));
-  const char *mark = name ? name + strlen(SOURCE_FILE_NAME) : "";
-  *rest = message;
+// NVRTC writes "file(12): ", and the host's compilers "file:12:5: ".
+long message_line(const char *message, const char *file, const char **rest) {
+  const char *name = memmem(message, strcspn(message, "\n"), file, strlen(file));
+  const char *mark = name ? name + strlen(file) : "";
+  if (rest) *rest = message;
   if (*mark != '(' && *mark != ':') return 0;
   char *end;
   long line = strtol(mark + 1, &end, 10);
   if (line <= 0) return 0;
-  *rest = end + strspn(end, "):0123456789");
-  *rest += strspn(*rest, " ");
+  end += strspn(end, "):0123456789");
+  if (rest) *rest = end + strspn(end, " ");
   return line;
 }
 
-// NVRTC tells where a template was used as "... at line 12 of file".
-static long find_instantiation(const char *message) {
-  static const char ENDING[] = " of " SOURCE_FILE_NAME;
-  const char *end = memmem(message, strcspn(message, "\n"), ENDING, strlen(ENDING)), *digits = end;
-  if (!end) return 0;
-  while (digits > message && digits[-1] >= '0' && digits[-1] <= '9') digits--;
-  return strtol(digits, NULL, 10);
+static long own_line(const Source *source, long compiled_line) {
+  long line = compiled_line - source_compiled_line(source) + 1;
+  return compiled_line > 0 && line > 0 ? line : 0;
 }
 
-static bool mentions(const char *line, const char *word) {
+static long find_line(const Source *source, const char *message, const char **rest) {
+  return own_line(source, message_line(message, source_compiled_name(source), rest));
+}
+
+// NVRTC tells where a template was used as "... at line 12 of file".
+static long find_instantiation(const Source *source, const char *message) {
+  static const char OPENING[] = " at line ";
+  const char *at = memmem(message, strcspn(message, "\n"), OPENING, strlen(OPENING));
+  if (!at || !message_mentions(at, source_compiled_name(source))) return 0;
+  return own_line(source, strtol(at + strlen(OPENING), NULL, 10));
+}
+
+bool message_mentions(const char *line, const char *word) {
   return memmem(line, strcspn(line, "\n"), word, strlen(word)) != NULL;
 }
 
-static bool is_error(const char *line) {
+bool message_is_error(const char *line) {
   return *line != ' ' &&
-         (mentions(line, "error: ") || mentions(line, "error #") || mentions(line, "error   :") ||
-          mentions(line, "fatal   :") || mentions(line, "undefined reference"));
+         (message_mentions(line, "error: ") || message_mentions(line, "error #") ||
+          message_mentions(line, "error   :") || message_mentions(line, "fatal   :") ||
+          message_mentions(line, "undefined reference"));
 }
 
 static void add_message(const Source *source, long line, const char *text, Text *message) {
@@ -66,32 +76,37 @@ static void add_message(const Source *source, long line, const char *text, Text 
 static int add_errors(const Source *source, const char *log, Text *message) {
   int errors = 0;
   long used_at = 0;
-  bool unplaced = false;
-  for (const char *at = log, *rest; *at && errors < MAX_ERRORS; at += *at == '\n') {
-    long line = find_line(at, &rest);
-    if (is_error(at)) {
+  // What the CPU device lacks brings more errors in its wake, which would only mislead.
+  bool unplaced = false, needs_gpu = strstr(log, GPU_ONLY) != NULL;
+  for (const char *at = log, *rest; *at && errors < MAX_ERRORS; at = next_message(at)) {
+    long line = find_line(source, at, &rest);
+    if (message_is_error(at) && (!needs_gpu || message_mentions(at, GPU_ONLY))) {
       errors++;
       add_message(source, line, rest, message);
       unplaced = !line;
-    } else if (line && (mentions(at, "required from") || mentions(at, "in instantiation"))) {
+    } else if (line && (message_mentions(at, "required from") ||
+                        message_mentions(at, "in instantiation"))) {
       used_at = line;
     } else if (unplaced && !used_at) {
-      used_at = find_instantiation(at);
+      used_at = find_instantiation(source, at);
     }
     if (unplaced && used_at) {
       add_message(source, used_at, "note: used here", message);
       unplaced = false;
       used_at = 0;
     }
-    at += strcspn(at, "\n");
   }
   return errors;
 }
 
 static bool has_open_bracket(const Text *text) {
+  Tokens code = {0}, macros = {0};
   long depth = 0;
-  for (size_t i = 0; i < text->length; i++)
-    depth += (text->data[i] == '[') - (text->data[i] == ']');
+  if (tokenize(text_string(text), text->length, &code, &macros) == OK)
+    for (size_t i = 0; i < code.count; i++)
+      depth += (code.items[i].kind == '[') - (code.items[i].kind == ']');
+  host_free(code.items);
+  host_free(macros.items);
   return depth >= 2;
 }
 
@@ -101,11 +116,9 @@ static bool is_file_name(const Text *text) {
 }
 
 static void add_hints(const Source *source, Text *message) {
-  if (has_open_bracket(&source->text))
+  if (!source->is_file && has_open_bracket(&source->text))
     text_add(message, "\nif ]] in the source has ended its Lua string, write it as [=[ ... ]=]");
   if (is_file_name(&source->text)) text_add(message, "\nto compile a file, use gpu.loadmodule");
-  if (strstr(text_string(message), "<<<"))
-    text_add(message, "\nleave out the host code, and launch from Lua with k:launch or k:forall");
   if (strstr(text_string(message), "#include <"))
     text_add(message, "\nkernels have C's headers for numbers and CUDA's own, but not the C++ "
                       "library; give other headers' folders in the `include` option");
@@ -120,4 +133,23 @@ Status fail_compile(const Source *source, const char *headline, const Text *log)
   Status status = message.failed ? fail_host_memory() : fail("%s", message.data);
   text_free(&message);
   return status;
+}
+
+void add_warnings(const Source *source, const char *log, Text *warnings) {
+  for (const char *at = log, *rest; *at; at = next_message(at)) {
+    if (*at == '\n' || message_mentions(at, "The warnings can be suppressed")) continue;
+    long line = *at == ' ' ? 0 : find_line(source, at, &rest);
+    if (line)
+      text_format(warnings, "%s:%ld: ", text_string(&source->name), line + source->line_offset);
+    text_format(warnings, "%.*s\n", (int)strcspn(line ? rest : at, "\n"), line ? rest : at);
+  }
+}
+
+bool log_blames_source(const Source *source, const char *log) {
+  for (const char *at = log; *at; at = next_message(at))
+    if (message_is_error(at) &&
+        (find_line(source, at, NULL) || message_mentions(at, "fatal error") ||
+         message_mentions(at, "catastrophic error")))
+      return true;
+  return false;
 }

@@ -93,6 +93,7 @@ bool visit_includes(const CompileRequest *request, IncludeVisitor *visit, void *
   Search search = {.request = request, .visit = visit, .data = data};
   const char *path = request->file_name ? request->file_name : "";
   search_text(&search, request->source, path);
+  for (int i = 0; i < request->header_count; i++) search_text(&search, request->headers[i], path);
   for (int i = 0; i < request->option_count; i++) {
     const char *name = option_value(request->options[i], "-include", "--pre-include");
     if (name) try_name(&search, name, path);

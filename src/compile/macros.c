@@ -97,7 +97,8 @@ bool macro_takes_arguments(const Macros *macros, const char *name, size_t length
 
 typedef struct {
   Macros *macros;
-  int depth, line;
+  int depth;
+  const Token *use; // the outermost macro
   long steps_left;
 } Expander;
 
@@ -112,7 +113,11 @@ static Status expand(Expander *expander, Range range, Tokens *out);
 static Status emit(Expander *expander, Range range, Tokens *out) {
   for (; range.from < range.to; range.from++) {
     Token token = *range.from;
-    if (expander->depth) token.line = expander->line, expander->steps_left--;
+    if (expander->depth) {
+      token.line = expander->use->line;
+      token.origin = expander->use->origin;
+      expander->steps_left--;
+    }
     if (!tokens_add(out, token)) return fail_host_memory();
   }
   return OK;
@@ -229,7 +234,7 @@ static Status expand(Expander *expander, Range range, Tokens *out) {
     use.count = 0;
     if (definition && definition->takes_arguments)
       last = read_arguments(expander, (Range){token + 1, range.to}, &use);
-    if (expander->depth == 0) expander->line = token->line;
+    if (expander->depth == 0) expander->use = token;
     TRY(last ? expand_use(expander, definition, &use, out)
              : emit(expander, (Range){token, token + 1}, out));
     if (last) token = last;

@@ -17,7 +17,7 @@ Status macros_learn(Macros *macros, const Tokens *definitions);
 // Whether a use of that word without brackets would be left alone.
 bool macro_takes_arguments(const Macros *macros, const char *name, size_t length);
 
-// What a macro makes has the line of its use. Past a limit on work, macros stay as they are.
+// What a macro makes has the place of its use. Past a limit on work, macros stay as they are.
 // `expanded` starts from {0}; free its items whatever is returned.
 Status macros_expand(Macros *macros, const Tokens *code, Tokens *expanded);
 

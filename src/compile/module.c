@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 #include "compile/diagnostics.h"
+#include "compile/first_unit.h"
+#include "compile/precompiled.h"
 
 Status module_create(Labels *labels, Module **module) {
   if (!(*module = host_zalloc(1, sizeof **module))) return fail_host_memory();
@@ -24,115 +26,10 @@ void module_release(void *object) {
   host_free(module);
 }
 
-// The first unit's roots: the listed instances, which must compile, and then the scan's guesses.
-typedef struct {
-  Module *module;
-  Compiler *compiler;
-  RootName *roots;
-  size_t listed, count;
-  Text verdicts; // 'y' or 'n' for each root
-  Text log;
-} Plan;
-
-static Status add_root(Plan *plan, Map *seen, RootKind kind, const char *name) {
-  if (map_find(seen, name, strlen(name))) return OK;
-  plan->roots[plan->count++] = (RootName){kind, name};
-  return map_add(seen, name, strlen(name), plan);
-}
-
-static Status list_roots(Plan *plan) {
-  const Source *source = &plan->module->source;
-  plan->roots = host_zalloc(source->instances.count + source->scan.count, sizeof(RootName));
-  if (!plan->roots) return fail_host_memory();
-  Map seen = {0};
-  Status status = OK;
-  for (size_t i = 0; status == OK && i < source->instances.count; i++)
-    status = add_root(plan, &seen, ROOT_KERNEL, source->instances.items[i]);
-  plan->listed = plan->count;
-  for (size_t i = 0; status == OK && i < source->scan.count; i++) {
-    const Declaration *found = &source->scan.declarations[i];
-    if (found->kind != DECLARES_TEMPLATE)
-      status = add_root(plan, &seen, found->kind == DECLARES_KERNEL ? ROOT_KERNEL : ROOT_VARIABLE,
-                        found->name);
-  }
-  map_free(&seen, NULL);
-  return status;
-}
-
-static Status try_roots(Plan *plan, size_t first, size_t count) {
-  Binary binary = {0};
-  Status status = unit_compile(&plan->module->source, plan->compiler, plan->roots + first, count,
-                               &binary, &plan->log);
-  text_free(&binary.image);
-  text_free(&binary.symbols);
-  return status;
-}
-
-static Status explain(const Plan *plan, Status status, const char *headline) {
-  return plan->log.length ? fail_compile(&plan->module->source, headline, &plan->log) : status;
-}
-
-// Halves a run of guesses that holds a wrong one.
-static Status sift(Plan *plan, size_t first, size_t count) {
-  if (count == 1) {
-    text_add(&plan->verdicts, "n");
-    return OK;
-  }
-  size_t halves[] = {count / 2, count - count / 2};
-  for (int i = 0; i < 2; first += halves[i++]) {
-    Status status = try_roots(plan, first, halves[i]);
-    if (status != OK && !plan->log.length) return status;
-    if (status != OK) TRY(sift(plan, first, halves[i]));
-    for (size_t j = 0; status == OK && j < halves[i]; j++) text_add(&plan->verdicts, "y");
-  }
-  return OK;
-}
-
-// After a failure with every root: either the source is at fault, or an instance, or a guess.
-static Status judge_roots(Plan *plan) {
-  TRY(explain(plan, try_roots(plan, 0, 0), "the kernel source does not compile:"));
-  if (plan->listed)
-    TRY(explain(plan, try_roots(plan, 0, plan->listed), "one of `instances` does not compile:"));
-  for (size_t i = 0; i < plan->listed; i++) text_add(&plan->verdicts, "y");
-  if (plan->count > plan->listed) TRY(sift(plan, plan->listed, plan->count - plan->listed));
-  TRY(text_status(&plan->verdicts));
-  // With nothing left, the failure may have been the machine's, and no script works anyway.
-  if (strchr(text_string(&plan->verdicts), 'y'))
-    unit_note(&plan->module->source, plan->compiler, plan->roots, plan->count, &plan->verdicts);
-  return OK;
-}
-
-static Status build_roots(Plan *plan, Unit **unit) {
-  Module *module = plan->module;
-  return unit_build(&module->source, plan->compiler, module->labels, plan->roots, plan->count, unit,
-                    &plan->log);
-}
-
-static Status build_first(Plan *plan, Unit **unit) {
-  TRY(list_roots(plan));
-  if (!unit_recall(&plan->module->source, plan->compiler, plan->roots, plan->count,
-                   &plan->verdicts) ||
-      plan->verdicts.length != plan->count) {
-    text_free(&plan->verdicts);
-    Status status = build_roots(plan, unit);
-    if (!plan->log.length) return status;
-    TRY(judge_roots(plan));
-  }
-  size_t kept = 0;
-  for (size_t i = 0; i < plan->count; i++)
-    if (plan->verdicts.data[i] == 'y') plan->roots[kept++] = plan->roots[i];
-  plan->count = kept;
-  return explain(plan, build_roots(plan, unit), "the kernel source does not compile:");
-}
-
 Status module_build(Module *module, Compiler *compiler, Unit **unit) {
   Unit **end = &module->units;
   while (*end && (*end)->compiler != compiler) end = &(*end)->next;
-  Plan plan = {.module = module, .compiler = compiler};
-  Status status = *end ? OK : build_first(&plan, end);
-  host_free(plan.roots);
-  text_free(&plan.verdicts);
-  text_free(&plan.log);
+  Status status = *end ? OK : first_unit_build(&module->source, compiler, module->labels, end);
   *unit = *end;
   return status;
 }
@@ -153,7 +50,7 @@ static bool has_mutable_variables(const Unit *unit) {
 }
 
 static bool declares(const Declaration *declaration, const char *name) {
-  size_t length = strcspn(name, "<");
+  size_t length = bare_name_length(name);
   return declaration->kind != DECLARES_VARIABLE && strlen(declaration->name) == length &&
          memcmp(declaration->name, name, length) == 0;
 }
@@ -175,29 +72,45 @@ static Status fail_missing(const Unit *first, RootKind kind, const char *name, c
   return FAILED;
 }
 
-static Status fail_later_root(Module *module, const Unit *first, RootName root, const Text *log) {
+static Status refuse_overloaded(const Unit *first, const char *name) {
+  Text names = {0};
+  size_t length = strlen(name);
+  for (const Root *root = first->roots; root < first->roots + first->count; root++)
+    if (strncmp(root->name, name, length) == 0 && root->name[length] == '(')
+      text_format(&names, "%s\"%s\"", names.length ? " or " : "", root->name);
+  Status status = text_status(&names);
+  if (names.length) status = fail("kernel '%s' is overloaded; name one: %s", name, names.data);
+  text_free(&names);
+  return status;
+}
+
+static Status fail_later_root(Module *module, const Unit *first, const Job *job, Text *log) {
+  RootName root = *job->roots;
   const Declaration *declaration = find_declaration(module, root.name);
   if (root.kind == ROOT_TYPE) return fail("the module has no type '%s'", root.name);
   if (!declaration) return fail_missing(first, root.kind, root.name, "");
   if (declaration->kind == DECLARES_TEMPLATE && !strchr(root.name, '<'))
     return fail("kernel '%s' is a template; name an instance, such as \"%s<float>\"", root.name,
                 root.name);
-  char headline[256];
+  char headline[400];
   snprintf(headline, sizeof headline,
-           "kernel '%.100s' does not compile, or is overloaded:", root.name);
-  return fail_compile(&module->source, headline, log);
+           "kernel '%.100s' does not compile, or is overloaded and needs its parameters' types, as "
+           "in \"%.100s(float*, int)\":",
+           root.name, declaration->name);
+  return fail_job(job, headline, log);
 }
 
 static Status build_later(Module *module, Unit *first, RootName root, Unit **unit) {
   if (root.kind == ROOT_VARIABLE) return fail_missing(first, root.kind, root.name, "");
+  if (root.kind == ROOT_KERNEL) TRY(refuse_overloaded(first, root.name));
   if (root.kind == ROOT_KERNEL && has_mutable_variables(first))
     return fail_missing(first, root.kind, root.name,
                         "; a kernel compiled now could not share the module's globals, so list it "
                         "in the `instances` option");
   Text log = {0};
-  Status status =
-      unit_build(&module->source, first->compiler, module->labels, &root, 1, unit, &log);
-  if (log.length) status = fail_later_root(module, first, root, &log);
+  Job job = {&module->source, first->extract, first->compiler, &root, .count = 1};
+  Status status = unit_build(&job, module->labels, unit, &log);
+  if (log.length) status = fail_later_root(module, first, &job, &log);
   text_free(&log);
   TRY(status);
   (*unit)->next = first->next;
@@ -213,7 +126,9 @@ static Status find_root(Module *module, Compiler *compiler, RootName wanted, Uni
   do {
     for (size_t i = 0; (*unit)->compiler == compiler && i < (*unit)->count; i++) {
       *root = &(*unit)->roots[i];
-      if ((*root)->kind == wanted.kind && strcmp((*root)->name, wanted.name) == 0) return OK;
+      if ((*root)->kind == wanted.kind &&
+          (strcmp((*root)->name, wanted.name) == 0 || strcmp((*root)->spelling, wanted.name) == 0))
+        return OK;
     }
   } while ((*unit = (*unit)->next));
   TRY(build_later(module, first, wanted, unit));
@@ -263,9 +178,52 @@ const char *module_parameter_names(const Module *module, const Root *kernel) {
   const Scan *scan = &module->source.scan;
   for (size_t i = 0; i < scan->count; i++) {
     const Declaration *found = &scan->declarations[i];
+    if (found->overload && strcmp(found->overload, kernel->spelling) == 0) return found->parameters;
     if (declares(found, kernel->name) && found->parameter_count == kernel->signature->count &&
         (!best || !best->last_line))
       best = found;
   }
   return best ? best->parameters : NULL;
+}
+
+Status module_warnings(Module *module, Compiler *compiler, Text *warnings) {
+  Unit *first;
+  TRY(module_build(module, compiler, &first));
+  Text notes = {0};
+  if (first->extract) extract_add_notes(first->extract, &notes);
+  add_warnings(&module->source, text_string(&notes), warnings);
+  warnings->failed |= notes.failed;
+  for (const Unit *unit = first; unit; unit = unit->next) {
+    if (unit->compiler != compiler || !unit->warnings) continue;
+    // Each unit compiles the whole source again, and mostly says the same.
+    text_free(&notes);
+    add_warnings(&module->source, unit->warnings, &notes);
+    if (!strstr(text_string(warnings), text_string(&notes))) text_add(warnings, notes.data);
+    warnings->failed |= notes.failed;
+  }
+  text_free(&notes);
+  return text_status(warnings);
+}
+
+Status module_export(Module *module, Compiler *compiler, Product product, Text *code) {
+  if (module->source.image.length) return precompiled_export(&module->source, product, code);
+  Unit *first;
+  TRY(module_build(module, compiler, &first));
+  size_t count = 1;
+  for (const Unit *unit = first; unit; unit = unit->next) count += unit->count;
+  RootName *roots = host_zalloc(count, sizeof *roots);
+  if (!roots) return fail_host_memory();
+  Job job = {&module->source, first->extract, compiler, roots, .product = product};
+  for (const Unit *unit = first; unit; unit = unit->next)
+    for (size_t i = 0; unit->compiler == compiler && i < unit->count; i++)
+      roots[job.count++] = (RootName){unit->roots[i].kind, unit->roots[i].spelling};
+  Binary binary = {0};
+  Text log = {0};
+  Status status = unit_compile(&job, &binary, &log);
+  if (log.length) status = fail_job(&job, "the source does not compile for a GPU:", &log);
+  *code = binary.image;
+  text_free(&binary.symbols);
+  text_free(&log);
+  host_free(roots);
+  return status;
 }

@@ -32,3 +32,10 @@ Status module_sole_kernel(Module *module, Compiler *compiler, const char **name)
 
 // The kernel's parameter names as in a Declaration, or NULL if the scan missed them.
 const char *module_parameter_names(const Module *module, const Root *kernel);
+
+// Appends what the compiler has said of the source, at the user's own lines.
+Status module_warnings(Module *module, Compiler *compiler, Text *warnings);
+
+// The PTX or cubin of all the kernels compiled so far. `code` starts from {0}; free it whatever is
+// returned.
+Status module_export(Module *module, Compiler *compiler, Product product, Text *code);

@@ -8,16 +8,7 @@
 // Each field costs compile time for each struct, and most words in macros are not fields.
 enum { MAX_SCOPES = 64, MAX_FIELDS = 4096, MAX_FIELDS_FROM_MACROS = 512, MAX_NAME = 1024 };
 
-static const char KEYWORDS[] =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
-    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
-    " constinit continue decltype default defined delete do double dynamic_cast else enum explicit"
-    " export extern false float for friend goto if inline int long mutable namespace new noexcept"
-    " not not_eq nullptr operator or or_eq private protected public register reinterpret_cast"
-    " requires return short signed sizeof static static_assert static_cast struct switch template"
-    " this thread_local throw true try typedef typeid typename typeof union unsigned using virtual"
-    " void volatile wchar_t while xor xor_eq _Alignas _Alignof _Atomic _Bool _Complex _Float16"
-    " _Generic _Noreturn _Pragma _Static_assert ";
+static const Token TENSOR_MAP_FIELD[] = {{.kind = TOKEN_WORD, .text = "opaque", .length = 6}};
 
 typedef struct {
   enum { IN_NAMESPACE, IN_STRUCT, IN_CODE } kind;
@@ -35,20 +26,10 @@ typedef struct {
   bool has_struct, failed;
 } Scanner;
 
-static bool is_reserved(const Token *token) {
-  return token->kind == TOKEN_WORD && token->length > 1 && memcmp(token->text, "__", 2) == 0;
-}
-
 static bool is_name(const Token *token) {
-  return token->kind == TOKEN_WORD && token->length < MAX_NAME && !is_reserved(token) &&
-         !token_among(token, KEYWORDS);
+  return token->kind == TOKEN_WORD && token->length < MAX_NAME && !token_is_reserved(token) &&
+         !token_is_keyword(token);
 }
-
-static bool is_mark(const Token *token, const char *marks) {
-  return token->kind != TOKEN_END && strchr(marks, token->kind);
-}
-
-static const Token *after(const Token *token) { return token + token->span + 1; }
 
 static bool has_word(const Token *from, const Token *to, const char *words) {
   for (; from < to; from++)
@@ -64,9 +45,9 @@ static int scope_kind(const Scanner *scanner) {
 // Of the words that begin with two underscores, the compilers' keywords also end with them, or are
 // listed.
 static bool may_name_field(const Token *token) {
-  if (!is_reserved(token)) return is_name(token);
+  if (!token_is_reserved(token)) return is_name(token);
   return token->length < MAX_NAME && token->text[token->length - 1] != '_' &&
-         is_mark(token + 1, ";,[") && token[-1].kind != '=' &&
+         token_is_mark(token + 1, ";,[") && token[-1].kind != '=' &&
          !token_among(token, " __restrict __int128 __float128 __null __const __volatile __signed ");
 }
 
@@ -79,29 +60,46 @@ static void add_field(Scanner *scanner, const Token *token, size_t limit) {
   scan->field_count++;
 }
 
-// Takes over `parameters`.
-static void declare(Scanner *scanner, const Token *name, Declaration declaration) {
+// Takes over `parameters`. `types` is NULL for what has no overload's name.
+static void declare(Scanner *scanner, const Token *name, const char *types,
+                    Declaration declaration) {
   Scan *scan = scanner->scan;
   const Token *first = name;
   while (first[-1].kind == TOKEN_SCOPE && is_name(first - 2)) first -= 2;
-  Text text = {0};
+  Text text = {0}, overload = {0};
   text_add(&text, text_string(&scanner->prefix));
   for (; first <= name; first++) text_append(&text, first->text, first->length);
   declaration.name = text.data;
+  if (types) text_format(&overload, "%s(%s)", text_string(&text), types);
+  declaration.overload = overload.data;
   declaration.file = scanner->file;
-  if (!text.failed &&
+  if (!text.failed && !overload.failed &&
       host_reserve(&scan->declarations, &scan->capacity, scan->count + 1, sizeof declaration)) {
     scan->declarations[scan->count++] = declaration;
     return;
   }
   scanner->failed = true;
   text_free(&text);
+  text_free(&overload);
   host_free(declaration.parameters);
 }
 
+// Spelt as add_plain_name would.
+static void add_type(const Token *token, const Token *end, const Token *name, Text *types) {
+  if (types->length) text_add(types, ",");
+  for (; token < end && token->kind != '='; token++) {
+    if (token == name || token_among(token, " __restrict__ __restrict __grid_constant__ "))
+      continue;
+    if (types->length && is_word_letter(types->data[types->length - 1]) &&
+        is_word_letter(*token->text))
+      text_add(types, " ");
+    text_append(types, token->text, token->length);
+  }
+}
+
 // Reads one parameter, and returns the token that ends it.
-static const Token *read_parameter(const Token *token, const Token *end, Text *names) {
-  const Token *name = NULL;
+static const Token *read_parameter(const Token *token, const Token *end, Text *names, Text *types) {
+  const Token *name = NULL, *first = token;
   bool has_type = false, in_default = false;
   int angles = 0, parentheses = 0;
   for (; token < end && (token->kind != ',' || angles > 0 || parentheses > 0); token++) {
@@ -109,12 +107,15 @@ static const Token *read_parameter(const Token *token, const Token *end, Text *n
     parentheses += (token->kind == '(') - (token->kind == ')');
     in_default |= token->kind == '=';
     if (token->kind == '[') token += token->span;
-    if (token->kind != TOKEN_WORD || angles > 0 || in_default || is_reserved(token)) continue;
+    if (token->kind != TOKEN_WORD || angles > 0 || in_default) continue;
+    has_type |= token_is_reserved(token) && token->text[token->length - 1] != '_'; // as __half
+    if (token_is_reserved(token)) continue;
     if (has_type && is_name(token) && token[-1].kind != TOKEN_SCOPE) name = token;
     has_type |= !token_among(token, " const volatile struct class enum typename ");
   }
   if (name) text_append(names, name->text, name->length);
   text_add(names, ",");
+  add_type(first, token < end ? token : end, name, types);
   return token;
 }
 
@@ -122,16 +123,17 @@ static void read_kernel(Scanner *scanner, const Token *open, bool is_template) {
   const Token *close = open + open->span, *body = close + 1;
   Declaration kernel = {.kind = is_template ? DECLARES_TEMPLATE : DECLARES_KERNEL,
                         .first_line = open->line};
-  Text names = {0};
+  Text names = {0}, types = {0};
   text_add(&names, "");
   bool takes_none = open->span == 2 && token_among(open + 1, " void ");
   for (const Token *token = open + 1; !takes_none && token < close; kernel.parameter_count++)
-    token = read_parameter(token, close, &names) + 1;
+    token = read_parameter(token, close, &names, &types) + 1;
   while (body->kind == TOKEN_WORD && !token_among(body, " __global__ ")) body++;
   if (body->kind == '{') kernel.last_line = body[body->span].line;
-  scanner->failed |= names.failed;
+  scanner->failed |= names.failed || types.failed;
   kernel.parameters = names.data;
-  declare(scanner, open - 1, kernel);
+  declare(scanner, open - 1, kernel.last_line && !is_template ? text_string(&types) : NULL, kernel);
+  text_free(&types);
 }
 
 // The parameters are the first brackets that no further part of the declaration follows.
@@ -139,9 +141,9 @@ static void find_kernel(Scanner *scanner, const Token *token) {
   const Token *start = scanner->statement;
   if (start < scanner->examined) start = scanner->examined;
   bool is_template = has_word(start, token, " template ");
-  for (; token->kind != TOKEN_END && !is_mark(token, ";{}"); token = after(token)) {
-    if (token->kind != '(' || !token->span || is_reserved(token - 1)) continue;
-    const Token *next = after(token);
+  for (; token->kind != TOKEN_END && !token_is_mark(token, ";{}"); token = token_after(token)) {
+    if (token->kind != '(' || !token->span || token_is_reserved(token - 1)) continue;
+    const Token *next = token_after(token);
     if (next->kind == TOKEN_WORD && !token_among(next, " noexcept requires __attribute__ "))
       continue;
     if (is_name(token - 1) && next->kind != '(') read_kernel(scanner, token, is_template);
@@ -156,15 +158,16 @@ static void find_variables(Scanner *scanner, const Token *token) {
   bool wanted =
       scanner->statement >= scanner->examined && !has_word(scanner->statement, token, UNWANTED);
   bool in_value = false;
-  for (int angles = 0; wanted && token->kind != TOKEN_END && !is_mark(token, ";}");
-       token = after(token)) {
+  for (int angles = 0; wanted && token->kind != TOKEN_END && !token_is_mark(token, ";}");
+       token = token_after(token)) {
     if (!in_value) angles += (token->kind == '<') - (token->kind == '>');
     if (angles > 0) continue;
-    if (is_mark(token, "=,")) in_value = token->kind == '=';
+    if (token_is_mark(token, "=,")) in_value = token->kind == '=';
     if (in_value) continue;
     if (token_among(token, UNWANTED) || (token->kind == '(' && is_name(token - 1))) break;
-    if (is_name(token) && is_mark(token + 1, ";,[={") && !token_among(token - 1, " struct class "))
-      declare(scanner, token, (Declaration){.kind = DECLARES_VARIABLE});
+    if (is_name(token) && token_is_mark(token + 1, ";,[={") &&
+        !token_among(token - 1, " struct class "))
+      declare(scanner, token, NULL, (Declaration){.kind = DECLARES_VARIABLE});
   }
   scanner->examined = token;
 }
@@ -173,7 +176,7 @@ static void find_variables(Scanner *scanner, const Token *token) {
 static bool starts_private(const Token *token, const Token *brace) {
   bool is_class = false;
   for (; token < brace; token++)
-    is_class |= token_among(token, " class ") && !is_mark(token - 1, "<,");
+    is_class |= token_among(token, " class ") && !token_is_mark(token - 1, "<,");
   return is_class && !token_among(brace + 1, " public ");
 }
 
@@ -209,7 +212,9 @@ static void scan_code(Scanner *scanner, const Token *token) {
   for (; token->kind != TOKEN_END && !scanner->failed; token++) {
     bool fresh = token >= scanner->examined;
     scanner->scan->hides_members |= token_among(token, " private protected ");
-    if (is_mark(token, "{};")) {
+    // The toolkit's headers are not scanned.
+    if (token_among(token, " CUtensorMap ")) add_field(scanner, TENSOR_MAP_FIELD, MAX_FIELDS);
+    if (token_is_mark(token, "{};")) {
       if (token->kind == '{') open_scope(scanner, token);
       if (token->kind == '}') close_scope(scanner);
       scanner->statement = token + 1;
@@ -218,7 +223,7 @@ static void scan_code(Scanner *scanner, const Token *token) {
       while (scope_kind(scanner) != IN_NAMESPACE) close_scope(scanner);
       if (fresh) find_kernel(scanner, token);
     } else if (scope_kind(scanner) == IN_STRUCT) {
-      if (is_mark(token + 1, ";,[={:)") || is_reserved(token + 1) ||
+      if (token_is_mark(token + 1, ";,[={:)") || token_is_reserved(token + 1) ||
           token_among(token + 1, " alignas "))
         add_field(scanner, token, MAX_FIELDS);
     } else if (fresh && scope_kind(scanner) == IN_NAMESPACE &&
@@ -267,6 +272,7 @@ void scan_free(Scan *scan) {
   for (size_t i = 0; i < scan->count; i++) {
     host_free(scan->declarations[i].name);
     host_free(scan->declarations[i].parameters);
+    host_free(scan->declarations[i].overload);
   }
   host_free(scan->declarations);
   text_free(&scan->fields);

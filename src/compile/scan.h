@@ -11,6 +11,7 @@ typedef struct {
   enum { DECLARES_KERNEL, DECLARES_TEMPLATE, DECLARES_VARIABLE } kind;
   char *name;       // with its namespaces
   char *parameters; // each name, or nothing where there is none, and then a comma
+  char *overload;   // of a kernel with a body: its name and types, "scale(float*,int)"
   int parameter_count;
   int file, first_line, last_line; // last_line is 0 where there is no body
 } Declaration;

@@ -9,7 +9,7 @@
 #include "compile/tokens.h"
 #include "device/options.h"
 
-enum { MAX_SOURCE_BYTES = 64 << 20, MAX_SCANNED_HEADERS = 256, MAX_NAME_BYTES = 4096 };
+enum { MAX_SCANNED_HEADERS = 256, MAX_NAME_BYTES = 4096 };
 
 Status words_add(Words *words, const char *word) {
   if (!host_reserve(&words->items, &words->capacity, words->count + 1, sizeof(char *)) ||
@@ -57,13 +57,32 @@ Status source_set_text(Source *source, const char *text, size_t length) {
   return text_status(&source->text);
 }
 
+// A final backslash, or an open comment or raw string, would take in the lines after it.
+static Status check_one_line(const char *name, const char *value) {
+  Text lines = {0};
+  Tokens code = {0}, macros = {0};
+  text_format(&lines, "#define %s %s", name, value);
+  while (lines.length && strchr(" \t\f\v", lines.data[lines.length - 1])) lines.length--;
+  text_add(&lines, "\nnext");
+  Status status = text_status(&lines);
+  if (status == OK) status = tokenize(lines.data, lines.length, &code, &macros);
+  if (status == OK && (strpbrk(name, "\r\n") || strpbrk(value, "\r\n") || code.count != 3))
+    status = fail("the value of macro '%.80s' must be one line, with no backslash at its end and "
+                  "no open comment",
+                  name);
+  text_free(&lines);
+  host_free(code.items);
+  host_free(macros.items);
+  return status;
+}
+
 // Defines go after our own headers, which -DN=4 or -DT=float would break.
 Status source_add_define(Source *source, const char *name, const char *value) {
   size_t length = 0;
   while (is_word_letter(name[length])) length++;
   if (length == 0 || *name <= '9' || (name[length] && name[length] != '(') || strchr(name, '\n'))
     return fail("'%.80s' is not a macro's name", name);
-  if (strpbrk(value, "\r\n")) return fail("the value of macro '%.80s' must be one line", name);
+  TRY(check_one_line(name, value));
   text_format(&source->defines, "#define %s %s\n", name, value);
   TRY(text_status(&source->defines));
   // The compiler's own headers look at this one.
@@ -81,25 +100,59 @@ Status source_add_folder(Source *source, const char *path) {
   return status;
 }
 
-static Status add_define_flag(Source *source, const char *definition) {
+// One that starts with an underscore may be meant for the compiler's own headers.
+static Status add_define_flag(Source *source, const char *flag, const char *definition) {
   char *name = host_strdup(definition);
   if (!name) return fail_host_memory();
   char *equals = strchr(name, '=');
   if (equals) *equals = '\0';
-  Status status = source_add_define(source, name, equals ? equals + 1 : "1");
+  const char *value = equals ? equals + 1 : "1";
+  Status status =
+      *name == '_' ? check_one_line(name, value) : source_add_define(source, name, value);
+  if (status == OK && *name == '_') status = words_add(&source->options, flag);
   host_free(name);
   return status;
+}
+
+// Options from an nvcc command line that only concern the host, or that NVRTC has on anyway.
+static bool is_needless(const char *flag) {
+  static const char *const PREFIXES[] = {"-O0",
+                                         "-O1",
+                                         "-O2",
+                                         "-O3",
+                                         "-Xcompiler",
+                                         "-L",
+                                         "-lcu",
+                                         "-lnv",
+                                         "--expt-",
+                                         "-expt-",
+                                         "--extended-lambda",
+                                         "-extended-lambda",
+                                         "--compiler-options"};
+  for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++)
+    if (strncmp(flag, PREFIXES[i], strlen(PREFIXES[i])) == 0) return true;
+  return strcmp(flag, "-g") == 0 || strcmp(flag, "-lm") == 0 || strcmp(flag, "-arch=native") == 0;
 }
 
 Status source_add_flag(Source *source, const char *flag) {
   if (*flag != '-' || strcmp(flag, "-D") == 0 || strstr(flag, " -D") || strpbrk(flag, "\r\n"))
     return fail("'%.80s' is not a flag; give each as one word, such as \"-DN=4\"", flag);
   const char *definition = option_value(flag, "-D", "--define-macro");
-  if (definition && *definition != '_') return add_define_flag(source, definition);
+  if (definition) return add_define_flag(source, flag, definition);
+  if (is_needless(flag)) return OK;
   const char *standard = option_value(flag, "-std", "--std");
   // Our headers need C++17, which is the default.
   if (standard && strlen(standard) == 5 && strstr("c++03 c++11 c++14", standard)) return OK;
   return words_add(&source->options, flag);
+}
+
+// NVRTC objects to an option given twice, and -G includes this one.
+Status source_add_line_information(Source *source) {
+  for (size_t i = 0; i < source->options.count; i++)
+    if (option_value(source->options.items[i], "-lineinfo", "--generate-line-info") ||
+        option_value(source->options.items[i], "-G", "--device-debug"))
+      return OK;
+  return words_add(&source->options, "-lineinfo");
 }
 
 Status source_add_instance(Source *source, const char *name) {
@@ -160,30 +213,54 @@ static void add_probes(const Scan *scan, Text *whole) {
   }
 }
 
+void add_root_address(Text *text, RootName root) {
+  size_t length = strlen(root.name), open = length;
+  for (int depth = 0; root.name[length - 1] == ')' && open > 0;) {
+    open--;
+    depth += (root.name[open] == ')') - (root.name[open] == '(');
+    if (depth == 0) break;
+  }
+  if (root.kind == ROOT_KERNEL && open < length)
+    text_format(text, "static_cast<void (*)%s>(%.*s)", root.name + open, (int)open, root.name);
+  else
+    text_format(text, "%s%s", root.kind == ROOT_VARIABLE ? "&" : "", root.name);
+}
+
+static void add_root_type(Text *whole, RootName root) {
+  if (root.kind != ROOT_KERNEL)
+    return text_format(whole, root.kind == ROOT_TYPE ? "type<%s>" : "type<decltype(%s)>",
+                       root.name);
+  text_add(whole,
+           root.name[strlen(root.name) - 1] == ')' ? "kernel<decltype(" : "kernel<decltype(&");
+  add_root_address(whole, root);
+  text_add(whole, ")>");
+}
+
 static void add_description(const Scan *scan, const RootName *roots, size_t count, Text *whole) {
-  static const char *const FORMS[][2] = {[ROOT_KERNEL] = {"kernel<decltype(&", ")>"},
-                                         [ROOT_VARIABLE] = {"type<decltype(", ")>"},
-                                         [ROOT_TYPE] = {"type<", ">"}};
-  text_add(whole, "#line 1 \"gpulua_signatures\"\n");
+  text_add(whole, "#line 1 \"gpulua_signatures\"\n#ifndef " CHECK_ONLY_MACRO "\n");
   add_probes(scan, whole);
   text_add(whole, "extern \"C\" {\n__device__ auto gpulua_description = "
                   "gpulua_names::gpulua_describe<gpulua_names::gpulua_list<");
   for (size_t i = 0; i < scan->field_count; i++)
     text_format(whole, "%s\ngpulua_probe%zu", i ? "," : "", i);
   text_add(whole, ">");
-  for (size_t i = 0; i < count; i++)
-    text_format(whole, ",\ngpulua_names::gpulua_%s%s%s", FORMS[roots[i].kind][0], roots[i].name,
-                FORMS[roots[i].kind][1]);
-  text_add(whole, "\n>();\n}\n");
+  for (size_t i = 0; i < count; i++) {
+    text_add(whole, ",\ngpulua_names::gpulua_");
+    add_root_type(whole, roots[i]);
+  }
+  text_add(whole, "\n>();\n}\n#endif\n");
 }
 
-void source_compose(const Source *source, const RootName *roots, size_t count, Text *whole) {
+void source_compose(const Source *source, const Body *body, const RootName *roots, size_t count,
+                    Text *whole) {
   if (source->unchecked) text_add(whole, "#define GPULUA_NO_CHECKS\n");
   if (source->scan.hides_members) text_add(whole, "#define GPULUA_HIDES_MEMBERS\n");
-  text_add(whole, "#include \"gpulua.cuh\"\n#include \"user/describe.cuh\"\n");
+  text_add(whole, "#include \"gpulua.cuh\"\n#include \"user/describe.cuh\"\n"
+                  "#include \"user/grid_sync.cuh\"\n");
+  if (body) text_add(whole, text_string(&body->prelude));
   text_add(whole, text_string(&source->defines));
-  text_add(whole, "#line 1 \"" SOURCE_FILE_NAME "\"\n");
-  text_add(whole, text_string(&source->text));
+  add_line_directive(whole, source_compiled_line(source), source_compiled_name(source));
+  text_add(whole, text_string(body ? &body->text : &source->text));
   text_add(whole, "\n\n");
   if (count) add_description(&source->scan, roots, count, whole);
 }
@@ -191,6 +268,8 @@ void source_compose(const Source *source, const RootName *roots, size_t count, T
 void source_free(Source *source) {
   text_free(&source->text);
   text_free(&source->name);
+  text_free(&source->path);
+  text_free(&source->image);
   text_free(&source->defines);
   words_free(&source->options);
   words_free(&source->instances);

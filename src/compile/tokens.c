@@ -4,7 +4,18 @@
 
 #include "base/memory.h"
 
-enum { MAX_BRACKETS = 256, MAX_RAW_DELIMITER = 16 };
+enum { MAX_BRACKETS = 256, MAX_RAW_DELIMITER = 16, MAX_CONDITIONALS = 64 };
+
+static const char KEYWORDS[] =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
+    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
+    " constinit continue decltype default defined delete do double dynamic_cast else enum explicit"
+    " export extern false float for friend goto if inline int long mutable namespace new noexcept"
+    " not not_eq nullptr operator or or_eq private protected public register reinterpret_cast"
+    " requires return short signed sizeof static static_assert static_cast struct switch template"
+    " this thread_local throw true try typedef typeid typename typeof union unsigned using virtual"
+    " void volatile wchar_t while xor xor_eq _Alignas _Alignof _Atomic _Bool _Complex _Float16"
+    " _Generic _Noreturn _Pragma _Static_assert ";
 
 typedef struct {
   const char *at, *end;
@@ -20,6 +31,8 @@ bool token_among(const Token *token, const char *words) {
     if (at[-1] == ' ' && at[token->length] == ' ') return true;
   return false;
 }
+
+bool token_is_keyword(const Token *token) { return token_among(token, KEYWORDS); }
 
 static bool looking_at(const Lexer *lexer, const char *text) {
   size_t length = strlen(text);
@@ -82,7 +95,7 @@ static bool continues_word(char letter) {
 // A line break is a token here.
 static Token next_token(Lexer *lexer) {
   skip_blanks(lexer);
-  Token token = {.kind = TOKEN_END, .line = lexer->line, .text = lexer->at};
+  Token token = {.kind = TOKEN_END, .line = lexer->line, .text = lexer->at, .origin = lexer->at};
   if (lexer->at == lexer->end) return token;
   char first = *lexer->at;
   if (continues_word(first)) {
@@ -117,8 +130,8 @@ static void keep(Lexer *lexer, Tokens *tokens, Token token) {
 
 static bool ends_line(Token token) { return token.kind == '\n' || token.kind == TOKEN_END; }
 
-// `dead` counts the conditionals that are open from an `#if 0` inwards.
-static void read_directive(Lexer *lexer, Tokens *macros, int *dead) {
+// `dead` counts the conditionals that are open from an `#if 0` inwards. Returns the name.
+static Token read_directive(Lexer *lexer, Tokens *macros, int *dead) {
   Token name = next_token(lexer), first = ends_line(name) ? name : next_token(lexer);
   bool defines = !*dead && token_among(&name, " define ");
   size_t count = 0;
@@ -130,6 +143,7 @@ static void read_directive(Lexer *lexer, Tokens *macros, int *dead) {
     ++*dead;
   else if (*dead && token_among(&name, *dead == 1 ? " endif else elif " : " endif "))
     --*dead;
+  return name;
 }
 
 void pair_brackets(Tokens *tokens) {
@@ -147,19 +161,52 @@ void pair_brackets(Tokens *tokens) {
   }
 }
 
-Status tokenize(const char *text, size_t length, Tokens *code, Tokens *macros) {
+typedef struct {
+  long depth;                        // of braces
+  long starts[MAX_CONDITIONALS];     // the depth at each open #if
+  int conditionals, repeating_level; // the second is the #if whose later branches are ignored
+} Braces;
+
+static void follow_conditional(Braces *braces, const Token *name) {
+  if (token_among(name, " if ifdef ifndef ")) {
+    if (braces->conditionals < MAX_CONDITIONALS)
+      braces->starts[braces->conditionals] = braces->depth;
+    braces->conditionals++;
+  } else if (braces->conditionals > 0 && token_among(name, " endif ")) {
+    if (braces->repeating_level == braces->conditionals--) braces->repeating_level = 0;
+  } else if (braces->conditionals > 0 && braces->conditionals <= MAX_CONDITIONALS &&
+             !braces->repeating_level && token_among(name, " else elif ") &&
+             braces->starts[braces->conditionals - 1] != braces->depth) {
+    braces->repeating_level = braces->conditionals;
+  }
+}
+
+Status tokenize_directives(const char *text, size_t length, Tokens *code, Tokens *macros,
+                           Tokens *directives) {
   Lexer lexer = {text, text + length, 1, false};
   if (looking_at(&lexer, "\xEF\xBB\xBF")) lexer.at += 3;
   keep(&lexer, code, (Token){0});
   keep(&lexer, macros, (Token){0});
   int dead = 0;
+  Braces braces = {0};
   for (Token token; !lexer.failed && (token = next_token(&lexer)).kind != TOKEN_END;) {
-    if (token.kind == '#')
-      read_directive(&lexer, macros, &dead);
-    else if (token.kind != '\n' && !dead)
+    if (token.kind == '#') {
+      Token name = read_directive(&lexer, macros, &dead);
+      if (!directives) continue;
+      follow_conditional(&braces, &name);
+      token.length = (size_t)(lexer.at - token.text) - (lexer.at[-1] == '\n');
+      keep(&lexer, directives, token);
+    } else if (token.kind != '\n' && !dead &&
+               !(braces.repeating_level && token_is_mark(&token, "{}"))) {
+      braces.depth += (token.kind == '{') - (token.kind == '}');
       keep(&lexer, code, token);
+    }
   }
-  keep(&lexer, code, (Token){0});
+  keep(&lexer, code, (Token){.origin = lexer.end});
   keep(&lexer, macros, (Token){0});
   return lexer.failed ? fail_host_memory() : OK;
+}
+
+Status tokenize(const char *text, size_t length, Tokens *code, Tokens *macros) {
+  return tokenize_directives(text, length, code, macros, NULL);
 }

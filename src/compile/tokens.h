@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "base/status.h"
 
@@ -13,7 +14,8 @@ typedef struct {
   int line;
   const char *text;
   size_t length;
-  size_t span; // from an opening bracket to its partner; else 0
+  size_t span;        // from an opening bracket to its partner; else 0
+  const char *origin; // where it stands in the text, or where the macro that made it does
 } Token;
 
 // Starts and ends with a TOKEN_END, so that any other token has both neighbours.
@@ -26,6 +28,11 @@ typedef struct {
 // and `#if 0` are dropped. Both start from {0}; free their items whatever is returned.
 Status tokenize(const char *text, size_t length, Tokens *code, Tokens *macros);
 
+// The same, and `directives` gets every directive's whole line as one token. Where each branch of
+// an #if opens or closes the same block, `code` has only the first branch's braces.
+Status tokenize_directives(const char *text, size_t length, Tokens *code, Tokens *macros,
+                           Tokens *directives);
+
 // Sets each opening bracket's `span`.
 void pair_brackets(Tokens *tokens);
 
@@ -34,6 +41,19 @@ bool tokens_add(Tokens *tokens, Token token);
 
 // Whether it is one of the words, each of which has a space on either side: " struct class ".
 bool token_among(const Token *token, const char *words);
+
+bool token_is_keyword(const Token *token);
+
+static inline bool token_is_reserved(const Token *token) {
+  return token->kind == TOKEN_WORD && token->length > 1 && memcmp(token->text, "__", 2) == 0;
+}
+
+static inline bool token_is_mark(const Token *token, const char *marks) {
+  return token->kind != TOKEN_END && strchr(marks, token->kind);
+}
+
+// The next token, or for an opening bracket the one after its partner.
+static inline const Token *token_after(const Token *token) { return token + token->span + 1; }
 
 static inline bool is_word_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||

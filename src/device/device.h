@@ -17,11 +17,17 @@ typedef struct DeviceStream DeviceStream;
 typedef struct DeviceEvent DeviceEvent;
 typedef struct DeviceModule DeviceModule;
 typedef struct DeviceGraph DeviceGraph;
+typedef struct DeviceTexture DeviceTexture; // these two are in texture.h
+typedef struct TextureForm TextureForm;
+
+enum { FIRST_WITH_CLUSTERS = 90 }; // a capability
 
 typedef struct {
   char id[16]; // "cuda:0", "cpu"
   char name[128];
   uint64_t memory;
+  uint32_t capability; // 90 for compute capability 9.0; 0 for the CPU
+  uint32_t processors, shared_bytes, threads_per_block; // as in its limits
 } DeviceInfo;
 
 typedef struct {
@@ -41,20 +47,34 @@ typedef struct {
   _Alignas(16) uint64_t results[8];
 } Mailbox;
 
+// What a compile makes. The CPU device makes a GPU's products for an H100.
+typedef enum {
+  PRODUCT_MODULE, // for this device to load
+  PRODUCT_PTX,
+  PRODUCT_CUBIN,
+  PRODUCT_VERDICT, // only the log, with CHECK_ONLY_MACRO defined
+} Product;
+#define CHECK_ONLY_MACRO "GPULUA_CHECK_ONLY"
+#define REQUEST_HEADER_NAME "gpulua_header_%d"
+
 // Every file under kernels/ can be included by its name there. Unmarked functions are device code.
 typedef struct {
   const char *source;
   const char *file_name;      // as messages and __FILE__ show it
   const char *const *options; // as NVRTC spells them, one word each: -DN=4, -I/dir, --fmad=false
   int option_count;
-  const char *const *names; // C++ names to find afterwards: "ns::scale<float>", "&table"
-  int name_count;           // a leading & marks a variable, and the rest are kernels
+  const char *const *names;   // C++ names to find afterwards: "ns::scale<float>", "&table"
+  int name_count;             // a leading & marks a variable, and the rest are kernels
+  const char *const *headers; // their texts, to be included by REQUEST_HEADER_NAME, from 0
+  int header_count;
+  Product product;
+  bool from_user; // its warnings are kept, and the CPU device refuses whatever NVRTC would
 } CompileRequest;
 
 // What the disk cache keeps.
 typedef struct {
   Text image;
-  Text symbols; // for each of the request's names, its symbol and a newline
+  Text symbols; // for each of the request's names, its symbol and a newline; then any warnings
 } Binary;
 
 typedef struct {
@@ -62,13 +82,20 @@ typedef struct {
   uint32_t max_threads;     // per block, given its registers and launch bounds
   uint32_t preferred_block; // for launches that leave the choice to us
   uint32_t static_shared_bytes;
+  uint32_t registers, local_bytes; // of each thread
+  uint32_t cluster[3];             // that it was compiled for, else zeros
 } DeviceFunction;
 
 typedef struct {
   void *function; // DeviceFunction.handle
   uint32_t grid[3], block[3], shared_bytes;
+  uint8_t cluster[3]; // zeros for none
+  bool cooperative;
   const void *parameters; // each at its natural alignment, in order
   size_t parameter_bytes; // up to the end of the last, with no padding after it
+  // Where each parameter starts, up to a UINT32_MAX. It may be NULL unless one is aligned to more
+  // than 16 bytes, which a GPU lays out in a way of its own. It lasts as long as the module.
+  const uint32_t *offsets;
 } Launch;
 
 // Work for a library. A function of the library's table plans it from typed arguments, which loads
@@ -142,7 +169,7 @@ typedef struct {
 
   // Appends all that decides the compiler's output besides the request: target, compiler, version.
   Status (*describe_compiler)(Device *device, Text *description);
-  // On failure `log` holds the compiler's messages, or is empty if it never got to the source.
+  // `log` gets the compiler's messages. On failure it is empty if that never got to the source.
   Status (*compile)(Device *device, const CompileRequest *request, Binary *binary, Text *log);
   Status (*load)(Device *device, const void *image, size_t bytes, DeviceModule **module);
   void (*unload)(Device *device, DeviceModule *module); // first waits for work in flight
@@ -152,6 +179,9 @@ typedef struct {
                    size_t *bytes);
   // Lets launches of the function ask for up to this much dynamic shared memory.
   Status (*allow_shared)(Device *device, void *function, uint32_t bytes);
+  // How many such blocks a processor can hold at once.
+  Status (*occupancy)(Device *device, void *function, uint32_t threads, uint32_t shared_bytes,
+                      uint32_t *blocks);
 
   Status (*stream_create)(Device *device, DeviceStream **stream);
   void (*stream_destroy)(Device *device, DeviceStream *stream);
@@ -170,6 +200,12 @@ typedef struct {
                          DeviceGraph **graph);
   Status (*graph_launch)(Device *device, DeviceGraph *graph, DeviceStream *stream);
   void (*graph_destroy)(Device *device, DeviceGraph *graph);
+  // 0 past the last parameter, and SIZE_MAX where the driver cannot tell.
+  Status (*parameter_bytes)(Device *device, void *function, int index, size_t *bytes);
+  // Copies contiguous texels, and waits. Destroying one first waits for work in flight.
+  Status (*texture_create)(Device *device, DeviceStream *stream, const TextureForm *form,
+                           const void *texels, DeviceTexture *texture);
+  void (*texture_destroy)(Device *device, DeviceTexture *texture);
 } DeviceOps;
 
 // The first member of each back end's own struct.
@@ -190,6 +226,12 @@ Status cuda_device_info(int ordinal, DeviceInfo *info);
 Status cuda_device_open(int ordinal, Device **device);
 // Appends a "name: version" line each for the driver, NVRTC, cuBLAS and CUB, or why it is missing.
 void cuda_describe_libraries(Text *lines);
+// NVRTC for an H100, with no need of a GPU: as DeviceOps has them. Each fails if there is no NVRTC.
+Status cuda_describe_offline(Text *description);
+Status cuda_compile_offline(const CompileRequest *request, Binary *binary, Text *log);
+// An NVTX range on the calling thread.
+void cuda_range_push(const char *name);
+void cuda_range_pop(void);
 
 void cpu_device_info(DeviceInfo *info);
 // `settings` outlives the device.

@@ -17,16 +17,28 @@ typedef struct KernelTarget {
   struct KernelTarget *next;
 } KernelTarget;
 
+static Status list_offsets(Root *root) {
+  const Signature *signature = root->signature;
+  if (!(root->offsets = host_zalloc((size_t)signature->count + 1, sizeof *root->offsets)))
+    return fail_host_memory();
+  for (int i = 0; i < signature->count; i++)
+    root->offsets[i] = (uint32_t)signature->parameters[i].offset;
+  root->offsets[signature->count] = UINT32_MAX;
+  return OK;
+}
+
 // A GPU aligns parameters within its constant bank, where they start at a multiple of 16 that
-// varies with the architecture.
-static Status check_alignments(const Signature *signature, const char *name) {
-  for (int i = 0; i < signature->count; i++) {
-    size_t alignment = signature->parameters[i].type->alignment;
-    if (alignment > PARAMETER_ALIGNMENT)
+// varies with the architecture. A tensor map has to be there, so its kernels launch a slower way.
+static Status check_alignments(Root *root) {
+  for (int i = 0; i < root->signature->count; i++) {
+    const Type *type = root->signature->parameters[i].type;
+    if (type->alignment <= PARAMETER_ALIGNMENT) continue;
+    if (!type->name || !strstr(type->name, "CUtensorMap"))
       return fail(
           "parameter %d of kernel '%s' is aligned to %zu bytes, and the limit is %d; pass it "
           "by pointer",
-          i + 1, name, alignment, PARAMETER_ALIGNMENT);
+          i + 1, root->name, type->alignment, PARAMETER_ALIGNMENT);
+    if (!root->offsets) TRY(list_offsets(root));
   }
   return OK;
 }
@@ -45,7 +57,7 @@ static Status add_target(Kernel *kernel, Context *context, const char *name) {
     return fail("kernel '%s' has %zu bytes of parameters, and the limit is %u; pass large structs "
                 "by pointer",
                 name, signature->bytes, device->limits.parameter_bytes);
-  TRY(check_alignments(signature, name));
+  TRY(check_alignments(target.root));
   TRY(device->ops->function(device, unit->loaded, target.root->symbol, &target.function));
   KernelTarget *added = host_alloc(sizeof target);
   if (!added) return fail_host_memory();
@@ -133,6 +145,10 @@ static LaunchShape cover(const KernelTarget *target, const int64_t threads[3]) {
     shape.block[0] = budget;
   for (int axis = 0; axis < 3; axis++)
     shape.grid[axis] = threads[axis] == 1 ? 1 : blocks_for(threads[axis], shape.block[axis]);
+  const uint32_t *cluster = target->function.cluster;
+  for (int axis = 0; cluster[0] && axis < 3; axis++)
+    if (shape.grid[axis] < INT32_MAX)
+      shape.grid[axis] = blocks_for(shape.grid[axis], cluster[axis]) * cluster[axis];
   return shape;
 }
 
@@ -161,6 +177,44 @@ static Status set_shared(KernelTarget *target, int64_t bytes, Launch *launch) {
   return OK;
 }
 
+static Status set_cluster(const KernelTarget *target, const uint8_t asked[3], Launch *launch) {
+  const DeviceInfo *info = &target->context->device->info;
+  const uint32_t *fixed = target->function.cluster;
+  for (int axis = 0; axis < 3; axis++) {
+    uint32_t blocks = asked[0] ? asked[axis] : fixed[axis];
+    if (fixed[0] && blocks != fixed[axis])
+      return fail("the cluster is %u along %c, and its __cluster_dims__ has %u", blocks, AXES[axis],
+                  fixed[axis]);
+    if (launch->grid[axis] % blocks)
+      return fail("the grid is %u along %c, and must be a multiple of the cluster's %u",
+                  launch->grid[axis], AXES[axis], blocks);
+  }
+  if (info->capability >= FIRST_WITH_CLUSTERS)
+    memcpy(launch->cluster, asked, sizeof launch->cluster);
+  else if (asked[0] * asked[1] * asked[2] > 1)
+    return fail("clusters %s", info->capability ? "need a GPU of compute capability 9.0 or later"
+                                                : "cannot run on the CPU device; use a GPU");
+  return OK;
+}
+
+// The driver checks this too, but for a graph only once it is built.
+static Status set_cooperative(const KernelTarget *target, Launch *launch) {
+  Device *device = target->context->device;
+  if (!device->info.capability)
+    return fail("cooperative launches cannot run on the CPU device; use a GPU, or two launches");
+  const uint32_t *grid = launch->grid, *block = launch->block;
+  uint32_t each, processors = device->limits.processors;
+  TRY(device->ops->occupancy(device, launch->function, block[0] * block[1] * block[2],
+                             launch->shared_bytes, &each));
+  uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+  if (blocks > (uint64_t)each * processors)
+    return fail("a cooperative launch must fit on the GPU at once: it has %" PRIu64 " blocks, and "
+                "the limit is %u, from k:occupancy of %u on each of %u processors",
+                blocks, each * processors, each, processors);
+  launch->cooperative = true;
+  return OK;
+}
+
 static Status set_shape(KernelTarget *target, const LaunchShape *shape, Launch *launch) {
   const DeviceLimits *limits = &target->context->device->limits;
   TRY(set_extent("grid", shape->grid, limits->grid, launch->grid));
@@ -169,7 +223,10 @@ static Status set_shape(KernelTarget *target, const LaunchShape *shape, Launch *
   if (threads > target->function.max_threads)
     return fail("the block has %" PRId64 " threads, and the limit for this kernel is %u", threads,
                 target->function.max_threads);
-  return shape->shared_bytes ? set_shared(target, shape->shared_bytes, launch) : OK;
+  if (shape->shared_bytes) TRY(set_shared(target, shape->shared_bytes, launch));
+  if (shape->cluster[0] || target->function.cluster[0])
+    TRY(set_cluster(target, shape->cluster, launch));
+  return shape->cooperative ? set_cooperative(target, launch) : OK;
 }
 
 static Status find_target(Kernel *kernel, Context *context, KernelTarget **target) {
@@ -194,7 +251,8 @@ Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape,
   command.kind = COMMAND_LAUNCH;
   command.launch = (Launch){.function = target->function.handle,
                             .parameters = pack->bytes,
-                            .parameter_bytes = kernel->root->signature->bytes};
+                            .parameter_bytes = kernel->root->signature->bytes,
+                            .offsets = target->root->offsets};
   LaunchShape chosen = shape->counts_threads ? cover(target, grid) : *shape;
   Status status = set_shape(target, &chosen, &command.launch);
   if (status == FAILED)
@@ -205,4 +263,27 @@ Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape,
   if (context->tracks_blocks) TRY(globals_use(kernel->module, context));
   if (context->recording) TRY(queue_keep(context, module_release, module_retain(kernel->module)));
   return queue_submit(context, &command, kernel->origin);
+}
+
+Status kernel_attributes(Kernel *kernel, Context *context, DeviceFunction *attributes) {
+  KernelTarget *target;
+  TRY(find_target(kernel, context, &target));
+  *attributes = target->function;
+  return OK;
+}
+
+Status kernel_occupancy(Kernel *kernel, Context *context, const LaunchShape *shape,
+                        uint32_t *blocks) {
+  Device *device = context->device;
+  KernelTarget *target;
+  Launch launch = {0};
+  TRY(find_target(kernel, context, &target));
+  TRY(set_extent("block", shape->block, device->limits.block, launch.block));
+  uint32_t threads = launch.block[0] * launch.block[1] * launch.block[2];
+  int64_t room = (int64_t)device->limits.shared_bytes - target->function.static_shared_bytes;
+  *blocks = 0;
+  if (threads > target->function.max_threads || shape->shared_bytes > room) return OK;
+  TRY(fault_check(context, set_shared(target, shape->shared_bytes, &launch)));
+  return fault_check(context, device->ops->occupancy(device, target->function.handle, threads,
+                                                     launch.shared_bytes, blocks));
 }

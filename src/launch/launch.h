@@ -17,6 +17,8 @@ typedef struct {
 
 typedef struct {
   int64_t grid[3], block[3], shared_bytes;
+  uint8_t cluster[3]; // zeros for none
+  bool cooperative;
   bool counts_threads; // `grid` does, and the block is ours to choose
 } LaunchShape;
 
@@ -31,3 +33,10 @@ void kernel_parameter_name(const Kernel *kernel, int index, Text *name);
 // failure. `launched` is false if there was nothing to do.
 Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape, Pack *pack,
                      bool *launched);
+
+// What the compiler made of the kernel, for that device.
+Status kernel_attributes(Kernel *kernel, Context *context, DeviceFunction *attributes);
+
+// How many blocks of that shape one processor holds at once. The grid is not looked at.
+Status kernel_occupancy(Kernel *kernel, Context *context, const LaunchShape *shape,
+                        uint32_t *blocks);

@@ -32,6 +32,7 @@ void pack_end(Pack *pack) {
       buffer_release(use->buffer);
   }
   while (pack->list_count) list_release(pack->lists[--pack->list_count].list);
+  while (pack->texture_count) texture_release(pack->textures[--pack->texture_count]);
   if (pack->sent) block_release(pack->context, pack->sent);
   if (pack->results) host_free(pack->results);
   pack->sent = NULL;
@@ -46,6 +47,7 @@ void pack_free(Pack *pack) {
   host_free(pack->lists);
   host_free(pack->tables);
   host_free(pack->returned);
+  host_free(pack->textures);
   *pack = (Pack){0};
 }
 
@@ -59,6 +61,20 @@ Status pack_admit(Pack *pack, const Array *array) {
   if (host_reserve(&pack->arrays, &pack->array_capacity, pack->array_count + 1, sizeof(ArrayUse)))
     return OK;
   return fail_host_memory();
+}
+
+Status pack_texture(Pack *pack, size_t at, Texture *texture) {
+  if (pack->context && pack->context != texture->context)
+    return fail("the texture is on %s, and the other arguments on %s",
+                texture->context->device->info.id, pack->context->device->info.id);
+  if (!host_reserve(&pack->textures, &pack->texture_capacity, pack->texture_count + 1,
+                    sizeof(Texture *)))
+    return fail_host_memory();
+  pack->context = texture->context;
+  texture->references++;
+  pack->textures[pack->texture_count++] = texture;
+  memcpy(pack->bytes + at, &texture->device.handle, sizeof texture->device.handle);
+  return OK;
 }
 
 // gpu::span does not let a kernel assign the pointers, spans or views that it holds.
@@ -192,6 +208,10 @@ Status pack_send(Pack *pack, Context *context, SentTables *last) {
     if (use->copied) continue;
     TRY(list_send(use->list, use->packing));
     set_address(pack, use->at, use->packing->block->data);
+  }
+  for (size_t i = 0; i < pack->texture_count && context->recording; i++) {
+    pack->textures[i]->references++;
+    TRY(queue_keep(context, texture_release, pack->textures[i]));
   }
   return pack->table_count ? send_tables(pack, context, last) : OK;
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "launch/list.h"
 #include "launch/slot.h"
+#include "launch/texture.h"
 
 enum { MAX_TABLE_BYTES = 256 << 20 };
 
@@ -45,8 +46,9 @@ typedef struct {
   ListUse *lists;
   TableUse *tables;
   Returned *returned;
-  size_t array_count, list_count, table_count, returned_count;
-  size_t array_capacity, list_capacity, table_capacity, returned_capacity;
+  Texture **textures;
+  size_t array_count, list_count, table_count, returned_count, texture_count;
+  size_t array_capacity, list_capacity, table_capacity, returned_capacity, texture_capacity;
 
   Block *sent;   // the tables on the device, where some are to be returned
   char *results; // laid out as `bytes`, and filled by pack_fetch
@@ -64,6 +66,8 @@ Status pack_return(Pack *pack, Returned returned);
 
 // `culprit` is as for list_pack.
 Status pack_list(Pack *pack, const Type *pointer, size_t at, List *list, size_t *culprit);
+
+Status pack_texture(Pack *pack, size_t at, Texture *texture);
 
 Status pack_admit(Pack *pack, const Array *array);
 

@@ -12,6 +12,14 @@ static Status check_dtype(const ArrayForm *form, const Array *array) {
     return fail("uint8 array of n x %u expected, got %s; this struct mixes types, so pass its "
                 "bytes, or a table of tables",
                 form->components, found);
+  // Kernels take chars and vectors of integers in order to move bytes, whatever those mean.
+  bool wants_integers = !dtype_is_inexact(form->dtype) && form->dtype != BOOL;
+  bool differs_in_sign = !dtype_is_inexact(array->dtype) && array->dtype != BOOL &&
+                         dtype_size(array->dtype) == dtype_size(form->dtype);
+  if (wants_integers && (differs_in_sign || form->components > 1 || dtype_size(form->dtype) == 1))
+    return fail("%s array expected, got %s; use :reinterpret(\"%s\") to pass the same bytes, or "
+                "convert its values",
+                wanted, found, wanted);
   return fail("%s array expected, got %s; use :astype(\"%s\")", wanted, found, wanted);
 }
 

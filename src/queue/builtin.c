@@ -36,7 +36,7 @@ static Status load(Loaded *loaded, Binary *binary) {
 
 static Status build(Context *context, const char *source, const char *entry, Loaded *loaded) {
   static const char *const OPTIONS[] = {"--fmad=false"};
-  CompileRequest request = {source, "builtin.cu", OPTIONS, 1, &entry, 1};
+  CompileRequest request = {source, "builtin.cu", OPTIONS, 1, &entry, .name_count = 1};
   Binary binary = {0};
   Text log = {0};
   Status status = compiler_build(context->compiler, &request, &binary, &log);

@@ -42,7 +42,7 @@ struct Context {
 };
 
 typedef struct {
-  Label name, site;
+  Label name, site, scope;
   uint64_t calls;
   double seconds;
 } ProfileRow;
@@ -57,7 +57,9 @@ struct Runtime {
   // The "file:line" of the running operation. The binding keeps it current when profiling, and
   // sets it before an operation that can fail on the device.
   Label site;
-  uint32_t capture; // the number of the capture in progress, else 0
+  struct Scope *scopes; // the open ones, from the innermost; see bind/scopes.c
+  Label scope;          // that one's path, when profiling
+  uint32_t capture;     // the number of the capture in progress, else 0
   uint32_t captures_made;
   uint64_t walks; // numbers the walks over expressions
   bool allow_scalar;

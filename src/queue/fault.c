@@ -42,6 +42,9 @@ static Status describe(const Context *context, const FaultRecord *fault) {
   if (kernels.count == 0) kernels = recent_kernels(context, 0);
   if (fault->kernel || kernels.count == 0)
     snprintf(kernels.text, sizeof kernels.text, "'%s'", label_text(labels, fault->kernel));
+  if (fault->kind == FAULT_GRID_SYNC)
+    return fail("kernel %s was stopped at a grid-wide sync; launch it with {cooperative = true}",
+                kernels.text);
   char line[16] = "";
   if (fault->line) snprintf(line, sizeof line, ":%d", fault->line);
   return fail("index %lld is out of bounds for size %lld%s in kernel %s at %s%s; that thread was "

@@ -59,13 +59,14 @@ void queue_note(Context *context, Origin origin) {
 static Status profile_row(Runtime *runtime, Label name, ProfileRow **row) {
   for (size_t i = 0; i < runtime->profile_count; i++) {
     *row = &runtime->profile[i];
-    if ((*row)->name == name && (*row)->site == runtime->site) return OK;
+    if ((*row)->name == name && (*row)->site == runtime->site && (*row)->scope == runtime->scope)
+      return OK;
   }
   if (!host_reserve(&runtime->profile, &runtime->profile_capacity, runtime->profile_count + 1,
                     sizeof **row))
     return fail_host_memory();
   *row = &runtime->profile[runtime->profile_count++];
-  **row = (ProfileRow){.name = name, .site = runtime->site};
+  **row = (ProfileRow){.name = name, .site = runtime->site, .scope = runtime->scope};
   return OK;
 }
 

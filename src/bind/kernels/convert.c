@@ -33,11 +33,23 @@ static Status at_position(Converter *converter, size_t position) {
 static Status mismatch(const Converter *converter, int index, const char *expected) {
   lua_State *L = converter->L;
   const State *state = converter->state;
-  const char *found = test_array(L, state, index)              ? "array"
-                      : bind_test(L, state, index, CLASS_LIST) ? "list"
-                      : bind_test(L, state, index, CLASS_NULL) ? "gpu.null"
-                                                               : luaL_typename(L, index);
+  const char *found = test_array(L, state, index)                 ? "array"
+                      : bind_test(L, state, index, CLASS_LIST)    ? "list"
+                      : bind_test(L, state, index, CLASS_TEXTURE) ? "texture"
+                      : bind_test(L, state, index, CLASS_NULL)    ? "gpu.null"
+                                                                  : luaL_typename(L, index);
   return fail("%s expected, got %s", expected, found);
+}
+
+// To the compiler, a cudaTextureObject_t is an unsigned long long.
+static Status convert_other(const Converter *converter, const Type *type, int index, size_t at) {
+  Texture **texture = bind_test(converter->L, converter->state, index, CLASS_TEXTURE);
+  if (texture && type->dtype == UINT64) return pack_texture(converter->pack, at, *texture);
+  return mismatch(converter, index,
+                  dtype_is_float(type->dtype) ? "number"
+                  : type->dtype == UINT64 && test_array(converter->L, converter->state, index)
+                      ? "integer or gpu.texture"
+                      : "integer");
 }
 
 static Status convert_number(const Converter *converter, const Type *type, int index, size_t at) {
@@ -47,8 +59,7 @@ static Status convert_number(const Converter *converter, const Type *type, int i
     *to = (char)lua_toboolean(L, index);
     return lua_isboolean(L, index) ? OK : mismatch(converter, index, "boolean");
   }
-  if (lua_type(L, index) != LUA_TNUMBER)
-    return mismatch(converter, index, dtype_is_float(type->dtype) ? "number" : "integer");
+  if (lua_type(L, index) != LUA_TNUMBER) return convert_other(converter, type, index, at);
   if (type->dtype == FLOAT32) {
     float single = (float)lua_tonumber(L, index);
     memcpy(to, &single, sizeof single);

@@ -1,9 +1,10 @@
 // The kernel object: its properties, and launching it.
 #include "bind/kernels/kernels.h"
 
-enum { SHAPE_ARGUMENT = 2, LAUNCH_OPTION_COUNT = 3 };
+enum { SHAPE_ARGUMENT = 2, LAUNCH_OPTION_COUNT = 5, MAX_CLUSTER = 16 };
 
-static const char *const LAUNCH_OPTIONS[] = {"grid", "block", "shared", NULL};
+static const char *const LAUNCH_OPTIONS[] = {"grid",    "block",       "shared",
+                                             "cluster", "cooperative", NULL};
 
 static void release_kernel(void *object) { kernel_release(*(Kernel **)object); }
 
@@ -123,6 +124,16 @@ static void check_extent(lua_State *L, int index, const char *what, int64_t exte
   }
 }
 
+static void check_cluster(lua_State *L, uint8_t cluster[3]) {
+  int64_t blocks[3];
+  check_extent(L, -1, "cluster", blocks);
+  for (int axis = 0, room = MAX_CLUSTER; axis < 3; room /= cluster[axis++]) {
+    if (blocks[axis] < 1 || blocks[axis] > room)
+      bind_argument_error(L, SHAPE_ARGUMENT, "a cluster has 1 to %d blocks", MAX_CLUSTER);
+    cluster[axis] = (uint8_t)blocks[axis];
+  }
+}
+
 // One pass over the table, since this runs at every launch. Upvalue 2 is from push_option_keys.
 static void check_launch_options(lua_State *L, LaunchShape *shape) {
   const void *const *keys = lua_touserdata(L, lua_upvalueindex(2));
@@ -139,6 +150,13 @@ static void check_launch_options(lua_State *L, LaunchShape *shape) {
       has_block = true;
     } else if (key == keys[2]) {
       shape->shared_bytes = check_count(L, -1, "shared");
+    } else if (key == keys[3]) {
+      check_cluster(L, shape->cluster);
+    } else if (key == keys[4]) {
+      if (!lua_isboolean(L, -1))
+        bind_argument_error(L, SHAPE_ARGUMENT, "boolean expected for cooperative, got %s",
+                            luaL_typename(L, -1));
+      shape->cooperative = lua_toboolean(L, -1);
     } else {
       check_options(L, SHAPE_ARGUMENT, LAUNCH_OPTIONS);
     }
@@ -165,6 +183,43 @@ static int kernel_forall(lua_State *L) {
   return run_call(L, &call);
 }
 
+static int kernel_attributes_method(lua_State *L) {
+  State *state = bind_enter(L);
+  Context *context = bind_context(L, state);
+  DeviceFunction function;
+  BIND_TRY(L, state, kernel_attributes(check_kernel(L, state), context, &function));
+  const struct {
+    const char *name;
+    uint32_t value;
+  } fields[] = {{"registers", function.registers},
+                {"spilled", function.local_bytes},
+                {"shared", function.static_shared_bytes},
+                {"threads", function.max_threads}};
+  lua_newtable(L);
+  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+    lua_pushinteger(L, fields[i].value);
+    lua_setfield(L, -2, fields[i].name);
+  }
+  return 1;
+}
+
+static int kernel_occupancy_method(lua_State *L) {
+  static const char *const KEYS[] = {"block", "shared", NULL};
+  State *state = bind_enter(L);
+  check_kernel(L, state);
+  if (!check_options(L, SHAPE_ARGUMENT, KEYS)) bind_type_error(L, SHAPE_ARGUMENT, "{block = ...}");
+  LaunchShape shape = {0};
+  lua_getfield(L, SHAPE_ARGUMENT, "block");
+  check_extent(L, -1, "block", shape.block);
+  if (lua_getfield(L, SHAPE_ARGUMENT, "shared") != LUA_TNIL)
+    shape.shared_bytes = check_count(L, -1, "shared");
+  Context *context = bind_context(L, state);
+  uint32_t blocks;
+  BIND_TRY(L, state, kernel_occupancy(check_kernel(L, state), context, &shape, &blocks));
+  lua_pushinteger(L, blocks);
+  return 1;
+}
+
 static int kernel_call(lua_State *L) {
   bind_error(L, "a kernel needs a thread count; call k:forall(n, ...) or k:launch({grid = g, "
                 "block = b}, ...)");
@@ -186,7 +241,10 @@ static void push_option_keys(lua_State *L) {
 }
 
 void kernel_class_open(lua_State *L, State *state) {
-  static const luaL_Reg methods[] = {{"forall", kernel_forall}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"forall", kernel_forall},
+                                     {"attributes", kernel_attributes_method},
+                                     {"occupancy", kernel_occupancy_method},
+                                     {NULL, NULL}};
   static const luaL_Reg metamethods[] = {
       {"__call", kernel_call}, {"__tostring", kernel_tostring}, {NULL, NULL}};
   bind_class(L, state, CLASS_KERNEL, "gpulua.kernel", release_kernel, metamethods, methods);

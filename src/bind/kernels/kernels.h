@@ -18,9 +18,10 @@ void read_source(lua_State *L, State *state, Source *source, bool from_file);
 void push_kernel(lua_State *L, State *state, Module *module, const char *name);
 void kernel_class_open(lua_State *L, State *state);
 
-// ---- list.c
+// ---- list.c and texture.c
 
 void list_class_open(lua_State *L, State *state);
+void texture_class_open(lua_State *L, State *state);
 
 // ---- convert.c and write_back.c. They may run any Lua, so their caller must be able to end the
 // pack after an error. The stack slot `kept` gets the tables that are to be returned.

@@ -120,6 +120,71 @@ static int module_layout(lua_State *L) {
   return 1;
 }
 
+static int push_bytes(lua_State *L) {
+  const Text *text = lua_touserdata(L, 1);
+  lua_pushlstring(L, text_string(text), text->length);
+  return 1;
+}
+
+// As push_text, for any length. `status` is that of the call that filled it.
+static int return_text(lua_State *L, Status status, Text *text) {
+  lua_pushcfunction(L, push_bytes);
+  lua_pushlightuserdata(L, text);
+  int result = status == OK ? lua_pcall(L, 1, 1, 0) : LUA_OK;
+  text_free(text);
+  if (status != OK) bind_error(L, "%s", failure_message());
+  return result == LUA_OK ? 1 : lua_error(L);
+}
+
+// The module, once it is built for the current device.
+static Module *hold_built(lua_State *L, Compiler **compiler, Unit **first) {
+  State *state = bind_enter(L);
+  Module *module = hold_module(L, state);
+  Context *context = bind_context(L, state);
+  *compiler = context->compiler;
+  BIND_TRY(L, state, fault_check(context, module_build(module, *compiler, first)));
+  return module;
+}
+
+static int export_code(lua_State *L, Product product) {
+  Compiler *compiler;
+  Unit *first;
+  Module *module = hold_built(L, &compiler, &first);
+  Text code = {0};
+  Status status = module_export(module, compiler, product, &code);
+  if (product == PRODUCT_PTX) code.length = strlen(text_string(&code));
+  return return_text(L, status, &code);
+}
+
+static int module_ptx(lua_State *L) { return export_code(L, PRODUCT_PTX); }
+static int module_cubin(lua_State *L) { return export_code(L, PRODUCT_CUBIN); }
+
+static int push_kernel_names(lua_State *L, const Unit *first) {
+  lua_newtable(L);
+  lua_Integer count = 0;
+  for (size_t i = 0; i < first->count; i++) {
+    if (first->roots[i].kind != ROOT_KERNEL) continue;
+    lua_pushstring(L, first->roots[i].name);
+    lua_rawseti(L, -2, ++count);
+  }
+  return 1;
+}
+
+// Upvalue 2 is the methods. Properties depend on the current device, and the log also grows.
+static int module_index(lua_State *L) {
+  lua_settop(L, 2);
+  lua_pushvalue(L, 2);
+  if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING) return 1;
+  bool wants_log = strcmp(lua_tostring(L, 2), "log") == 0;
+  if (!wants_log && strcmp(lua_tostring(L, 2), "kernels") != 0) return 1;
+  Compiler *compiler;
+  Unit *first;
+  Module *module = hold_built(L, &compiler, &first);
+  if (!wants_log) return push_kernel_names(L, first);
+  Text log = {0};
+  return return_text(L, module_warnings(module, compiler, &log), &log);
+}
+
 static int module_tostring(lua_State *L) {
   State *state = bind_enter(L);
   const Module *module = *(Module **)bind_check(L, state, 1, CLASS_MODULE);
@@ -130,13 +195,18 @@ static int module_tostring(lua_State *L) {
 void open_kernels(lua_State *L, State *state) {
   static const luaL_Reg functions[] = {
       {"kernel", gpu_kernel}, {"module", gpu_module}, {"loadmodule", gpu_loadmodule}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {{"kernel", module_kernel},
-                                     {"global", module_global},
-                                     {"layout", module_layout},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"kernel", module_kernel}, {"global", module_global},
+                                     {"layout", module_layout}, {"ptx", module_ptx},
+                                     {"cubin", module_cubin},   {NULL, NULL}};
   static const luaL_Reg metamethods[] = {{"__tostring", module_tostring}, {NULL, NULL}};
   bind_class(L, state, CLASS_MODULE, "gpulua.module", release_module, metamethods, methods);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->classes[CLASS_MODULE].metatable);
+  lua_getfield(L, -1, "__index");
+  bind_push_closure(L, module_index, 1);
+  lua_setfield(L, -2, "__index");
+  lua_pop(L, 1);
   bind_register(L, state->module, functions);
   kernel_class_open(L, state);
   list_class_open(L, state);
+  texture_class_open(L, state);
 }

@@ -5,11 +5,12 @@
 
 #include "bind/kernels/kernels.h"
 #include "compile/locate.h"
+#include "compile/precompiled.h"
 
 enum { SOURCE = 1, OPTIONS = 2, MAX_SCRIPT_BYTES = 64 << 20 };
 
-static const char *const OPTION_NAMES[] = {"defines", "include",   "flags", "name",
-                                           "checks",  "instances", NULL};
+static const char *const OPTION_NAMES[] = {"defines", "include",   "flags",   "name",
+                                           "checks",  "instances", "declare", NULL};
 
 static void check_status(lua_State *L, Status status) {
   if (status != OK) bind_argument_error(L, OPTIONS, "%s", failure_message());
@@ -101,6 +102,19 @@ static void read_defines(lua_State *L, Source *source) {
   lua_settop(L, top);
 }
 
+static void read_declarations(lua_State *L, Source *source, bool has_options) {
+  bool declares = has_options && lua_getfield(L, OPTIONS, "declare") != LUA_TNIL;
+  if (declares && !source->image.length)
+    bind_argument_error(L, OPTIONS,
+                        "'declare' is for PTX, a cubin or a fatbin, and this is source");
+  if (!declares && source->image.length)
+    bind_argument_error(L, OPTIONS,
+                        "compiled code needs its kernels declared, as in {declare = "
+                        "\"__global__ void k(float *x, int n);\"}");
+  if (declares) check_status(L, precompiled_declare(source, option_string(L, -1, "declare")));
+  if (has_options) lua_pop(L, 1);
+}
+
 static void read_options(lua_State *L, Source *source) {
   read_defines(L, source);
   read_strings(L, source, "include", source_add_folder);
@@ -140,6 +154,14 @@ static int find_in_script(const Source *source, const lua_Debug *frame) {
   return line;
 }
 
+// Profilers read the file for themselves, perhaps from another folder.
+static void tell_profilers(lua_State *L, Source *source, const char *path) {
+  if (!bind_state(L)->runtime->settings.lineinfo) return;
+  char *absolute = realpath(path, NULL);
+  if (absolute) text_add(&source->path, absolute);
+  free(absolute);
+}
+
 // Whether the value on top is the source's string, or a table that has it as a field.
 static bool offers_source(lua_State *L) {
   if (!lua_istable(L, -1)) return lua_rawequal(L, -1, SOURCE);
@@ -172,6 +194,7 @@ static bool name_after_module(lua_State *L, Source *source) {
     if (!line) continue;
     source->line_offset = line - 1;
     text_add(&source->name, path);
+    tell_profilers(L, source, path);
   }
   lua_settop(L, loaded - 1);
   return line != 0;
@@ -190,6 +213,7 @@ static void name_after_script(lua_State *L, Source *source) {
     if (!line) continue;
     source->line_offset = line - 1;
     text_add(&source->name, frame.short_src);
+    if (*frame.source == '@') tell_profilers(L, source, frame.source + 1);
     return;
   }
   if (name_after_module(L, source)) return;
@@ -209,7 +233,11 @@ static Status load_file(Source *source, const char *path) {
   text_format(&folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
   Status status = text_status(&folder);
   if (status == OK) status = text_read_file(&contents, path);
-  if (status == OK) status = source_set_text(source, text_string(&contents), contents.length);
+  if (status == OK)
+    status = precompiled_recognises(&contents)
+                 ? precompiled_set_image(source, &contents)
+                 : source_set_text(source, text_string(&contents), contents.length);
+  source->is_file = true;
   if (status == OK) status = source_add_folder(source, folder.data);
   text_free(&contents);
   text_free(&folder);
@@ -225,9 +253,13 @@ void read_source(lua_State *L, State *state, Source *source, bool from_file) {
   bool has_options = check_options(L, OPTIONS, OPTION_NAMES);
   BIND_TRY(L, state,
            from_file ? load_file(source, string) : source_set_text(source, string, strlen(string)));
+  read_declarations(L, source, has_options);
   if (has_options) read_options(L, source);
+  if (state->runtime->settings.lineinfo) BIND_TRY(L, state, source_add_line_information(source));
+  if (from_file && !source->image.length) tell_profilers(L, source, string);
   if (!source->name.length && from_file) text_add(&source->name, string);
   if (!source->name.length) name_after_script(L, source);
   BIND_TRY(L, state, text_status(&source->name));
+  BIND_TRY(L, state, text_status(&source->path));
   BIND_TRY(L, state, source_scan(source));
 }

@@ -25,6 +25,8 @@ Status cpu_describe_compiler(Device *device, Text *description) {
     text_format(description, " %s", flags.data + at);
   Status status = text_status(&flags);
   text_free(&flags);
+  text_add(description, ", checked by ");
+  if (cuda_describe_offline(description) != OK) text_add(description, "nothing");
   return status == OK ? text_status(description) : status;
 }
 
@@ -41,6 +43,7 @@ static void add_options(const CompileRequest *request, Text *words) {
       cxx20 = strcmp(value, "c++20") == 0;
     }
   }
+  if (request->from_user) add_word(words, "-Wuninitialized");
   add_word(words, cxx20 ? "-std=c++20" : "-std=c++17");
 }
 
@@ -97,6 +100,29 @@ static void explain_missing_header(const char *messages, Text *log) {
   }
 }
 
+// Nor does it know why such a name is undeclared.
+static void explain_missing_names(Text *log) {
+  static const struct {
+    const char *name, *feature;
+  } GPU_ONLY[] = {
+      {"'tex1D", "textures"},       {"'tex2D", "textures"},        {"'tex3D", "textures"},
+      {"'surf1D", "surfaces"},      {"'surf2D", "surfaces"},       {"'surf3D", "surfaces"},
+      {"this_cluster", "clusters"}, {"cluster_group", "clusters"}, {"'__cluster", "clusters"}};
+  for (size_t i = 0; i < sizeof GPU_ONLY / sizeof *GPU_ONLY; i++) {
+    const char *name = strstr(text_string(log), GPU_ONLY[i].name);
+    const char *end = name ? memrchr(log->data, '\n', (size_t)(name - log->data)) : NULL;
+    const char *line = end ? end + 1 : text_string(log), *error = strstr(line, "error: ");
+    if (!name || !error || error > name) continue;
+    Text explained = {0};
+    text_format(&explained, "%.*s%s cannot run on the CPU device; use a GPU\n%s",
+                (int)(error - log->data + (ptrdiff_t)strlen("error: ")), log->data,
+                GPU_ONLY[i].feature, name + strcspn(name, "\n"));
+    explained.failed |= log->failed;
+    text_free(log);
+    *log = explained;
+  }
+}
+
 static Status run_compiler(const Toolchain *toolchain, const CompileRequest *request,
                            const Workspace *workspace, Text *log) {
   Text words = {0}, messages = {0};
@@ -105,6 +131,7 @@ static Status run_compiler(const Toolchain *toolchain, const CompileRequest *req
   Status status = toolchain_run(toolchain, &words, &messages, &succeeded);
   if (status == OK) append_without(log, text_string(&messages), workspace->path);
   if (status == OK) explain_missing_header(text_string(&messages), log);
+  if (status == OK && !succeeded) explain_missing_names(log);
   text_free(&words);
   text_free(&messages);
   TRY(status);
@@ -118,6 +145,11 @@ static Status compile_in(const Workspace *workspace, const Toolchain *toolchain,
   if (status == OK) status = workspace_write(workspace, SOURCE_FILE, source.data, source.length);
   text_free(&source);
   TRY(status);
+  for (int i = 0; i < request->header_count; i++) {
+    char name[32];
+    snprintf(name, sizeof name, REQUEST_HEADER_NAME, i);
+    TRY(workspace_write(workspace, name, request->headers[i], strlen(request->headers[i])));
+  }
   TRY(run_compiler(toolchain, request, workspace, log));
   char path[sizeof workspace->path + sizeof IMAGE_FILE];
   snprintf(path, sizeof path, "%s" IMAGE_FILE, workspace->path);
@@ -125,13 +157,31 @@ static Status compile_in(const Workspace *workspace, const Toolchain *toolchain,
   return image_finish(&binary->image, request->file_name, log);
 }
 
+// The host's compiler takes much that would fail on a GPU. Where NVRTC has an opinion, its log
+// replaces the other. Names only bring templates in, and may be missing from a GPU's #if branch.
+static Status ask_nvrtc(const CompileRequest *request, Text *log) {
+  CompileRequest check = *request;
+  check.product = PRODUCT_VERDICT;
+  if (strstr(request->source, "GPULUA_CPU")) check.name_count = 0;
+  Text opinion = {0};
+  Status status = cuda_compile_offline(&check, NULL, &opinion);
+  bool has_opinion = status == OK || (opinion.length ? !strstr(opinion.data, "open source file")
+                                                     : strstr(failure_message(), NO_HOST_MEMORY) ||
+                                                           strstr(failure_message(), "OPTION"));
+  text_free(has_opinion ? log : &opinion);
+  if (has_opinion) *log = opinion;
+  return has_opinion ? status : OK;
+}
+
 Status cpu_compile(Device *device, const CompileRequest *request, Binary *binary, Text *log) {
+  if (request->product != PRODUCT_MODULE) return cuda_compile_offline(request, binary, log);
   Toolchain *toolchain = &((CpuDevice *)device)->toolchain;
   TRY(toolchain_find(toolchain));
   Workspace workspace;
   Status status = workspace_create(&workspace);
   if (status == OK) status = compile_in(&workspace, toolchain, request, binary, log);
   workspace_remove(&workspace);
+  if (status == OK && request->from_user) status = ask_nvrtc(request, log);
   if (!log->failed) return status;
   text_free(log);
   return fail_host_memory();

@@ -126,6 +126,14 @@ static Status event_seconds(Device *device, DeviceEvent *from, DeviceEvent *to, 
   return OK;
 }
 
+// A worker runs one block at a time.
+static Status occupancy(Device *device, void *function, uint32_t threads, uint32_t shared_bytes,
+                        uint32_t *blocks) {
+  (void)device, (void)function, (void)threads, (void)shared_bytes;
+  *blocks = 1;
+  return OK;
+}
+
 static const DeviceOps OPS = {
     .close = close_device,
     .alloc = cpu_alloc,
@@ -141,6 +149,7 @@ static const DeviceOps OPS = {
     .function = cpu_function,
     .global = cpu_global,
     .allow_shared = allow_shared,
+    .occupancy = occupancy,
     .stream_create = stream_create,
     .stream_destroy = stream_destroy,
     .stream_wait = stream_wait,
@@ -167,7 +176,12 @@ static void read_model_name(char *name, size_t size) {
 }
 
 void cpu_device_info(DeviceInfo *info) {
-  *info = (DeviceInfo){.id = "cpu", .name = "CPU", .memory = cpu_memory_size()};
+  *info = (DeviceInfo){.id = "cpu",
+                       .name = "CPU",
+                       .memory = cpu_memory_size(),
+                       .processors = worker_limit(),
+                       .shared_bytes = SHARED_LIMIT,
+                       .threads_per_block = BLOCK_THREADS};
   read_model_name(info->name, sizeof info->name);
 }
 

@@ -27,17 +27,6 @@ static void add_includes(const CompileRequest *request, Text *source) {
   }
 }
 
-static void start_file(Text *source, const char *name) {
-  text_add(source, "#line 1 \"");
-  for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
-    if (*c < ' ' || *c == '"' || *c == '\\')
-      text_format(source, "\\%03o", *c);
-    else
-      text_append(source, c, 1);
-  }
-  text_add(source, "\"\n");
-}
-
 static void add_record(const char *name, int number, Text *source, Text *symbols) {
   bool is_variable = name[0] == '&';
   const char *prefix = is_variable ? VARIABLE_PREFIX : KERNEL_PREFIX;
@@ -54,13 +43,13 @@ static void add_record(const char *name, int number, Text *source, Text *symbols
 
 Status cpu_write_source(const CompileRequest *request, Text *source, Text *symbols) {
   text_add(source, "#include \"cpu/shim.cuh\"\n");
-  start_file(source, "<defines>");
+  add_line_directive(source, 1, "<defines>");
   add_defines(request, source);
   add_includes(request, source);
-  start_file(source, request->file_name);
+  add_line_directive(source, 1, request->file_name);
   text_add(source, request->source);
   text_add(source, "\n\n");
-  start_file(source, "<names>");
+  add_line_directive(source, 1, "<names>");
   for (int i = 0; i < request->name_count; i++) add_record(request->names[i], i, source, symbols);
   TRY(text_status(source));
   return text_status(symbols);

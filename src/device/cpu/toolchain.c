@@ -32,6 +32,7 @@ static const char *const COMMON_FLAGS[] = {
 // The source that carets would point into is not on disk under the name that messages show.
 static const char *const GCC_FLAGS[] = {
     "-fno-diagnostics-show-caret", "-fmax-errors=20", "-fno-extern-tls-init",
+    "-ftrack-macro-expansion=0", // an error in a macro is at its use, as NVRTC has it
     "-fvect-cost-model=cheap", "-fno-use-linker-plugin",
 #ifdef __x86_64__
     "-mtls-dialect=gnu2", // the default makes each use of threadIdx a full call

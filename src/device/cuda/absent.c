@@ -23,3 +23,16 @@ Status cuda_device_open(int ordinal, Device **device) {
 void cuda_describe_libraries(Text *lines) {
   text_add(lines, "CUDA: not in this build; " REMEDY "\n");
 }
+
+Status cuda_describe_offline(Text *description) {
+  (void)description;
+  return no_cuda();
+}
+
+Status cuda_compile_offline(const CompileRequest *request, Binary *binary, Text *log) {
+  (void)request, (void)binary, (void)log;
+  return no_cuda();
+}
+
+void cuda_range_push(const char *name) { (void)name; }
+void cuda_range_pop(void) {}

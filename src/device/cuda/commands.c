@@ -2,6 +2,7 @@
 // serves libraries as well as plain launches.
 #include <pthread.h>
 
+#include "base/memory.h"
 #include "device/cuda/gpu.h"
 
 static pthread_mutex_t capture_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -12,6 +13,47 @@ void gpu_pause(void) {
 }
 
 void gpu_resume(void) { pthread_mutex_unlock(&capture_lock); }
+
+static bool is_plain(const Launch *kernel) {
+  return !kernel->cluster[0] && !kernel->cooperative && !kernel->offsets;
+}
+
+static CUresult launch_with_attributes(CUstream stream, const Launch *kernel, void **parameters) {
+  enum { PORTABLE_CLUSTER = 8 };
+  const uint32_t *grid = kernel->grid, *block = kernel->block;
+  const uint8_t *cluster = kernel->cluster;
+  CUlaunchAttribute attributes[2];
+  CUlaunchConfig config = {
+      grid[0], grid[1],    grid[2], block[0], block[1], block[2], kernel->shared_bytes,
+      stream,  attributes, 0};
+  if (kernel->cooperative)
+    attributes[config.numAttrs++] =
+        (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+  if (cluster[0])
+    attributes[config.numAttrs++] =
+        (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                            .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
+  if (cluster[0] * cluster[1] * cluster[2] > PORTABLE_CLUSTER)
+    driver.FuncSetAttribute(kernel->function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                            1);
+  size_t bytes = kernel->parameter_bytes;
+  void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)kernel->parameters,
+                    CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_END};
+  return driver.LaunchKernelEx(&config, kernel->function, parameters,
+                               bytes && !parameters ? packed : NULL);
+}
+
+static Status launch_specially(CUstream stream, const Launch *kernel) {
+  size_t count = 0;
+  while (kernel->offsets && kernel->offsets[count] != UINT32_MAX) count++;
+  void **parameters = count ? host_zalloc(count, sizeof *parameters) : NULL;
+  if (count && !parameters) return fail_host_memory();
+  for (size_t i = 0; i < count; i++)
+    parameters[i] = (char *)kernel->parameters + kernel->offsets[i];
+  CUresult result = launch_with_attributes(stream, kernel, parameters);
+  host_free(parameters);
+  return driver_check(result, "launch the kernel");
+}
 
 static CUresult launch(CUstream stream, const Launch *kernel) {
   size_t bytes = kernel->parameter_bytes;
@@ -39,7 +81,9 @@ static Status fill(CUstream stream, void *to, uint32_t pattern, int width, size_
 
 static Status run(Gpu *gpu, CUstream stream, const Command *command) {
   switch (command->kind) {
-  case COMMAND_LAUNCH: return driver_check(launch(stream, &command->launch), "launch the kernel");
+  case COMMAND_LAUNCH:
+    if (!is_plain(&command->launch)) return launch_specially(stream, &command->launch);
+    return driver_check(launch(stream, &command->launch), "launch the kernel");
   case COMMAND_COPY: return copy(stream, command->copy.to, command->copy.from, command->copy.bytes);
   case COMMAND_FILL:
     return fill(stream, command->fill.to, command->fill.pattern, command->fill.width,
@@ -59,7 +103,7 @@ static bool launch_directly(const Gpu *gpu, CUstream stream, const Launch *kerne
 }
 
 Status gpu_submit(Device *device, DeviceStream *stream, const Command *command) {
-  if (command->kind == COMMAND_LAUNCH &&
+  if (command->kind == COMMAND_LAUNCH && is_plain(&command->launch) &&
       launch_directly(as_gpu(device), (CUstream)stream, &command->launch))
     return OK;
   TRY(gpu_enter(as_gpu(device)));

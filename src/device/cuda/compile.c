@@ -34,7 +34,7 @@
   X(GetPTXSize)                                                                                    \
   X(GetPTX)
 
-enum { MAX_ARCHITECTURES = 128, MAX_DEFAULT_OPTIONS = 16 };
+enum { MAX_ARCHITECTURES = 128, MAX_DEFAULT_OPTIONS = 20, HOPPER = 90 };
 
 // Filled under the lock, and constant once `loaded`.
 static struct {
@@ -118,7 +118,7 @@ static bool has_option(const CompileRequest *request, const char *brief, const c
   return false;
 }
 
-static Status target_option(int architecture, char *option, size_t size) {
+static Status target_option(int architecture, Product product, char *option, size_t size) {
   int best = 0;
   for (int i = 0; i < nvrtc.architecture_count; i++)
     if (nvrtc.architectures[i] <= architecture && nvrtc.architectures[i] > best)
@@ -128,7 +128,10 @@ static Status target_option(int architecture, char *option, size_t size) {
         "NVRTC %d.%d no longer compiles for this GPU (sm_%d); run `pip install "
         "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12`, or set CUDA_HOME to a CUDA 12 toolkit",
         nvrtc.major, nvrtc.minor, architecture);
-  snprintf(option, size, "-arch=%s_%d", best == architecture ? "sm" : "compute", best);
+  // From Hopper on, an "a" adds the instructions that later GPUs may lack, such as wgmma.
+  bool is_exact = best == architecture, is_binary = is_exact && product != PRODUCT_VERDICT;
+  snprintf(option, size, "-arch=%s_%d%s", is_binary ? "sm" : "compute", best,
+           is_exact && best >= HOPPER ? "a" : "");
   return OK;
 }
 
@@ -136,10 +139,18 @@ static Status target_option(int architecture, char *option, size_t size) {
 static Status create_program(const CompileRequest *request, nvrtcProgram *program) {
   size_t files = 0;
   while (KERNEL_FILES[files].name) files++;
-  const char **names = host_zalloc(2 * files, sizeof *names);
+  size_t room = files + (size_t)request->header_count;
+  typedef char HeaderName[32];
+  const char **names = host_zalloc(room, 2 * sizeof *names + sizeof(HeaderName));
   if (!names) return fail_host_memory();
-  const char **texts = names + files;
+  const char **texts = names + room;
+  HeaderName *numbered = (HeaderName *)(texts + room);
   int count = 0;
+  for (; count < request->header_count; count++) {
+    snprintf(numbered[count], sizeof *numbered, REQUEST_HEADER_NAME, count);
+    names[count] = numbered[count];
+    texts[count] = request->headers[count];
+  }
   for (const EmbeddedFile *file = KERNEL_FILES; file->name; file++) {
     if (starts_with(file->name, "cpu/")) continue;
     names[count] = file->name + (starts_with(file->name, "nvrtc/") ? strlen("nvrtc/") : 0);
@@ -165,13 +176,14 @@ static Status append_output(nvrtcProgram program, nvrtcResult (*measure)(nvrtcPr
   return status == OK ? text_status(output) : status;
 }
 
-static Status explain_failure(nvrtcProgram program, nvrtcResult result, Text *log) {
+static Status read_outcome(nvrtcProgram program, nvrtcResult result, Text *log) {
   if (result == NVRTC_ERROR_OUT_OF_MEMORY) return fail_host_memory();
   Text messages = {0};
   Status status = append_output(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &messages);
-  if (status == OK && result == NVRTC_ERROR_COMPILATION) {
-    text_add(log, text_string(&messages));
-    status = log->failed ? fail_host_memory() : fail("the kernel does not compile");
+  if (status == OK && (result == NVRTC_SUCCESS || result == NVRTC_ERROR_COMPILATION)) {
+    if (*text_string(&messages)) text_add(log, messages.data);
+    status = text_status(log);
+    if (status == OK && result != NVRTC_SUCCESS) status = fail("the kernel does not compile");
   } else if (status == OK) {
     status = fail("NVRTC failed (%s): %s", nvrtc.GetErrorString(result), text_string(&messages));
   }
@@ -202,6 +214,9 @@ static Status run(nvrtcProgram program, const char *target, const CompileRequest
   if (!has_option(request, "-std", "--std")) options[count++] = "-std=c++17";
   if (!has_option(request, "-default-device", "--device-as-default-execution-space"))
     options[count++] = "-default-device";
+  if (request->product == PRODUCT_VERDICT) options[count++] = "-D" CHECK_ONLY_MACRO;
+  if (request->product == PRODUCT_VERDICT && 100 * nvrtc.major + nvrtc.minor >= 1208)
+    options[count++] = "-fdevice-syntax-only";
   const Text *folders = &nvrtc.header_folders;
   for (size_t at = 0; at < folders->length; at += strlen(folders->data + at) + 1) {
     options[count++] = "-I";
@@ -211,12 +226,14 @@ static Status run(nvrtcProgram program, const char *target, const CompileRequest
   Status status = run_apart(compile_program, &call);
   host_free(options);
   TRY(status);
-  nvrtcResult result = call.result;
-  return result == NVRTC_SUCCESS ? OK : explain_failure(program, result, log);
+  return read_outcome(program, call.result, log);
 }
 
 static Status collect(nvrtcProgram program, const CompileRequest *request, Binary *binary) {
-  TRY(append_output(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &binary->image));
+  if (request->product != PRODUCT_PTX)
+    TRY(append_output(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &binary->image));
+  if (binary->image.length == 0 && request->product == PRODUCT_CUBIN)
+    return fail("NVRTC made only PTX, since the GPU is newer than it, or by the -arch flag");
   if (binary->image.length == 0)
     TRY(append_output(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &binary->image));
   if (binary->image.length <= 1)
@@ -232,14 +249,21 @@ static Status collect(nvrtcProgram program, const CompileRequest *request, Binar
 Status nvrtc_compile(int architecture, const CompileRequest *request, Binary *binary, Text *log) {
   TRY(load());
   char target[32];
-  TRY(target_option(architecture, target, sizeof target));
+  TRY(target_option(architecture, request->product, target, sizeof target));
   nvrtcProgram program;
   TRY(create_program(request, &program));
   Status status = OK;
   for (int i = 0; status == OK && i < request->name_count; i++)
     status = check(nvrtc.AddNameExpression(program, request->names[i]));
   if (status == OK) status = run(program, target, request, log);
-  if (status == OK) status = collect(program, request, binary);
+  if (status == OK && request->product != PRODUCT_VERDICT)
+    status = collect(program, request, binary);
   nvrtc.DestroyProgram(&program);
   return status;
+}
+
+Status cuda_describe_offline(Text *description) { return nvrtc_describe(HOPPER, description); }
+
+Status cuda_compile_offline(const CompileRequest *request, Binary *binary, Text *log) {
+  return nvrtc_compile(HOPPER, request, binary, log);
 }

@@ -44,6 +44,7 @@ static const DeviceOps OPS = {
     .function = gpu_function,
     .global = gpu_global,
     .allow_shared = gpu_allow_shared,
+    .occupancy = gpu_occupancy,
     .stream_create = gpu_stream_create,
     .stream_destroy = gpu_stream_destroy,
     .stream_wait = gpu_stream_wait,
@@ -57,6 +58,9 @@ static const DeviceOps OPS = {
     .graph_create = gpu_graph_create,
     .graph_launch = gpu_graph_launch,
     .graph_destroy = gpu_graph_destroy,
+    .parameter_bytes = gpu_parameter_bytes,
+    .texture_create = gpu_texture_create,
+    .texture_destroy = gpu_texture_destroy,
 };
 
 Status cuda_device_count(int *count) {
@@ -66,27 +70,7 @@ Status cuda_device_count(int *count) {
   return *count > 0 ? OK : driver_failure(CUDA_ERROR_NO_DEVICE, "find a GPU");
 }
 
-static Status identify(int ordinal, CUdevice *handle, DeviceInfo *info) {
-  int count;
-  TRY(cuda_device_count(&count));
-  if (ordinal < 0 || ordinal >= count)
-    return fail("there is no device cuda:%d; the last GPU is cuda:%d", ordinal, count - 1);
-  size_t memory = 0;
-  CUresult result = driver.DeviceGet(handle, ordinal);
-  if (!result) result = driver.DeviceGetName(info->name, sizeof info->name, *handle);
-  if (!result) result = driver.DeviceTotalMem(&memory, *handle);
-  snprintf(info->id, sizeof info->id, "cuda:%d", ordinal);
-  info->memory = memory;
-  return driver_check(result, "query the GPU");
-}
-
-Status cuda_device_info(int ordinal, DeviceInfo *info) {
-  CUdevice handle;
-  return identify(ordinal, &handle, info);
-}
-
-static Status read_limits(Gpu *gpu) {
-  DeviceLimits *limits = &gpu->device.limits;
+static Status read_limits(CUdevice handle, DeviceInfo *info, DeviceLimits *limits) {
   uint32_t major = 0, minor = 0;
   const struct {
     CUdevice_attribute attribute;
@@ -106,14 +90,38 @@ static Status read_limits(Gpu *gpu) {
   };
   for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
     int *value = (int *)queries[i].value;
-    TRY(driver_check(driver.DeviceGetAttribute(value, queries[i].attribute, gpu->handle),
+    TRY(driver_check(driver.DeviceGetAttribute(value, queries[i].attribute, handle),
                      "query the GPU"));
   }
-  gpu->architecture = (int)(10 * major + minor);
+  info->capability = 10 * major + minor;
+  info->processors = limits->processors;
+  info->shared_bytes = limits->shared_bytes;
+  info->threads_per_block = limits->threads_per_block;
   limits->parameter_bytes = PARAMETER_BYTES;
   limits->wide = true;
   limits->slab_bytes = SLAB_BYTES;
   return OK;
+}
+
+static Status identify(int ordinal, CUdevice *handle, DeviceInfo *info, DeviceLimits *limits) {
+  int count;
+  TRY(cuda_device_count(&count));
+  if (ordinal < 0 || ordinal >= count)
+    return fail("there is no device cuda:%d; the last GPU is cuda:%d", ordinal, count - 1);
+  size_t memory = 0;
+  CUresult result = driver.DeviceGet(handle, ordinal);
+  if (!result) result = driver.DeviceGetName(info->name, sizeof info->name, *handle);
+  if (!result) result = driver.DeviceTotalMem(&memory, *handle);
+  snprintf(info->id, sizeof info->id, "cuda:%d", ordinal);
+  info->memory = memory;
+  TRY(driver_check(result, "query the GPU"));
+  return read_limits(*handle, info, limits);
+}
+
+Status cuda_device_info(int ordinal, DeviceInfo *info) {
+  CUdevice handle;
+  DeviceLimits limits;
+  return identify(ordinal, &handle, info, &limits);
 }
 
 // With unified addressing, kernels reach mapped host memory at the host's own address.
@@ -131,8 +139,8 @@ static CUresult create_mailbox(Gpu *gpu) {
 }
 
 static Status start_gpu(Gpu *gpu) {
-  TRY(identify(gpu->ordinal, &gpu->handle, &gpu->device.info));
-  TRY(read_limits(gpu));
+  TRY(identify(gpu->ordinal, &gpu->handle, &gpu->device.info, &gpu->device.limits));
+  gpu->architecture = (int)gpu->device.info.capability;
   CUcontext context;
   TRY(driver_check(driver.DevicePrimaryCtxRetain(&context, gpu->handle), "open the GPU"));
   gpu->context = context;

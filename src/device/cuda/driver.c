@@ -45,6 +45,8 @@ static const char *remedy(CUresult result) {
   case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: return "; reboot, or reinstall the NVIDIA driver";
   case CUDA_ERROR_DEINITIALIZED: return "; finish with the GPU before the process exits";
   case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: return "; use fewer threads in a block";
+  case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE: return "; use fewer blocks";
+  case CUDA_ERROR_INVALID_CLUSTER_SIZE: return "; use a cluster of up to 8 blocks";
   case CUDA_ERROR_NO_BINARY_FOR_GPU: return "; compile for this GPU's architecture";
   case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
     return "; the CUDA toolkit is newer than the driver, so update the NVIDIA driver";
@@ -97,6 +99,7 @@ static Status load_and_start(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library) return fail("no NVIDIA driver (%s); install one to use a GPU", dlerror());
   TRY(find_functions(library));
+  driver.FuncGetParamInfo = dlsym(library, "cuFuncGetParamInfo");
   int version = 0;
   TRY(driver_check(driver.DriverGetVersion(&version), "read the driver's version"));
   driver.major = version / 1000;

@@ -34,12 +34,19 @@
   X(MemsetD8Async, 3020)                                                                           \
   X(MemsetD16Async, 3020)                                                                          \
   X(MemsetD32Async, 3020)                                                                          \
+  X(Memcpy3DAsync, 3020)                                                                           \
+  X(Array3DCreate, 3020)                                                                           \
+  X(ArrayDestroy, 2000)                                                                            \
+  X(TexObjectCreate, 5000)                                                                         \
+  X(TexObjectDestroy, 5000)                                                                        \
   X(ModuleLoadDataEx, 2010)                                                                        \
   X(ModuleUnload, 2000)                                                                            \
   X(ModuleGetFunction, 2000)                                                                       \
   X(ModuleGetGlobal, 3020)                                                                         \
   X(FuncGetAttribute, 2020)                                                                        \
   X(FuncSetAttribute, 9000)                                                                        \
+  X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                               \
+  X(LaunchKernelEx, 11060)                                                                         \
   X(LaunchKernel, 4000)                                                                            \
   X(StreamCreate, 2000)                                                                            \
   X(StreamDestroy, 4000)                                                                           \
@@ -63,6 +70,8 @@ typedef struct {
 #define DECLARE(name, version) PFN_cu##name##_v##version name;
   DRIVER_FUNCTIONS(DECLARE)
 #undef DECLARE
+  // NULL before CUDA 12.4.
+  CUresult (*FuncGetParamInfo)(CUfunction function, size_t index, size_t *offset, size_t *bytes);
   int major, minor; // the newest CUDA that it supports; 0 if it did not load
   bool forked;      // this process is a child of the one that started it
 } Driver;

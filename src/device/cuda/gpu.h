@@ -82,6 +82,15 @@ Status gpu_function(Device *device, DeviceModule *module, const char *symbol,
 Status gpu_global(Device *device, DeviceModule *module, const char *symbol, void **address,
                   size_t *bytes);
 Status gpu_allow_shared(Device *device, void *function, uint32_t bytes);
+Status gpu_occupancy(Device *device, void *function, uint32_t threads, uint32_t shared_bytes,
+                     uint32_t *blocks);
+Status gpu_parameter_bytes(Device *device, void *function, int index, size_t *bytes);
+
+// ---- textures.c
+
+Status gpu_texture_create(Device *device, DeviceStream *stream, const TextureForm *form,
+                          const void *texels, DeviceTexture *texture);
+void gpu_texture_destroy(Device *device, DeviceTexture *texture);
 
 // ---- streams.c
 

@@ -40,21 +40,29 @@ Status gpu_function(Device *device, DeviceModule *module, const char *symbol,
                     DeviceFunction *function) {
   TRY(gpu_enter(as_gpu(device)));
   CUfunction handle = NULL;
-  int threads = 0, shared = 0;
   CUresult result = driver.ModuleGetFunction(&handle, (CUmodule)module, symbol);
   if (result == CUDA_ERROR_NOT_FOUND)
     return gpu_leave(fail("the module has no kernel '%s'", symbol));
-  if (!result)
-    result = driver.FuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, handle);
-  if (!result)
-    result = driver.FuncGetAttribute(&shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, handle);
-  TRY(gpu_finish(result, "load the compiled kernel"));
-  *function = (DeviceFunction){
-      .handle = handle,
-      .max_threads = (uint32_t)threads,
-      .preferred_block = threads < PREFERRED_BLOCK ? (uint32_t)threads : PREFERRED_BLOCK,
-      .static_shared_bytes = (uint32_t)shared,
+  DeviceFunction found = {.handle = handle};
+  const struct {
+    CUfunction_attribute attribute;
+    uint32_t *value;
+  } queries[] = {
+      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &found.max_threads},
+      {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &found.static_shared_bytes},
+      {CU_FUNC_ATTRIBUTE_NUM_REGS, &found.registers},
+      {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &found.local_bytes},
+      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, &found.cluster[0]},
+      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, &found.cluster[1]},
+      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, &found.cluster[2]},
   };
+  size_t count = sizeof queries / sizeof *queries;
+  if (device->info.capability < FIRST_WITH_CLUSTERS) count -= 3;
+  for (size_t i = 0; !result && i < count; i++)
+    result = driver.FuncGetAttribute((int *)queries[i].value, queries[i].attribute, handle);
+  TRY(gpu_finish(result, "load the compiled kernel"));
+  found.preferred_block = found.max_threads < PREFERRED_BLOCK ? found.max_threads : PREFERRED_BLOCK;
+  *function = found;
   return OK;
 }
 
@@ -78,4 +86,23 @@ Status gpu_allow_shared(Device *device, void *function, uint32_t bytes) {
   if (!result && bytes > (uint32_t)allowed)
     result = driver.FuncSetAttribute(function, allowance, (int)bytes);
   return gpu_finish(result, "allow that much shared memory");
+}
+
+Status gpu_occupancy(Device *device, void *function, uint32_t threads, uint32_t shared_bytes,
+                     uint32_t *blocks) {
+  TRY(gpu_enter(as_gpu(device)));
+  return gpu_finish(driver.OccupancyMaxActiveBlocksPerMultiprocessor((int *)blocks, function,
+                                                                     (int)threads, shared_bytes),
+                    "find the kernel's occupancy");
+}
+
+Status gpu_parameter_bytes(Device *device, void *function, int index, size_t *bytes) {
+  *bytes = SIZE_MAX;
+  if (!driver.FuncGetParamInfo) return OK;
+  TRY(gpu_enter(as_gpu(device)));
+  size_t offset;
+  CUresult result = driver.FuncGetParamInfo(function, (size_t)index, &offset, bytes);
+  if (result != CUDA_ERROR_INVALID_VALUE) return gpu_finish(result, "read the kernel's parameters");
+  *bytes = 0;
+  return gpu_leave(OK);
 }

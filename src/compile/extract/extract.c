@@ -1,0 +1,108 @@
+#include "compile/extract/extract.h"
+
+#include "base/memory.h"
+#include "device/device.h"
+#include "device/options.h"
+
+static void add_entries(Extract *extract, const File *file) {
+  const Outline *outline = &file->outline;
+  Entry *parent = NULL;
+  for (const Piece *piece = outline->pieces; piece < outline->pieces + outline->count; piece++) {
+    if (parent && piece > parent->piece + parent->piece->members) parent = NULL;
+    Entry *entry = &extract->entries[extract->count++];
+    *entry = (Entry){.piece = piece, .file = file, .parent = parent};
+    if (piece->members) parent = entry;
+    extract->has_host_code |= piece->for_host;
+  }
+  for (size_t i = 0; i < file->include_count; i++)
+    extract->sheds |= file->includes[i].kind == INCLUDES_OTHER;
+}
+
+Status extract_create(Source *source, Extract **result) {
+  Extract *extract = *result = host_zalloc(1, sizeof *extract);
+  if (!extract) return fail_host_memory();
+  extract->source = source;
+  Tree *tree = &extract->tree;
+  TRY(tree_read(tree, source));
+  size_t pieces = 1;
+  for (size_t i = 0; i < tree->count; i++) pieces += tree->files[i]->outline.count;
+  if (!(extract->entries = host_zalloc(pieces, sizeof(Entry)))) return fail_host_memory();
+  for (size_t i = 0; i < tree->count; i++) add_entries(extract, tree->files[i]);
+  extract->sheds |= extract->has_host_code || source->is_file;
+  return OK;
+}
+
+void extract_free(Extract *extract) {
+  if (!extract) return;
+  for (size_t i = 0; i < extract->count; i++) host_free(extract->entries[i].reason);
+  host_free(extract->entries);
+  tree_free(&extract->tree);
+  host_free(extract);
+}
+
+static void blank(const File *file, const char *from, const char *to, Text *copy) {
+  for (char *at = copy->data + (from - file->text.data); from < to; from++, at++)
+    if (*at != '\n') *at = ' ';
+}
+
+// A blanked function may hold half of an #if, or define a macro that a kernel uses.
+static void restore_directives(const File *file, Text *copy) {
+  const Tokens *directives = &file->outline.directives;
+  for (size_t i = 0; i < directives->count; i++) {
+    const Token *line = &directives->items[i];
+    const char *pragma = directive_argument(line, "pragma");
+    bool is_local = directive_argument(line, "include") ||
+                    (pragma && (!strncmp(pragma, "omp", 3) || !strncmp(pragma, "unroll", 6)));
+    if (!is_local) memcpy(copy->data + (line->text - file->text.data), line->text, line->length);
+  }
+}
+
+static void add_include(const Extract *extract, const Include *include, Text *text) {
+  const char *library = include->kind == INCLUDES_LIBRARY
+                            ? libraries_choose(include->name, extract->libraries)
+                            : NULL;
+  if (include->kind == INCLUDES_FILE)
+    text_format(text, "#include \"" REQUEST_HEADER_NAME "\"", (int)include->file - 1);
+  else if (library)
+    text_format(text, "#include <%s>", library);
+  else if (include->kind == INCLUDES_MISSING && !extract->has_host_code)
+    text_format(text, "#include \"%s\"", include->name);
+  for (size_t i = 0; i < include->directive->length; i++)
+    if (include->directive->text[i] == '\n') text_add(text, "\n");
+}
+
+static void write_file(const Extract *extract, const File *file, const Entry *entries, Text *text) {
+  Text copy = {0};
+  text_add(&copy, text_string(&file->text));
+  text->failed |= copy.failed;
+  if (copy.failed || !copy.length) return text_free(&copy);
+  for (const Entry *entry = entries; entry < entries + file->outline.count; entry++)
+    if (!entry->kept) blank(file, entry->piece->first->origin, entry->piece->end->origin, &copy);
+  restore_directives(file, &copy);
+  size_t done = 0;
+  for (const Include *next = file->includes; next < file->includes + file->include_count; next++) {
+    size_t start = (size_t)(next->directive->text - file->text.data);
+    text_append(text, copy.data + done, start - done);
+    add_include(extract, next, text);
+    done = start + next->directive->length;
+  }
+  text_format(text, "%s\n", copy.data + done);
+  text_free(&copy);
+}
+
+Status extract_write(const Extract *extract, Body *body) {
+  const Entry *entries = extract->entries;
+  libraries_add_implicit(extract->libraries, &body->prelude);
+  write_file(extract, extract->tree.files[0], entries, &body->text);
+  for (size_t i = 1; i < extract->tree.count; i++) {
+    const File *file = extract->tree.files[i];
+    Text header = {0};
+    add_line_directive(&header, 1, file->path);
+    write_file(extract, file, entries += extract->tree.files[i - 1]->outline.count, &header);
+    Status status = header.failed ? fail_host_memory() : words_add(&body->headers, header.data);
+    text_free(&header);
+    TRY(status);
+  }
+  TRY(text_status(&body->prelude));
+  return text_status(&body->text);
+}

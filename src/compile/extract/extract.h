@@ -1,0 +1,56 @@
+// The device's part of a source that does not compile as it stands, such as a whole program for
+// nvcc. Declarations that device code never reaches are blanked, along with the host's headers, so
+// every line keeps its number. Names only tell what may be reached; what then turns out not to
+// compile, and is not marked as device code, goes too.
+#pragma once
+
+#include "compile/extract/libraries.h"
+#include "compile/extract/tree.h"
+
+typedef struct Entry {
+  const Piece *piece;
+  const File *file;
+  struct Entry *parent; // the struct around a member
+  bool wanted, kept;    // by the last selection; a wanted member is kept if its struct is
+  bool refused;         // by the compiler
+  char *reason;         // its message, if that was in this process
+} Entry;
+
+typedef struct {
+  const Source *source;
+  Tree tree;
+  Entry *entries; // every file's pieces, in order
+  size_t count;
+  bool has_host_code;
+  bool sheds; // else it is plain device code, which at most lacks a header
+  LibrarySet libraries;
+} Extract;
+
+// Free the result whatever is returned.
+Status extract_create(Source *source, Extract **result);
+void extract_free(Extract *extract);
+
+// Chooses what the kernels need, and what `seeds` (C++ text) names. In select.c.
+Status extract_select(Extract *extract, const char *seeds);
+
+// Writes the last selection out.
+Status extract_write(const Extract *extract, Body *body);
+
+// ---- blame.c
+
+// Refuses the pieces that the log's errors lie in, where they may be host code. `any` is false if
+// another compile would go no better.
+Status extract_blame(Extract *extract, const char *log, bool *any);
+
+// The refusals as text for the cache, and back.
+void extract_save(const Extract *extract, Text *note);
+void extract_restore(Extract *extract, const char *note);
+
+// Rewrites a failed compile's log, to start with the causes of its errors.
+void extract_explain(const Extract *extract, Text *log);
+
+// Appends a compiler's note on each omission that could change what a kernel does.
+void extract_add_notes(const Extract *extract, Text *log);
+
+// Appends the names of the headers that were not found, as "<a>, <b>".
+void extract_list_missing(const Extract *extract, Text *names);

@@ -10,7 +10,7 @@ local function run(interpreter, source)
   return support.run { interpreter, "-", input = source, env = env }
 end
 
--- `.ci/run` builds these, and names them in the environment.
+-- `.ci/run` provides these, and names them in the environment.
 local function under(variable, name, test)
   local interpreter = os.getenv(variable)
   if not interpreter then return pending(name .. ": set " .. variable .. " to that interpreter") end
@@ -30,6 +30,54 @@ local FINALIZER_IN_CAPTURE = [[
   end)
   graph:run(2)
   print(count[1], message)]]
+
+describe("the example of a frame loop #heavy", function()
+  local live = support.build .. "/examples/embedding/live"
+
+  it("keeps its memory flat", function()
+    -- AddressSanitizer would hold on to what is freed.
+    local env = { ASAN_OPTIONS = "quarantine_size_mb=1" }
+    local result = support.run { live, "examples/embedding/ripples.lua", "8000", env = env }
+    assert.same({ 0, "" }, { result.code, result.err })
+    local device, process = {}, {}
+    for on_device, in_process in result.out:gmatch "(%d+) KiB on the device and (%d+) KiB" do
+      device[#device + 1], process[#process + 1] = tonumber(on_device), tonumber(in_process)
+    end
+    assert.near(device[2], device[4], 256)
+    assert.near(process[2], process[4], 2048)
+  end)
+
+  it("reloads its script when the file changes, and survives its errors", function()
+    local folder <close> = support.folder()
+    local script = support.write(folder.path .. "/draw.lua", [=[
+      local gpu, path = require "gpulua", debug.getinfo(1).source:sub(2)
+      local edits = {
+        [5] = "oops(",
+        [7] = "return function(world) return require 'gpulua'.full({24, 72}, world.last + .5) end",
+      }
+      return function(world, frame)
+        world.last = frame
+        if edits[frame] then io.open(path, "w"):write(edits[frame]):close() end
+        if frame == 2 or frame == 3 then error("broken", 0) end
+        return gpu.full({ world.rows, world.columns }, frame, frame == 4 and "int32" or "float32")
+      end]=])
+    local result = support.run { live, script, "12" }
+    assert.equal(0, result.code, result.err)
+    assert.matches("^frame 2: broken\nframe 4: [^\n]*got int32[^\n]*\nframe 6: .*<eof>\n$",
+      result.err)
+    local shown = result.out:gsub("peaks[^\n]*centre ", ""):gsub(" /[^\n]*", ""):gsub("frame ", "")
+    assert.equal("1: loaded\n3: 1.00\n6: 6.00\n8: loaded\n9: 7.50\n12: 7.50\n", shown)
+  end)
+end)
+
+describe("the example for Python", function()
+  under("SPEC_PYTHON_WITH_LUPA", "shares arrays, and fuses over them", function(python)
+    local env = { LUA_CPATH = support.build .. "/?.so" }
+    local result = support.run { python, "-B", "examples/python/share.py", env = env }
+    assert.equal(0, result.code, result.err)
+    assert.matches("after 1 launch", result.out)
+  end)
+end)
 
 describe("the module", function()
   it("warns at exit of a fault that nothing waited for", function()

@@ -11,6 +11,9 @@ include_directories(${LUA_INCLUDE_DIR})
 add_executable(minimal minimal.c)
 target_link_libraries(minimal PRIVATE gpulua::static ${LUA_LIBRARIES})
 
+add_executable(live live.c)
+target_link_libraries(live PRIVATE gpulua::gpulua ${LUA_LIBRARIES})
+
 add_executable(simulation simulation.c)
 target_link_libraries(simulation PRIVATE gpulua::gpulua ${LUA_LIBRARIES})
 find_package(CUDAToolkit QUIET)

@@ -1,15 +1,16 @@
-// Compiles kernels to sm_90 cubins as the CUDA device would, with no GPU.
-//   nvrtc_check FOLDER_OR_FILE...
+// Compiles kernels to cubins as the CUDA device would, with no GPU.
+//   nvrtc_check [sm_90] FOLDER_OR_FILE...
 // Each .cu file is a request as GPULUA_DUMP_KERNELS writes it: "// option: X" and "// name: X"
 // lines, a "// source" line, then the source. Exits with 1 if any fails, or if there are none.
 #include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "compile/source.h"
 #include "device/cuda/compile.h"
 
-enum { ARCHITECTURE = 90 };
+static int architecture = 90;
 
 typedef struct {
   int checked, failed;
@@ -46,7 +47,7 @@ static Status compile_file(const char *path, Text *log) {
   request.option_count = (int)options.count;
   request.names = (const char *const *)names.items;
   request.name_count = (int)names.count;
-  if (status == OK) status = nvrtc_compile(ARCHITECTURE, &request, &binary, log);
+  if (status == OK) status = nvrtc_compile(architecture, &request, &binary, log);
   if (status == OK && !after(binary.image.data, "\177ELF")) status = fail("the result is no cubin");
   text_free(&binary.image);
   text_free(&binary.symbols);
@@ -85,12 +86,14 @@ static void check_path(const char *path, Tally *tally) {
 
 int main(int argc, char **argv) {
   Tally tally = {0};
-  for (int i = 1; i < argc; i++) check_path(argv[i], &tally);
+  const char *number = argc > 1 ? after(argv[1], "sm_") : NULL;
+  if (number) architecture = (int)strtol(number, NULL, 10);
+  for (int i = number ? 2 : 1; i < argc; i++) check_path(argv[i], &tally);
   if (tally.checked == 0) {
     fputs("nvrtc_check: no kernels found; name .cu files, or a folder of them\n", stderr);
     return 1;
   }
   printf("%d of %d kernels compile for sm_%d\n", tally.checked - tally.failed, tally.checked,
-         ARCHITECTURE);
+         architecture);
   return tally.failed != 0;
 }

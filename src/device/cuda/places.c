@@ -115,7 +115,7 @@ bool places_visit(const char *wheel, PlaceVisitor *visit, void *context) {
     return true;
   for (size_t i = 0; i < COUNT(TOOLKITS); i++)
     if (in_toolkit(walk, TOOLKITS[i])) return true;
-  return in_packages(walk, FETCHED_WHEELS) || step_through(walk, in_toolkit, "CONDA_PREFIX") ||
+  return in_python(walk, FETCHED_WHEELS) || step_through(walk, in_toolkit, "CONDA_PREFIX") ||
          step_through(walk, in_python, "VIRTUAL_ENV") ||
          step_through(walk, in_python, "CONDA_PREFIX") ||
          step_through(walk, in_packages, "PYTHONPATH") || step_through(walk, in_home, "HOME") ||

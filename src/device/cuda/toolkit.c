@@ -193,4 +193,28 @@ Status toolkit_find(ToolkitLibrary library) {
 
 const char *toolkit_path(ToolkitLibrary library) { return chosen[library].path; }
 
+static void describe_headers(Text *lines) {
+  if (toolkit_find(LIBRARY_NVRTC) != OK) return;
+  const char *nvrtc = toolkit_path(LIBRARY_NVRTC);
+  Text folders = {0};
+  places_add_headers(nvrtc, &folders);
+  const char *suffix = strstr(nvrtc, "/libnvrtc.so.12") ? "-cu12" : "";
+  if (folders.length)
+    text_format(lines, "CUDA headers: %s\n", text_string(&folders));
+  else
+    text_format(
+        lines,
+        "CUDA headers: none beside NVRTC, so kernels cannot include cuda_fp16.h or CUB; run "
+        "`pip install nvidia-cuda-runtime%s nvidia-cuda-cccl%s nvidia-cuda-%s`\n",
+        suffix, suffix, *suffix ? "nvcc-cu12" : "crt");
+  text_free(&folders);
+}
+
+void toolkit_describe(Text *lines) {
+  describe_headers(lines);
+  for (ToolkitLibrary library = LIBRARY_CUFFT; library < LIBRARY_COUNT; library++)
+    text_format(lines, "%s: %s\n", KNOWN[library].title,
+                toolkit_find(library) == OK ? toolkit_path(library) : failure_message());
+}
+
 bool toolkit_is_exiting(void) { return exiting; }

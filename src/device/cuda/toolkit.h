@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "base/status.h"
+#include "base/text.h"
 
 typedef enum {
   LIBRARY_NVRTC,
@@ -42,6 +42,10 @@ Status toolkit_find(ToolkitLibrary library);
 
 // Of a library that was found, with links resolved.
 const char *toolkit_path(ToolkitLibrary library);
+
+// Appends a "name: path" line, or why it is missing, for NVRTC's headers and each library from
+// cuFFT on.
+void toolkit_describe(Text *lines);
 
 // Whether the process is exiting, so that the libraries may have torn themselves down. A host may
 // close its state from an exit handler: leave their handles alone then.

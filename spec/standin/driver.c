@@ -1,0 +1,255 @@
+// A stand-in for libcuda.so.1, with one GPU. Its memory is the host's, and it runs copies and fills
+// but no kernel. A stream does nothing until something waits for it, so a missing wait always
+// shows.
+//   STANDIN_VERSION (13000), STANDIN_ARCHITECTURE (90), STANDIN_MEMORY (in MiB, and not enforced),
+//   STANDIN_PINNED (how many pinned allocations succeed)
+#include <cuda.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#undef cuGetProcAddress
+#define EXPORTED __attribute__((visibility("default")))
+
+// A place in a stream: how many of its steps come before.
+struct CUevent_st {
+  CUstream stream;
+  size_t place;
+};
+
+typedef struct {
+  struct CUevent_st after;
+  char *to;
+  const char *from; // NULL for a fill
+  size_t bytes;
+  unsigned pattern, width;
+} Step;
+
+struct CUstream_st {
+  Step *steps;
+  size_t count, capacity, done;
+  CUstream next; // streams are never freed, since events point at them
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct CUstream_st default_stream, *streams = &default_stream;
+static _Atomic long pinned_count;
+
+static long setting(const char *name, long fallback) {
+  const char *text = getenv(name);
+  return text ? strtol(text, NULL, 10) : fallback;
+}
+
+static CUstream named(CUstream stream) {
+  return !stream || stream == CU_STREAM_LEGACY ? &default_stream : stream;
+}
+
+static void run_to(struct CUevent_st end) {
+  while (end.stream && end.stream->done < end.place) {
+    Step step = end.stream->steps[end.stream->done++];
+    run_to(step.after);
+    if (step.from) memmove(step.to, step.from, step.bytes);
+    for (size_t at = 0; !step.from && at < step.bytes; at += step.width)
+      memcpy(step.to + at, &step.pattern, step.width);
+  }
+}
+
+static CUresult add(CUstream handle, Step step) {
+  CUstream stream = named(handle);
+  pthread_mutex_lock(&lock);
+  if (stream->count == stream->capacity) {
+    stream->capacity = 2 * stream->capacity + 4;
+    if (!(stream->steps = realloc(stream->steps, stream->capacity * sizeof step))) abort();
+  }
+  stream->steps[stream->count++] = step;
+  pthread_mutex_unlock(&lock);
+  return CUDA_SUCCESS;
+}
+
+static CUresult EventRecord(CUevent event, CUstream stream) {
+  pthread_mutex_lock(&lock);
+  *event = (struct CUevent_st){named(stream), named(stream)->count};
+  pthread_mutex_unlock(&lock);
+  return CUDA_SUCCESS;
+}
+
+static CUresult EventSynchronize(CUevent event) {
+  pthread_mutex_lock(&lock);
+  run_to(*event);
+  pthread_mutex_unlock(&lock);
+  return CUDA_SUCCESS;
+}
+
+static CUresult EventQuery(CUevent event) {
+  pthread_mutex_lock(&lock);
+  bool done = !event->stream || event->stream->done >= event->place;
+  pthread_mutex_unlock(&lock);
+  return done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+static CUresult StreamSynchronize(CUstream stream) {
+  struct CUevent_st end;
+  EventRecord(&end, stream);
+  return EventSynchronize(&end);
+}
+
+static CUresult StreamQuery(CUstream stream) {
+  struct CUevent_st end;
+  EventRecord(&end, stream);
+  return EventQuery(&end);
+}
+
+static CUresult CtxSynchronize(void) {
+  for (CUstream stream = streams; stream; stream = stream->next) StreamSynchronize(stream);
+  return CUDA_SUCCESS;
+}
+
+static CUresult StreamCreate(CUstream *stream) {
+  if (!(*stream = calloc(1, sizeof **stream))) return CUDA_ERROR_OUT_OF_MEMORY;
+  (*stream)->next = streams;
+  streams = *stream;
+  return CUDA_SUCCESS;
+}
+
+static CUresult StreamWaitEvent(CUstream stream, CUevent event) {
+  return add(stream, (Step){.after = *event});
+}
+
+static CUresult MemcpyAsync(char *to, const char *from, size_t bytes, CUstream stream) {
+  return add(stream, (Step){.to = to, .from = from, .bytes = bytes});
+}
+
+#define MEMSET(bits)                                                                               \
+  static CUresult MemsetD##bits##Async(char *to, uint##bits##_t value, size_t count,               \
+                                       CUstream stream) {                                          \
+    return add(                                                                                    \
+        stream,                                                                                    \
+        (Step){.to = to, .bytes = count * sizeof value, .pattern = value, .width = sizeof value}); \
+  }
+MEMSET(8)
+MEMSET(16)
+MEMSET(32)
+
+static CUresult MemAlloc(void **memory, size_t bytes) {
+  return posix_memalign(memory, 256, bytes) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+static CUresult MemHostAlloc(void **memory, size_t bytes) {
+  if (pinned_count >= setting("STANDIN_PINNED", 1000)) return CUDA_ERROR_OUT_OF_MEMORY;
+  pinned_count++;
+  return MemAlloc(memory, bytes);
+}
+
+static CUresult EventCreate(CUevent *event) {
+  return (*event = calloc(1, sizeof **event)) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult release(void *memory) {
+  free(memory);
+  return CUDA_SUCCESS;
+}
+
+static CUresult PointerGetAttributes(unsigned count, const CUpointer_attribute *which,
+                                     void **values, CUdeviceptr address) {
+  for (unsigned i = 0; i < count; i++) {
+    if (which[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *(unsigned *)values[i] = CU_MEMORYTYPE_DEVICE;
+    if (which[i] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER) *(CUdeviceptr *)values[i] = address;
+  }
+  return CUDA_SUCCESS;
+}
+
+static CUresult DeviceGetAttribute(int *value, CUdevice_attribute which) {
+  int architecture = (int)setting("STANDIN_ARCHITECTURE", 90);
+  switch (which) {
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = architecture / 10; break;
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = architecture % 10; break;
+  case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = 1024; break;
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = 8; break;
+  default: *value = 65535;
+  }
+  return CUDA_SUCCESS;
+}
+
+static CUresult FuncGetAttribute(int *value, CUfunction_attribute which) {
+  *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
+  return CUDA_SUCCESS;
+}
+
+static CUresult DeviceGetName(char *name, int size) {
+  snprintf(name, (size_t)size, "Stand-in");
+  return CUDA_SUCCESS;
+}
+
+#define ANSWER(name, type, value)                                                                  \
+  static CUresult name(type *answer) { /* NOLINT(bugprone-macro-parentheses) */                    \
+    *answer = (value);                                                                             \
+    return CUDA_SUCCESS;                                                                           \
+  }
+ANSWER(DriverGetVersion, int, (int)setting("STANDIN_VERSION", 13000))
+ANSWER(DeviceTotalMem, size_t, (size_t)setting("STANDIN_MEMORY", 1024) << 20)
+ANSWER(give_one, int, 1)
+ANSWER(give_zero, int, 0)
+ANSWER(give_handle, void *, &default_stream)
+
+static CUresult succeed(void) { return CUDA_SUCCESS; }
+static CUresult refuse(void) { return CUDA_ERROR_NOT_SUPPORTED; }
+
+// The functions above leave out the last parameters where they have no use for them.
+EXPORTED CUresult cuGetProcAddress_v2(const char *name, void **function, int version,
+                                      cuuint64_t flags, CUdriverProcAddressQueryResult *found) {
+#define OWN(name)                                                                                  \
+  { "cu" #name, (void *)(name) }
+#define AS(name, function)                                                                         \
+  { "cu" #name, (void *)(function) }
+  static const struct {
+    const char *name;
+    void *function;
+  } FUNCTIONS[] = {
+      OWN(CtxSynchronize),
+      OWN(DeviceGetAttribute),
+      OWN(DeviceGetName),
+      OWN(DeviceTotalMem),
+      OWN(DriverGetVersion),
+      OWN(EventCreate),
+      OWN(EventQuery),
+      OWN(EventRecord),
+      OWN(EventSynchronize),
+      OWN(FuncGetAttribute),
+      OWN(MemAlloc),
+      OWN(MemHostAlloc),
+      OWN(MemcpyAsync),
+      OWN(MemsetD16Async),
+      OWN(MemsetD32Async),
+      OWN(MemsetD8Async),
+      OWN(PointerGetAttributes),
+      OWN(StreamCreate),
+      OWN(StreamQuery),
+      OWN(StreamSynchronize),
+      OWN(StreamWaitEvent),
+      AS(CtxGetCurrent, give_handle),
+      AS(CtxPopCurrent, give_handle),
+      AS(CtxPushCurrent, succeed),
+      AS(DeviceGet, give_zero),
+      AS(DeviceGetCount, give_one),
+      AS(DevicePrimaryCtxRelease, succeed),
+      AS(DevicePrimaryCtxRetain, give_handle),
+      AS(EventDestroy, release),
+      AS(FuncSetAttribute, succeed),
+      AS(Init, succeed),
+      AS(LaunchKernel, succeed),
+      AS(MemFree, release),
+      AS(MemFreeHost, release),
+      AS(ModuleGetFunction, give_handle),
+      AS(ModuleLoadDataEx, give_handle),
+      AS(ModuleUnload, succeed),
+      AS(StreamDestroy, StreamSynchronize),
+  };
+  (void)version, (void)flags;
+  *found = CU_GET_PROC_ADDRESS_SUCCESS;
+  *function = (void *)refuse;
+  for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++)
+    if (strcmp(name, FUNCTIONS[i].name) == 0) *function = FUNCTIONS[i].function;
+  return CUDA_SUCCESS;
+}

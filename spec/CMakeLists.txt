@@ -10,6 +10,8 @@ foreach(source IN LISTS programs)
   add_test_program("${source}")
 endforeach()
 
+add_subdirectory(world)
+
 if(has_cuda)
   add_test_program(tools/nvrtc_check.c)
   set_target_properties(nvrtc_check PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

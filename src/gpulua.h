@@ -81,6 +81,11 @@ GPULUA_API int gpulua_setstream(struct lua_State *L, void *custream);
  * such as "512M"; "cache_dir" a folder; "device" an id. Set "signals" before any kernel runs. */
 GPULUA_API int gpulua_setoption(struct lua_State *L, const char *name, const char *value);
 
+/* Makes gpu.world() the ranks of a communicator, given the address of its MPI_Comm. Each of them
+ * must call this, once, before its script calls gpu.world(). The runtime works on a duplicate, and
+ * leaves it to you to end MPI, after lua_close. */
+GPULUA_API int gpulua_setworld(struct lua_State *L, const void *mpi_comm);
+
 /* Call it before you write to memory shared with GPULUA_FUSE. It queues whatever must still read
  * that memory, and does not wait. */
 GPULUA_API int gpulua_flush(struct lua_State *L);

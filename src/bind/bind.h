@@ -25,6 +25,7 @@ typedef enum {
   CLASS_GRAPH,
   CLASS_FILE,
   CLASS_LOAN,
+  CLASS_WORLD,
   CLASS_SCRATCH,
   CLASS_COUNT
 } Class;
@@ -45,6 +46,7 @@ typedef struct State {
   bool is_plain_module;    // `require` opened it, and no host has made a call
   bool finalizer_captures; // the capture in progress began inside a finalizer
   struct Object *objects;
+  struct Membership *membership; // of a job, once gpu.world has joined one
   struct {
     uint64_t step_at, full_at, overdue_at; // thresholds of collectable_bytes
     int64_t handles_left;                  // to be made before the next step

@@ -63,9 +63,7 @@ static int use(lua_State *L) {
   State *state = bind_enter(L);
   const char *id = check_string(L, 1);
   lua_pushstring(L, current_id(state->runtime));
-  Context *context;
-  BIND_TRY(L, state, runtime_context(state->runtime, id, &context));
-  state->runtime->current = context;
+  BIND_TRY(L, state, runtime_use(state->runtime, id));
   return 1;
 }
 

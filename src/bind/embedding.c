@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bind/hosting.h"
+#include "bind/world/world.h"
 #include "fuse/gate.h"
 #include "runtime/exchange.h"
 #include "runtime/foreign.h"
@@ -195,11 +196,16 @@ static void set_option(lua_State *L, State *state, const Call *call) {
   if (!call->option || !call->value) bind_error(L, "%s: pass a name and a value", call->name);
   Runtime *runtime = state->runtime;
   if (strcmp(call->option, "device") == 0) {
-    BIND_TRY(L, state, runtime_context(runtime, call->value, &runtime->current));
+    BIND_TRY(L, state, runtime_use(runtime, call->value));
     return;
   }
   BIND_TRY(L, state, settings_set(&runtime->settings, call->option, call->value));
   if (strcmp(call->option, "memory_limit") == 0) runtime_trim(runtime);
+}
+
+static void set_world(lua_State *L, State *state, const Call *call) {
+  if (!call->pointer) bind_error(L, "%s: pass the address of an MPI_Comm", call->name);
+  world_adopt(L, state, call->pointer);
 }
 
 void bind_flush(lua_State *L, State *state) {
@@ -225,7 +231,7 @@ CallBody *const CALL_BODIES[] = {
     [CALL_REVOKE] = revoke_loan,   [CALL_PUSHDLPACK] = push_dlpack,
     [CALL_TODLPACK] = to_dlpack,   [CALL_SETSTREAM] = set_stream,
     [CALL_SETOPTION] = set_option, [CALL_FLUSH] = flush,
-    [CALL_SYNC] = synchronize,
+    [CALL_SYNC] = synchronize,     [CALL_SETWORLD] = set_world,
 };
 
 void open_embedding(lua_State *L, State *state) {

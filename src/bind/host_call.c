@@ -136,6 +136,10 @@ int gpulua_setoption(lua_State *L, const char *name, const char *value) {
   return protect(L, (Call){CALL_SETOPTION, .name = __func__, .option = name, .value = value});
 }
 
+int gpulua_setworld(lua_State *L, const void *mpi_comm) {
+  return protect(L, (Call){CALL_SETWORLD, .name = __func__, .pointer = (void *)mpi_comm});
+}
+
 int gpulua_flush(lua_State *L) { return protect(L, (Call){CALL_FLUSH, .name = __func__}); }
 
 int gpulua_sync(lua_State *L) { return protect(L, (Call){CALL_SYNC, .name = __func__}); }

@@ -18,6 +18,7 @@ typedef enum {
   CALL_SETOPTION,
   CALL_FLUSH,
   CALL_SYNC,
+  CALL_SETWORLD,
 } CallKind;
 
 // One call of gpulua.h. It may pass to another copy of the library, so it points at no code of

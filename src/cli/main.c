@@ -11,8 +11,17 @@
 #include "cli/repl.h"
 #include "cli/report.h"
 #include "cli/session.h"
+#include "world/launcher.h"
+#include "world/world.h"
 
-static bool succeeded(lua_State *L, int status) { return chunk_report(L, status, "gpulua: "); }
+// All the ranks of a job write to one terminal.
+static bool succeeded(lua_State *L, int status) {
+  if (status == LUA_OK) return true;
+  char prefix[64] = "gpulua: ";
+  Launcher launcher = launcher_find();
+  if (launcher.name) snprintf(prefix, sizeof prefix, "gpulua: rank %d: ", launcher.rank + 1);
+  return chunk_report(L, status, prefix);
+}
 
 static bool run_loaded(lua_State *L, int load_status) {
   return succeeded(L, load_status == LUA_OK ? chunk_call(L, 0, 0) : load_status);
@@ -125,6 +134,7 @@ static bool run(Options *options) {
   lua_pushcfunction(L, protected_main);
   lua_pushlightuserdata(L, options);
   bool success = succeeded(L, lua_pcall(L, 1, 1, 0)) && lua_toboolean(L, -1);
+  if (!success) job_abort(EXIT_FAILURE);
   lua_close(L);
   return success;
 }

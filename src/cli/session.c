@@ -65,7 +65,7 @@ static int core_metatables(lua_State *L) {
   static const char *const names[CLASS_COUNT] = {
       [CLASS_ARRAY] = "Array", [CLASS_MODULE] = "Module", [CLASS_KERNEL] = "Kernel",
       [CLASS_LIST] = "List",   [CLASS_STREAM] = "Stream", [CLASS_EVENT] = "Event",
-      [CLASS_GRAPH] = "Graph",
+      [CLASS_GRAPH] = "Graph", [CLASS_WORLD] = "World",
   };
   const State *state = bind_enter(L);
   lua_newtable(L);

@@ -121,12 +121,14 @@ struct LibraryCall {
 // One table for each library, declared in device/libraries/.
 typedef struct BlasLibrary BlasLibrary;
 typedef struct FftLibrary FftLibrary;
+typedef struct NcclLibrary NcclLibrary;
 typedef struct SolverLibrary SolverLibrary;
 typedef struct SortLibrary SortLibrary;
 
 typedef struct {
   const BlasLibrary *blas;
   const FftLibrary *fft;
+  const NcclLibrary *nccl; // may be NULL
   const SolverLibrary *solver;
   const SortLibrary *sort; // may be NULL
 } Libraries;
@@ -206,6 +208,9 @@ typedef struct {
   Status (*texture_create)(Device *device, DeviceStream *stream, const TextureForm *form,
                            const void *texels, DeviceTexture *texture);
   void (*texture_destroy)(Device *device, DeviceTexture *texture);
+  // Devices that have the same function here can copy each other's memory and follow each other's
+  // events. It opens the direct path to the peer's memory, if the hardware has one.
+  Status (*reach)(Device *device, Device *peer);
 } DeviceOps;
 
 // The first member of each back end's own struct.

@@ -53,6 +53,8 @@ struct Runtime {
   Labels labels;
   Context *contexts[1 + MAX_GPUS]; // the CPU, then each GPU; opened on first use
   Context *current;
+  int home_gpu;      // the one that "cuda" names
+  bool device_named; // the current one was chosen by more than "cuda"
 
   // The "file:line" of the running operation. The binding keeps it current when profiling, and
   // sets it before an operation that can fail on the device.

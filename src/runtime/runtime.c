@@ -100,8 +100,8 @@ static Status open_context(Runtime *runtime, int slot, Context **result) {
 }
 
 // -1 for anything but "cuda" and "cuda:N".
-static long gpu_ordinal(const char *id) {
-  if (strcmp(id, "cuda") == 0) return 0;
+static long gpu_ordinal(const Runtime *runtime, const char *id) {
+  if (strcmp(id, "cuda") == 0) return runtime->home_gpu;
   if (strncmp(id, "cuda:", 5) != 0 || !isdigit((unsigned char)id[5])) return -1;
   char *end;
   long ordinal = strtol(id + 5, &end, 10);
@@ -110,7 +110,7 @@ static long gpu_ordinal(const char *id) {
 
 Status runtime_context(Runtime *runtime, const char *id, Context **context) {
   if (strcmp(id, "cpu") == 0) return open_context(runtime, 0, context);
-  long ordinal = gpu_ordinal(id);
+  long ordinal = gpu_ordinal(runtime, id);
   if (ordinal < 0) return fail("unknown device '%.40s'; use \"cuda\", \"cuda:N\" or \"cpu\"", id);
   int count;
   if (cuda_device_count(&count) != OK)
@@ -122,9 +122,24 @@ Status runtime_context(Runtime *runtime, const char *id, Context **context) {
   return open_context(runtime, 1 + (int)ordinal, context);
 }
 
+Status runtime_use(Runtime *runtime, const char *id) {
+  TRY(runtime_context(runtime, id, &runtime->current));
+  runtime->device_named = strcmp(id, "cuda") != 0;
+  return OK;
+}
+
+Status runtime_take_gpu(Runtime *runtime, int place) {
+  const char *first_choice = runtime->settings.device;
+  bool named =
+      runtime->current ? runtime->device_named : first_choice && strcmp(first_choice, "cuda") != 0;
+  int count;
+  if (named || cuda_device_count(&count) != OK) return OK;
+  runtime->home_gpu = place % (count < MAX_GPUS ? count : MAX_GPUS);
+  return runtime_use(runtime, "cuda");
+}
+
 Status runtime_choose(Runtime *runtime) {
-  if (runtime->settings.device)
-    return runtime_context(runtime, runtime->settings.device, &runtime->current);
+  if (runtime->settings.device) return runtime_use(runtime, runtime->settings.device);
   int count;
   if (cuda_device_count(&count) == OK) return open_context(runtime, 1, &runtime->current);
   if (runtime->on_fallback) runtime->on_fallback(failure_message());

@@ -12,9 +12,16 @@ void runtime_destroy(Runtime *runtime);
 // The context for "cpu", "cuda" or "cuda:N", opened on first use.
 Status runtime_context(Runtime *runtime, const char *id, Context **context);
 
+// Makes that the current device.
+Status runtime_use(Runtime *runtime, const char *id);
+
+// For a rank at this place among those of its machine: unless a device has been named, makes the
+// GPU at that place current, and the one that "cuda" names.
+Status runtime_take_gpu(Runtime *runtime, int place);
+
 Status runtime_choose(Runtime *runtime);
 
-// Where new arrays go. Assign runtime->current to change it.
+// Where new arrays go.
 static inline Status runtime_current(Runtime *runtime, Context **context) {
   if (!runtime->current) TRY(runtime_choose(runtime));
   *context = runtime->current;

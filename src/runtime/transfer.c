@@ -42,15 +42,56 @@ Status array_write(const Array *array, const void *host) {
   return status;
 }
 
+// Makes the current stream of one context follow all that is queued on that of another.
+static Status follow_context(Context *follower, Context *leader) {
+  Device *device = leader->device;
+  DeviceEvent *event;
+  TRY(fault_check(leader, device->ops->event_create(device, false, &event)));
+  Status status =
+      fault_check(leader, device->ops->event_record(device, event, leader->stream->handle));
+  if (status == OK)
+    status = fault_check(follower, follower->device->ops->stream_follow(
+                                       follower->device, follower->stream->handle, event));
+  device->ops->event_destroy(device, event);
+  return status;
+}
+
+// The source's stream waits in turn, since its memory may be reused as soon as this returns.
+static Status copy_from_peer(const Array *packed, const Array *out) {
+  Context *source = array_context(packed), *target = array_context(out);
+  TRY(queue_refuse(source));
+  TRY(fault_check(target, target->device->ops->reach(target->device, source->device)));
+  TRY(gate(out, WRITE));
+  TRY(follow_context(target, source));
+  TRY(queue_copy(target, array_data(out), array_data(packed), byte_count(out)));
+  return follow_context(source, target);
+}
+
+static Status move_directly(const Array *array, const Array *out) {
+  TRY(queue_refuse_capture(array_context(array), "copying between GPUs"));
+  Array packed = {0};
+  TRY(gate_contiguous(array, &packed));
+  Status status = copy_from_peer(&packed, out);
+  array_release(&packed);
+  return status;
+}
+
+static Status move_through_host(const Array *array, const Array *out) {
+  void *host = host_alloc(byte_count(array));
+  Status status = host ? array_read(array, host) : fail_host_memory();
+  if (status == OK) status = array_write(out, host);
+  host_free(host);
+  return status;
+}
+
 Status array_move(const Array *array, Context *context, Array *out) {
   TRY(array_check(array));
   if (array_context(array) == context) return convert(array, array->dtype, out);
   // Refuses an absurd size on the device's terms before the host is asked for it.
   TRY(array_create(context, array->dtype, &array->shape, out));
-  void *host = host_alloc(byte_count(array));
-  Status status = host ? array_read(array, host) : fail_host_memory();
-  if (status == OK) status = array_write(out, host);
-  host_free(host);
+  const DeviceOps *ops = context->device->ops;
+  bool are_peers = ops->reach && ops->reach == array_context(array)->device->ops->reach;
+  Status status = are_peers ? move_directly(array, out) : move_through_host(array, out);
   if (status != OK) array_release(out);
   return status;
 }

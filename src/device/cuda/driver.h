@@ -17,6 +17,8 @@
   X(DeviceGet, 2000)                                                                               \
   X(DeviceGetCount, 2000)                                                                          \
   X(DeviceGetName, 2000)                                                                           \
+  X(DeviceGetUuid, 11040)                                                                          \
+  X(DeviceCanAccessPeer, 4000)                                                                     \
   X(DeviceGetAttribute, 2000)                                                                      \
   X(DeviceTotalMem, 3020)                                                                          \
   X(DevicePrimaryCtxRetain, 7000)                                                                  \
@@ -24,6 +26,7 @@
   X(CtxGetCurrent, 4000)                                                                           \
   X(CtxPushCurrent, 4000)                                                                          \
   X(CtxPopCurrent, 4000)                                                                           \
+  X(CtxEnablePeerAccess, 4000)                                                                     \
   X(CtxSynchronize, 2000)                                                                          \
   X(MemAlloc, 3020)                                                                                \
   X(MemFree, 3020)                                                                                 \

@@ -13,6 +13,7 @@ typedef struct {
   int ordinal;
   int architecture; // 90 for sm_90
   CUcontext context;
+  uint64_t tried_peers;    // a bit for each ordinal
   CUstream private_stream; // non-blocking, and idle between calls
   Staging staging;
   struct cublasContext *blas; // made on first use
@@ -68,6 +69,7 @@ const SortLibrary *cub_library(void);
 Status gpu_alloc(Device *device, size_t bytes, void **memory);
 void gpu_free(Device *device, void *memory);
 Status gpu_check_memory(Device *device, const void *memory, size_t bytes);
+Status gpu_reach(Device *device, Device *peer);
 Status gpu_upload(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes);
 Status gpu_download(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes);
 
@@ -91,6 +93,10 @@ Status gpu_parameter_bytes(Device *device, void *function, int index, size_t *by
 Status gpu_texture_create(Device *device, DeviceStream *stream, const TextureForm *form,
                           const void *texels, DeviceTexture *texture);
 void gpu_texture_destroy(Device *device, DeviceTexture *texture);
+
+// ---- nccl.c
+
+extern NcclLibrary cuda_nccl;
 
 // ---- streams.c
 

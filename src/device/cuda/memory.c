@@ -50,6 +50,19 @@ Status gpu_check_memory(Device *device, const void *memory, size_t bytes) {
   return OK;
 }
 
+// Where access cannot be enabled, the driver still makes the copy, through pinned host memory.
+Status gpu_reach(Device *device, Device *peer) {
+  Gpu *gpu = as_gpu(device), *other = as_gpu(peer);
+  uint64_t bit = UINT64_C(1) << other->ordinal;
+  if (gpu->tried_peers & bit) return OK;
+  TRY(gpu_enter(gpu));
+  int possible = 0;
+  if (driver.DeviceCanAccessPeer(&possible, gpu->handle, other->handle) == CUDA_SUCCESS && possible)
+    (void)driver.CtxEnablePeerAccess(other->context, 0);
+  gpu->tried_peers |= bit;
+  return gpu_leave(OK);
+}
+
 Status gpu_upload(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes) {
   Gpu *gpu = as_gpu(device);
   TRY(gpu_enter(gpu));

@@ -38,8 +38,24 @@ describe("NumPy's files", function()
       gpu.save(folder.path .. "/" .. name:gsub("%.np.$", ".ours%0"), loaded)
       count = count + 1
     end
-    assert.equal(38, count)
-    assert.equal("38\n", numpy("compare", folder))
+    assert.equal(42, count)
+    assert.equal("42\n", numpy("compare", folder))
+  end)
+
+  it("give strings as Lua's, and fail only for the member that cannot load", function()
+    local folder <close> = support.folder()
+    numpy("mix", folder)
+    local mixed = gpu.load(folder.path .. "/mixed.npz")
+    assert.same({ 1, 1 }, mixed.w:totable())
+    mixed.w = nil
+    assert.same({ title = "café", raw = "\255", labels = { { "a", "bc" }, { "数", "" } } }, mixed)
+    support.refuses(function()
+      return mixed.meta
+    end, "in 'meta.npy', it has an object dtype")
+    assert.is_nil(mixed.absent)
+    assert.equal("text", gpu.load(folder.path .. "/word.npy"))
+    gpu.save(folder.path .. "/a.npz", { title = "café", none = "" })
+    assert.same({ title = "café", none = "" }, gpu.load(folder.path .. "/a.npz"))
   end)
 
   it("may be spelled as other writers spell them", function()
@@ -104,12 +120,8 @@ describe("gpu.load refuses", function()
     files.refused_early("load", folder, {
       ["object.npy"] = "an object dtype",
       ["record.npy"] = "a record dtype",
-      ["string.npy"] = "a string dtype ('<U4')",
-      ["bytes.npy"] = "a string dtype",
-      ["complex.npy"] = "a complex dtype",
       ["datetime.npy"] = "a datetime dtype",
       ["long_header.npy"] = "the limit is 10000",
-      ["complex.npz"] = "in 'wave.npy', it has a complex dtype",
       ["boastful_header.npz"] = "needs 90000000 bytes",
       ["boastful_deflated.npz"] = "in 'a.npy', the file is",
       ["boastful_stored.npz"] = "damaged",
@@ -213,7 +225,6 @@ describe("public files from other writers", function()
   it("are refused by the name of their dtype", function()
     files.refused_early("load", { path = FOLDER }, {
       ["numpy__py3-objarr.npy"] = "an object dtype",
-      ["ndarray-npy__example_c64_big_endian_fortran.npy"] = "a complex dtype",
       ["numsharp__version3_unicode.npy"] = "a record dtype",
       ["npyz__structured.npy"] = "a record dtype",
     })

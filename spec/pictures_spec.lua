@@ -93,8 +93,8 @@ describe("a picture's file", function()
     local folder <close> = support.folder()
     local image = gpu.zeros { 2, 2 }
     support.refuses(function()
-      gpu.imsave(folder.path .. "/a.JPG", image)
-    end, "only PNG")
+      gpu.imsave(folder.path .. "/a.GIF", image)
+    end, "only PNG and JPEG")
     support.refuses(function()
       gpu.save(folder.path .. "/a.png", image)
     end, "use gpu.imsave")
@@ -112,12 +112,12 @@ describe("a picture's file", function()
 end)
 
 describe("gpu.imload", function()
-  it("gives 8-bit channels for every kind of PNG", function()
+  it("gives the channels of every kind of PNG", function()
     local folder <close> = support.folder()
     files.python("spec/support/png.py", "write", folder.path)
     for name, expected in pairs {
       one_bit = { { { 255 }, { 0 }, { 255 } } },
-      sixteen_bits = { { { 255 }, { 128 } } },
+      sixteen_bits = { { { 0xffff }, { 0x8080 } } },
       palette = { { { 4, 5, 6 }, { 1, 2, 3 } } },
       transparent = { { { 4, 5, 6, 255 }, { 1, 2, 3, 7 } } },
       interlaced_3x1 = { { { 0 } }, { { 1 } }, { { 2 } } },
@@ -125,6 +125,31 @@ describe("gpu.imload", function()
     } do
       assert.same(expected, gpu.imload(folder.path .. "/" .. name):totable(), name)
     end
+  end)
+
+  it("keeps 16 bits there and back, or scales them to 8 if asked", function()
+    local folder <close> = support.folder()
+    local path = folder.path .. "/a.png"
+    for _, shape in ipairs { { 3, 4, 1 }, { 2, 2, 3 } } do
+      local bytes = string.pack("<I2I2I2I2", 0, 100, 1000, 1100):rep(3)
+      gpu.imsave(path, gpu.frombytes(bytes, "uint16", shape))
+      local loaded = gpu.imload(path)
+      assert.same({ "uint16", shape, bytes }, { loaded.dtype, loaded.shape, loaded:tobytes() })
+      assert.equal(("\0\0\4\4"):rep(3), gpu.imload(path, { bits = 8 }):tobytes())
+    end
+  end)
+
+  it("gives a palette's indices if asked", function()
+    local folder <close> = support.folder()
+    files.python("spec/support/png.py", "write", folder.path)
+    local cases = { palette = { 1, 0 }, transparent = { 1, 0 }, one_bit = { 1, 0, 1 } }
+    for name, expected in pairs(cases) do
+      assert.same(expected, samples(gpu.imload(folder.path .. "/" .. name, { indices = true })))
+    end
+    gpu.imsave(folder.path .. "/rgb", gpu.zeros { 1, 1, 3 })
+    support.refuses(function()
+      gpu.imload(folder.path .. "/rgb", { indices = true })
+    end, "no palette")
   end)
 
   it("refuses false sizes before it allocates, and never prints", function()

@@ -34,7 +34,7 @@ void view_reverse_axes(Array *view) {
 Status blocks_write(const Array *array, int64_t least, BlockFunction produce, void *user) {
   (void)least;
   for (int64_t left = array_size(array); left > 0; left -= SHORT_BLOCK) {
-    uint64_t chain[1 + SHORT_BLOCK] = {loaded.hash};
+    uint64_t chain[1 + 2 * SHORT_BLOCK] = {loaded.hash};
     int64_t count = left < SHORT_BLOCK ? left : SHORT_BLOCK;
     TRY(produce(user, chain + 1, count));
     for (int i = 0; array->dtype == BOOL && i < count; i++)
@@ -42,4 +42,12 @@ Status blocks_write(const Array *array, int64_t least, BlockFunction produce, vo
     loaded.hash = hash_bytes(chain, sizeof chain);
   }
   return OK;
+}
+
+Status load_npy(Input *input) {
+  NpyHeader header;
+  NpyStream stream = npy_stream_of(input);
+  TRY(npy_read_header(&stream, &header));
+  return header.letters ? fail("it holds text")
+                        : npy_read_elements(&stream, &header, NULL, &(Array){0});
 }

@@ -12,3 +12,6 @@ typedef struct {
 
 // Starts a load, which may ask for at most that many bytes. The result follows its progress.
 const Loaded *loading_start(uint64_t most_bytes);
+
+// Refuses strings, which make no array.
+Status load_npy(Input *input);

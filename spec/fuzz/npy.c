@@ -7,14 +7,14 @@
 static void check_written_again(const NpyHeader *header) {
   char bytes[NPY_WRITTEN_LIMIT];
   NpyHeader again;
-  size_t length = npy_header_format(header->dtype, &header->shape, bytes);
+  size_t length = npy_header_format(header, bytes);
   REQUIRE(npy_header_parse(bytes, length, &again) == OK && again.length == length);
   REQUIRE(again.dtype == header->dtype && shape_equal(&again.shape, &header->shape));
 }
 
 static void check_file(const char *bytes, size_t length) {
   NpyHeader header;
-  bool whole = npy_header_parse(bytes, length, &header) == OK;
+  bool whole = npy_header_parse(bytes, length, &header) == OK && !header.letters;
   if (whole) {
     REQUIRE(header.length <= length && header.length <= NPY_HEADER_LIMIT);
     check_written_again(&header);
@@ -23,7 +23,7 @@ static void check_file(const char *bytes, size_t length) {
   }
   Input input = input_of_bytes(bytes, length);
   const Loaded *loaded = loading_start(whole ? length : 0);
-  REQUIRE((npy_load(&input, NULL, &(Array){0}) == OK) == whole);
+  REQUIRE((load_npy(&input) == OK) == whole);
   if (whole) {
     REQUIRE(input.position == header.length + loaded->bytes);
     REQUIRE(loaded->dtype == header.dtype && loaded->reversed == header.fortran_order);

@@ -20,8 +20,11 @@ static bool load_archive(const char *bytes, size_t length, Loaded *last) {
     const char *name = npz_name(&npz, index, &name_length);
     if (!name) continue;
     REQUIRE(name_length <= strlen(name));
+    NpyHeader header;
+    sound = npz_header(&npz, index, &header) == OK && !header.letters;
+    if (!sound) break;
     const Loaded *loaded = loading_start(room);
-    sound = npz_load(&npz, index, NULL, &(Array){0}) == OK;
+    sound = npz_load(&npz, index, &header, NULL, &(Array){0}, NULL) == OK;
     // Opening leaves only a stored member's checksum untried.
     REQUIRE(sound || strstr(failure_message(), "CRC"));
     room -= loaded->bytes;
@@ -50,7 +53,7 @@ static char *archive_of(const char *bytes, size_t *length, int method) {
 static bool load_as_member(const char *bytes, size_t length) {
   Input input = input_of_bytes(bytes, length);
   const Loaded *loaded = loading_start(length);
-  bool sound = npy_load(&input, NULL, &(Array){0}) == OK;
+  bool sound = load_npy(&input) == OK;
   Loaded alone = *loaded, member;
   char *packed = archive_of(bytes, &length, length % 2 ? ZIP_CM_DEFLATE : ZIP_CM_STORE);
   REQUIRE(load_archive(packed, length, &member) == sound);

@@ -1,9 +1,10 @@
 """NumPy's side of the file specs.
 
-usage: files.py write|damage|compare FOLDER
+usage: files.py write|damage|mix|compare FOLDER
 
 write: good files in each of NumPy's forms, and expected.lua, which says what they hold.
 damage: files that must be refused.
+mix: files with strings and stray members.
 compare: checks that each NAME.ours.npy or .npz holds what NAME.npy or .npz does.
 """
 
@@ -57,6 +58,9 @@ def good_files():
     for dtype in DTYPES:
         yield f"{dtype}.npy", npy(sample(dtype))
         yield f"{dtype}_big_endian.npy", npy(sample(np.dtype(dtype).newbyteorder(">")))
+    for dtype in ("<c8", ">c8", "<c16", ">c16"):
+        waves = (sample("float32") + 1j * np.arange(4)).astype(dtype)
+        yield f"complex_{dtype.replace('<', '').replace('>', 'big_')}.npy", npy(waves)
     for version in (1, 2, 3):
         yield f"version_{version}.npy", npy(sample("int16"), (version, 0))
     yield "fortran.npy", npy(np.asfortranarray(sample("float64")))
@@ -100,14 +104,7 @@ def damaged_files():
     boastful = good.replace(b"(1000,), }    ", b"(90000000,), }")
     yield "object.npy", npy(np.array([{}, None]))
     yield "record.npy", npy(np.zeros(2, "i4,f4"))
-    yield "string.npy", npy(np.array(["text"]))
-    yield "bytes.npy", npy(np.array([b"text"]))
-    yield "complex.npy", npy(np.zeros(2, complex))
     yield "datetime.npy", npy(np.zeros(2, "M8[s]"))
-    yield (
-        "complex.npz",
-        npz(np.savez, {"fine": np.ones(3), "wave": np.zeros(2, complex)}),
-    )
     yield "boastful_header.npz", archive(boastful, deflate)
     yield "boastful_deflated.npz", archive(boastful, deflate, file_size=90000128)
     yield "boastful_stored.npz", archive(boastful, file_size=90000128)
@@ -131,6 +128,16 @@ def damage():
         Path(name).write_bytes(data)
 
 
+def mix():
+    """An archive with more than numbers in it, zipped as a Mac would."""
+    labels = np.asfortranarray([["a", "bc"], ["数", ""]], ">U3")
+    np.savez("mixed", w=np.ones(2), title="café", raw=b"\xff", labels=labels, meta={"a": 1})
+    with zipfile.ZipFile("mixed.npz", "a") as writer:
+        writer.writestr("__MACOSX/._w.npy", b"\0\5\26\7")
+        writer.writestr("README.md", "notes")
+    np.save("word", "text")
+
+
 def same(theirs, ours):
     return (theirs.dtype.name, theirs.shape, plain(theirs)) == (
         ours.dtype.name,
@@ -152,4 +159,4 @@ def compare():
 
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    {"write": write, "damage": damage, "compare": compare}[sys.argv[1]]()
+    {"write": write, "damage": damage, "mix": mix, "compare": compare}[sys.argv[1]]()

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+
 Status input_open(Input *input, const char *path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer before we could refuse it.
   int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -38,6 +40,16 @@ Status input_read(Input *input, void *to, size_t count) {
     memcpy(to, (const char *)input->bytes + input->position, count);
   input->position += count;
   return OK;
+}
+
+Status input_read_all(Input *input, char **bytes) {
+  *bytes = host_alloc(input->size + 1);
+  if (!*bytes) return fail_host_memory();
+  (*bytes)[input->size] = '\0';
+  input->position = 0;
+  Status status = input_read(input, *bytes, input->size);
+  if (status != OK) host_free(*bytes);
+  return status;
 }
 
 bool input_starts_with(const Input *input, const char *magic, size_t length) {

@@ -24,6 +24,9 @@ static inline Input input_of_bytes(const void *bytes, size_t size) {
 // Reads exactly that many bytes, and moves past them.
 Status input_read(Input *input, void *to, size_t count);
 
+// All of it, with a zero byte after. The caller gives that to host_free.
+Status input_read_all(Input *input, char **bytes);
+
 // Whether it opens with these bytes: at most 8. The position stays where it is.
 bool input_starts_with(const Input *input, const char *magic, size_t length);
 

@@ -3,12 +3,14 @@
 
 #include <byteswap.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "array/view.h"
-#include "files/output.h"
 
-static uint64_t element_bytes(DType dtype, const Shape *shape) {
-  return (uint64_t)shape_size(shape) * (uint64_t)dtype_size(dtype);
+uint64_t npy_data_bytes(const NpyHeader *header) {
+  uint64_t bytes,
+      each = (uint64_t)(header->letters ? header->letters : 1) * dtype_size(header->dtype);
+  return __builtin_mul_overflow(shape_size(&header->shape), each, &bytes) ? UINT64_MAX : bytes;
 }
 
 Status npy_read_header(const NpyStream *stream, NpyHeader *header) {
@@ -19,11 +21,12 @@ Status npy_read_header(const NpyStream *stream, NpyHeader *header) {
   if (length > stream->size) return fail_truncated();
   TRY(stream->read(stream->source, bytes + prefix, length - prefix));
   TRY(npy_header_parse(bytes, length, header));
-  uint64_t needed = element_bytes(header->dtype, &header->shape), held = stream->size - length;
+  uint64_t needed = npy_data_bytes(header), held = stream->size - length;
   if (needed <= held) return OK;
   return fail("the file is cut short (%s %s needs %" PRIu64 " bytes, and it holds %" PRIu64
               "); copy or save it again",
-              dtype_name(header->dtype), shape_text(&header->shape).text, needed, held);
+              header->letters ? "text" : dtype_name(header->dtype), shape_text(&header->shape).text,
+              needed, held);
 }
 
 static void swap_bytes(void *elements, int64_t count, int size) {
@@ -52,14 +55,20 @@ static Status decode_block(void *user, void *elements, int64_t count) {
   const Decoder *decoder = user;
   int size = dtype_size(decoder->header.dtype);
   TRY(decoder->stream->read(decoder->stream->source, elements, (size_t)(count * size)));
-  if (decoder->header.big_endian) swap_bytes(elements, count, size);
+  int parts = dtype_is_complex(decoder->header.dtype) ? 2 : 1;
+  if (decoder->header.big_endian) swap_bytes(elements, count * parts, size / parts);
   if (decoder->header.dtype == BOOL) make_truths(elements, count);
   return OK;
 }
 
-Status npy_read_array(const NpyStream *stream, Context *context, Array *out) {
-  Decoder decoder = {.stream = stream};
-  TRY(npy_read_header(stream, &decoder.header));
+Status npy_read_letters(const NpyStream *stream, const NpyHeader *header, void *to) {
+  return decode_block(&(Decoder){stream, *header}, to,
+                      shape_size(&header->shape) * header->letters);
+}
+
+Status npy_read_elements(const NpyStream *stream, const NpyHeader *header, Context *context,
+                         Array *out) {
+  Decoder decoder = {stream, *header};
   TRY(array_create(context, decoder.header.dtype, &decoder.header.shape, out));
   Array in_file_order = *out;
   if (decoder.header.fortran_order) view_reverse_axes(&in_file_order);
@@ -72,9 +81,8 @@ static Status read_input(void *input, void *to, size_t count) {
   return input_read(input, to, count);
 }
 
-Status npy_load(Input *input, Context *context, Array *out) {
-  input->position = 0;
-  return npy_read_array(&(NpyStream){read_input, input, input->size}, context, out);
+NpyStream npy_stream_of(Input *input) {
+  return (NpyStream){read_input, input, input->size - input->position};
 }
 
 Status npy_check(const Array *array) {
@@ -82,21 +90,32 @@ Status npy_check(const Array *array) {
   return array->dtype == BFLOAT16 ? fail("NumPy has no bfloat16; use :astype(\"float32\")") : OK;
 }
 
-uint64_t npy_size(const Array *array) {
-  char header[NPY_WRITTEN_LIMIT];
-  return npy_header_format(array->dtype, &array->shape, header) +
-         element_bytes(array->dtype, &array->shape);
+// An empty string is one zero byte, since NumPy has no string of no letters.
+static NpyHeader header_of(const NamedValue *value) {
+  if (value->array) return (NpyHeader){.dtype = value->array->dtype, .shape = value->array->shape};
+  return (NpyHeader){.dtype = UINT8, .letters = (int64_t)strlen(value->text) + !*value->text};
 }
 
-Status npy_encoder_open(NpyEncoder *encoder, const Array *array) {
-  encoder->next = encoder->header;
-  encoder->left = npy_header_format(array->dtype, &array->shape, encoder->header);
-  return blocks_open(&encoder->blocks, array, 0);
+uint64_t npy_size(const NamedValue *value) {
+  char bytes[NPY_WRITTEN_LIMIT];
+  NpyHeader header = header_of(value);
+  return npy_header_format(&header, bytes) + npy_data_bytes(&header);
+}
+
+Status npy_encoder_open(NpyEncoder *encoder, const NamedValue *value) {
+  NpyHeader header = header_of(value);
+  *encoder = (NpyEncoder){.next = encoder->header, .text = value->array ? NULL : value->text};
+  encoder->left = npy_header_format(&header, encoder->header);
+  return value->array ? blocks_open(&encoder->blocks, value->array, 0) : OK;
 }
 
 Status npy_encoder_next(NpyEncoder *encoder, size_t most, const void **bytes, size_t *count) {
   Blocks *blocks = &encoder->blocks;
-  if (encoder->left == 0) {
+  if (encoder->left == 0 && encoder->text) {
+    encoder->next = encoder->text;
+    encoder->left = strlen(encoder->text) + !*encoder->text;
+    encoder->text = NULL;
+  } else if (encoder->left == 0 && blocks->elements) {
     TRY(blocks_next(blocks));
     if (blocks->array.dtype == BOOL) make_truths(blocks->elements, blocks->count);
     encoder->next = blocks->elements;
@@ -111,22 +130,27 @@ Status npy_encoder_next(NpyEncoder *encoder, size_t most, const void **bytes, si
 
 void npy_encoder_close(NpyEncoder *encoder) { blocks_close(&encoder->blocks); }
 
-static Status encode(NpyEncoder *encoder, const Array *array, Output *output) {
-  TRY(npy_encoder_open(encoder, array));
-  for (size_t count = 1; count > 0;) {
-    const void *bytes;
-    TRY(npy_encoder_next(encoder, SIZE_MAX, &bytes, &count));
-    TRY(output_write(output, bytes, count));
-  }
-  return OK;
+typedef struct {
+  Output *output;
+  DType dtype;
+} Sink;
+
+static Status write_block(void *user, void *elements, int64_t count) {
+  const Sink *sink = user;
+  if (sink->dtype == BOOL) make_truths(elements, count);
+  return output_write(sink->output, elements, (size_t)(count * dtype_size(sink->dtype)));
+}
+
+Status npy_write_elements(const Array *array, Output *output) {
+  return blocks_read(array, 0, write_block, &(Sink){output, array->dtype});
 }
 
 Status npy_save(const char *path, const Array *array) {
   Output output;
-  NpyEncoder encoder;
+  char bytes[NPY_WRITTEN_LIMIT];
   TRY(npy_check(array));
   TRY(output_begin(&output, path));
-  Status status = encode(&encoder, array, &output);
-  npy_encoder_close(&encoder);
-  return output_finish(&output, status);
+  NpyHeader header = {.dtype = array->dtype, .shape = array->shape};
+  Status status = output_write(&output, bytes, npy_header_format(&header, bytes));
+  return output_finish(&output, status == OK ? npy_write_elements(array, &output) : status);
 }

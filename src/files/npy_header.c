@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "files/input.h"
@@ -83,7 +84,6 @@ static const char *foreign_kind(char code) {
   case 'S':
   case 'U':
   case 'a': return "a string";
-  case 'c': return "a complex";
   case 'M': return "a datetime";
   case 'm': return "a timedelta";
   default: return "an unsupported";
@@ -91,19 +91,29 @@ static const char *foreign_kind(char code) {
 }
 
 static Status parse_dtype(Cursor *cursor, NpyHeader *header) {
-  if (take(cursor, "[") || take(cursor, "("))
-    return fail("it has a record dtype; save each field as an array of its own");
-  char word[WORD_LIMIT];
+  header->foreign = take(cursor, "[") || take(cursor, "(");
+  if (header->foreign) return fail("it has a record dtype; save each field as an array of its own");
+  char word[WORD_LIMIT], *end = word;
   if (!take_string(cursor, word)) return expected("a string for the dtype");
   header->big_endian = word[0] == '>';
+  header->letters = 0;
   const char *code = word[0] && strchr("<>|=", word[0]) ? word + 1 : word;
+  int64_t size = code[0] && code[1] >= '1' && code[1] <= '9' ? strtoll(code + 1, &end, 10) : 0;
+  if (*end) size = 0;
+  if ((code[0] == 'S' || code[0] == 'U') && size > 0 && size <= INT32_MAX) {
+    header->dtype = code[0] == 'S' ? UINT8 : UINT32;
+    header->letters = size;
+    return OK;
+  }
   for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-    const char name[] = {KIND_CODES[DTYPES[dtype].kind], (char)('0' + DTYPES[dtype].size), '\0'};
-    if (dtype == BFLOAT16 || strcmp(code, name) != 0) continue;
+    if (dtype == BFLOAT16 || code[0] != KIND_CODES[DTYPES[dtype].kind] ||
+        size != DTYPES[dtype].size)
+      continue;
     header->dtype = (DType)dtype;
     return OK;
   }
-  return fail("it has %s dtype ('%s'); save it as booleans, integers or floats of up to 64 bits",
+  header->foreign = true;
+  return fail("it has %s dtype ('%s'); save it as booleans, integers, floats or complex numbers",
               foreign_kind(code[0]), word);
 }
 
@@ -170,14 +180,17 @@ Status npy_header_parse(const void *bytes, size_t count, NpyHeader *header) {
   return parse_dictionary(&(Cursor){text + dictionary_start(bytes), text + header->length}, header);
 }
 
-size_t npy_header_format(DType dtype, const Shape *shape, char bytes[NPY_WRITTEN_LIMIT]) {
+size_t npy_header_format(const NpyHeader *header, char bytes[NPY_WRITTEN_LIMIT]) {
   enum { START = 10 };
+  DType dtype = header->dtype;
+  const Shape *shape = &header->shape;
   ShapeText lengths = shape_text(shape);
-  int printed = snprintf(bytes + START, NPY_WRITTEN_LIMIT - START,
-                         "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%.*s%s), }",
-                         dtype_size(dtype) == 1 ? '|' : '<', KIND_CODES[DTYPES[dtype].kind],
-                         dtype_size(dtype), (int)strlen(lengths.text) - 2, lengths.text + 1,
-                         shape->ndim == 1 ? "," : "");
+  int printed = snprintf(
+      bytes + START, NPY_WRITTEN_LIMIT - START,
+      "{'descr': '%c%c%" PRId64 "', 'fortran_order': False, 'shape': (%.*s%s), }",
+      dtype_size(dtype) == 1 ? '|' : '<', header->letters ? 'S' : KIND_CODES[DTYPES[dtype].kind],
+      header->letters ? header->letters : dtype_size(dtype), (int)strlen(lengths.text) - 2,
+      lengths.text + 1, shape->ndim == 1 ? "," : "");
   size_t used = START + (size_t)printed, length = (used / ALIGNMENT + 1) * ALIGNMENT;
   memset(bytes + used, ' ', length - used);
   bytes[length - 1] = '\n';

@@ -19,6 +19,9 @@ typedef struct {
   DType dtype;
   Shape shape;
   bool big_endian, fortran_order;
+  // For strings, how many letters each has room for. The dtype is then a letter's: uint8 or uint32.
+  int64_t letters;
+  bool foreign;  // it was refused for a dtype that NumPy has and we lack
   size_t length; // of the whole header: the elements start here
 } NpyHeader;
 
@@ -29,4 +32,4 @@ Status npy_header_length(const void *bytes, size_t count, size_t *length);
 Status npy_header_parse(const void *bytes, size_t count, NpyHeader *header);
 
 // For little-endian elements in row-major order, of any dtype but bfloat16. Returns its length.
-size_t npy_header_format(DType dtype, const Shape *shape, char bytes[NPY_WRITTEN_LIMIT]);
+size_t npy_header_format(const NpyHeader *header, char bytes[NPY_WRITTEN_LIMIT]);

@@ -3,8 +3,7 @@
 
 #include <zip.h>
 
-#include "array/array.h"
-#include "files/input.h"
+#include "files/npy.h"
 
 // ---- Reading (npz_read.c)
 
@@ -22,20 +21,21 @@ bool npz_recognizes(const Input *input);
 // not depend on those claims. npz_close must follow, even if this fails.
 Status npz_open(Npz *npz, Input *input);
 
-// The member's name less ".npy", not terminated. NULL for a folder, which holds no array.
+// The member's name less ".npy", not terminated. NULL for a folder, and for the notes that
+// a Mac adds.
 const char *npz_name(const Npz *npz, size_t index, size_t *length);
 
-Status npz_load(const Npz *npz, size_t index, Context *context, Array *out);
+// Fails with header->foreign set for a member that is sound, but holds nothing that we can load.
+Status npz_header(const Npz *npz, size_t index, NpyHeader *header);
+
+// Fills `out`, or for strings `letters`, which has the room that `header` asks for.
+Status npz_load(const Npz *npz, size_t index, const NpyHeader *header, Context *context, Array *out,
+                void *letters);
 
 // May be repeated.
 void npz_close(Npz *npz);
 
 // ---- Writing (npz_write.c)
 
-typedef struct {
-  const char *name;
-  const Array *array;
-} NamedArray;
-
-// Sorts `arrays` by name, so that the same arrays always give the same file.
-Status npz_save(const char *path, NamedArray arrays[], size_t count);
+// Sorts `values` by name, so that the same ones always give the same file.
+Status npz_save(const char *path, NamedValue values[], size_t count);

@@ -110,14 +110,24 @@ static NpyStream member_stream(Member *member) {
   return (NpyStream){read_member, member, member->facts.size};
 }
 
+// A member such as a README is no damaged array.
+static Status read_header(Member *member, NpyHeader *header) {
+  NpyStream stream = member_stream(member);
+  const char *ending = strrchr(member->facts.name, '.');
+  *header = (NpyHeader){0};
+  Status status = npy_read_header(&stream, header);
+  if (status != OK && (!ending || strcmp(ending, ".npy") != 0)) header->foreign = true;
+  return status;
+}
+
 // `room` is what the earlier members have left of the file, so that members which share their
 // bytes cannot multiply it. Only inflating a member shows whether its stated size is true.
 static Status check_member(Member *member, uint64_t *room) {
   if (member->facts.comp_size > *room) return fail_truncated();
   *room -= member->facts.comp_size;
-  NpyStream stream = member_stream(member);
   NpyHeader header;
-  TRY(npy_read_header(&stream, &header));
+  Status status = read_header(member, &header);
+  if (status != OK) return header.foreign ? OK : status;
   return member->facts.comp_method == ZIP_CM_DEFLATE ? read_to_end(member) : OK;
 }
 
@@ -143,22 +153,38 @@ const char *npz_name(const Npz *npz, size_t index, size_t *length) {
   const char *name = zip_get_name(npz->archive, index, 0);
   *length = strlen(name);
   if (*length > 0 && name[*length - 1] == '/') return NULL;
+  if (strncmp(name, "__MACOSX/", 9) == 0 && strncmp(basename(name), "._", 2) == 0) return NULL;
   if (*length >= 4 && strcmp(name + *length - 4, ".npy") == 0) *length -= 4;
   return name;
 }
 
-static Status load_member(Member *member, Context *context, Array *out) {
+Status npz_header(const Npz *npz, size_t index, NpyHeader *header) {
+  Member member = {0};
+  header->foreign = false;
+  Status status = open_member(npz, index, &member);
+  return close_member(&member, status == OK ? read_header(&member, header) : status);
+}
+
+static Status load_member(Member *member, const NpyHeader *header, Context *context, Array *out,
+                          void *letters) {
   NpyStream stream = member_stream(member);
-  TRY(npy_read_array(&stream, context, out));
+  NpyHeader again;
+  TRY(npy_read_header(&stream, &again));
+  if (npy_data_bytes(&again) != npy_data_bytes(header))
+    return fail("the file changed while it was read; try again");
+  TRY(header->letters ? npy_read_letters(&stream, header, letters)
+                      : npy_read_elements(&stream, header, context, out));
   Status status = read_to_end(member);
-  if (status != OK) array_release(out);
+  if (status != OK && out) array_release(out);
   return status;
 }
 
-Status npz_load(const Npz *npz, size_t index, Context *context, Array *out) {
+Status npz_load(const Npz *npz, size_t index, const NpyHeader *header, Context *context, Array *out,
+                void *letters) {
   Member member = {0};
   Status status = open_member(npz, index, &member);
-  return close_member(&member, status == OK ? load_member(&member, context, out) : status);
+  return close_member(&member,
+                      status == OK ? load_member(&member, header, context, out, letters) : status);
 }
 
 void npz_close(Npz *npz) {

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
   Writer *writer;
-  const Array *array;
+  const NamedValue *value;
 } Member;
 
 static zip_int64_t answer(Writer *writer, Status status, zip_int64_t result) {
@@ -49,12 +49,12 @@ static zip_int64_t serve_member(void *user, void *data, zip_uint64_t length,
   switch (command) {
   case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
   case ZIP_SOURCE_ERROR: return serve_error(ZIP_ER_READ, data, length);
-  case ZIP_SOURCE_OPEN: return answer(writer, npy_encoder_open(&writer->encoder, member->array), 0);
+  case ZIP_SOURCE_OPEN: return answer(writer, npy_encoder_open(&writer->encoder, member->value), 0);
   case ZIP_SOURCE_READ: return serve_bytes(writer, data, length);
   case ZIP_SOURCE_CLOSE: npy_encoder_close(&writer->encoder); return 0;
   case ZIP_SOURCE_STAT:
     *(zip_stat_t *)data = (zip_stat_t){.valid = ZIP_STAT_SIZE | ZIP_STAT_MTIME,
-                                       .size = npy_size(member->array),
+                                       .size = npy_size(member->value),
                                        .mtime = writer->date};
     return sizeof(zip_stat_t);
   default: return 0;
@@ -99,12 +99,12 @@ static Status add_member(zip_t *archive, const char *file_name, Member *member) 
   return fail("an array's name is not printable UTF-8; rename it");
 }
 
-static Status add_members(zip_t *archive, Writer *writer, const NamedArray arrays[], size_t count,
+static Status add_members(zip_t *archive, Writer *writer, const NamedValue values[], size_t count,
                           Member members[]) {
   for (size_t i = 0; i < count; i++) {
-    members[i] = (Member){writer, arrays[i].array};
+    members[i] = (Member){writer, &values[i]};
     Text file_name = {0};
-    text_format(&file_name, "%s.npy", arrays[i].name);
+    text_format(&file_name, "%s.npy", values[i].name);
     Status status = text_status(&file_name);
     if (status == OK) status = add_member(archive, file_name.data, &members[i]);
     text_free(&file_name);
@@ -113,7 +113,7 @@ static Status add_members(zip_t *archive, Writer *writer, const NamedArray array
   return OK;
 }
 
-static Status write_members(Writer *writer, const NamedArray arrays[], size_t count,
+static Status write_members(Writer *writer, const NamedValue values[], size_t count,
                             Member members[]) {
   zip_source_t *source = zip_source_function_create(serve_output, writer, NULL);
   zip_t *archive = source ? zip_open_from_source(source, ZIP_CREATE | ZIP_TRUNCATE, NULL) : NULL;
@@ -121,40 +121,39 @@ static Status write_members(Writer *writer, const NamedArray arrays[], size_t co
     zip_source_free(source);
     return fail_host_memory();
   }
-  Status status = add_members(archive, writer, arrays, count, members);
+  Status status = add_members(archive, writer, values, count, members);
   if (status == OK && zip_close(archive) == 0) return writer->status;
   if (status == OK) status = writer->status != OK ? writer->status : fail_zip(archive);
   zip_discard(archive);
   return status;
 }
 
-static Status write_archive(Writer *writer, const NamedArray arrays[], size_t count) {
+static Status write_archive(Writer *writer, const NamedValue values[], size_t count) {
   // libzip does not write an archive with no members.
   static const char EMPTY_ARCHIVE[22] = "PK\5\6";
   if (count == 0) return output_write(&writer->output, EMPTY_ARCHIVE, sizeof EMPTY_ARCHIVE);
   Member *members = host_zalloc(count, sizeof *members);
-  Status status = members ? write_members(writer, arrays, count, members) : fail_host_memory();
+  Status status = members ? write_members(writer, values, count, members) : fail_host_memory();
   npy_encoder_close(&writer->encoder);
   host_free(members);
   return status;
 }
 
-static Status check_named(const NamedArray *named) {
+static Status check_named(const NamedValue *named) {
   if (strlen(named->name) > NAME_LIMIT)
     return fail("the name '%.40s...' is too long; the limit is %d bytes", named->name, NAME_LIMIT);
-  Status status = npy_check(named->array);
-  return status == OK ? OK : fail_as(status, "for '%.200s', %s", named->name, failure_message());
+  return named->array ? blame_value(npy_check(named->array), named->name) : OK;
 }
 
 static int compare_names(const void *a, const void *b) {
-  return strcmp(((const NamedArray *)a)->name, ((const NamedArray *)b)->name);
+  return strcmp(((const NamedValue *)a)->name, ((const NamedValue *)b)->name);
 }
 
-Status npz_save(const char *path, NamedArray arrays[], size_t count) {
-  qsort(arrays, count, sizeof *arrays, compare_names);
-  for (size_t i = 0; i < count; i++) TRY(check_named(&arrays[i]));
+Status npz_save(const char *path, NamedValue values[], size_t count) {
+  qsort(values, count, sizeof *values, compare_names);
+  for (size_t i = 0; i < count; i++) TRY(check_named(&values[i]));
   // ZIP's earliest date, in local time as the format has it.
   Writer writer = {.date = mktime(&(struct tm){.tm_year = 80, .tm_mday = 1, .tm_isdst = -1})};
   TRY(output_begin(&writer.output, path));
-  return output_finish(&writer.output, write_archive(&writer, arrays, count));
+  return output_finish(&writer.output, write_archive(&writer, values, count));
 }

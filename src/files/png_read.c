@@ -11,6 +11,8 @@
 
 typedef struct {
   PngSession session;
+  ImageRequest request;
+  DType dtype;
   Shape shape;
   bool interlaced;
   uint8_t *row;      // libpng writes a full row's worth, even in a narrower pass
@@ -36,9 +38,16 @@ static Status read_header(Decoder *decoder) {
   if (height > IMAGE_SIDE_LIMIT || width > IMAGE_SIDE_LIMIT)
     return fail("it is %" PRId64 " pixels high and %" PRId64 " wide; the limit for each is %d",
                 height, width, IMAGE_SIDE_LIMIT);
-  png_set_expand(png);
-  png_set_scale_16(png);
+  if (!decoder->request.indices)
+    png_set_expand(png);
+  else if (png_get_channels(png, info) != 1)
+    return fail(
+        "it has several channels and no palette, so it has no indices; leave that option out");
+  png_set_packing(png);
+  if (decoder->request.eight_bits) png_set_scale_16(png);
+  png_set_swap(png);
   png_read_update_info(png, info);
+  decoder->dtype = png_get_bit_depth(png, info) == 16 ? UINT16 : UINT8;
   decoder->shape = (Shape){3, {height, width, png_get_channels(png, info)}};
   decoder->interlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
   return OK;
@@ -48,7 +57,7 @@ static Status read_header(Decoder *decoder) {
 static Status read_rows(void *user, void *elements, int64_t count) {
   Decoder *decoder = user;
   PNG_GUARD(&decoder->session);
-  for (int64_t done = 0; done < count; done += decoder->row_bytes) {
+  for (int64_t done = 0; done < count * dtype_size(decoder->dtype); done += decoder->row_bytes) {
     png_read_row(decoder->session.png, decoder->row, NULL);
     if (elements) memcpy((char *)elements + done, decoder->row, (size_t)decoder->row_bytes);
   }
@@ -74,8 +83,9 @@ static Status read_passes(Decoder *decoder, const Array *image) {
   for (int pass = 0; pass < (decoder->interlaced ? PNG_INTERLACE_ADAM7_PASSES : 1); pass++) {
     Array view = *image;
     if (decoder->interlaced) narrow_to_pass(&view, pass);
-    decoder->row_bytes = view.shape.lengths[1] * view.shape.lengths[2];
-    TRY(view.buffer ? blocks_write(&view, decoder->row_bytes, read_rows, decoder)
+    int64_t row = view.shape.lengths[1] * view.shape.lengths[2];
+    decoder->row_bytes = row * dtype_size(decoder->dtype);
+    TRY(view.buffer ? blocks_write(&view, row, read_rows, decoder)
                     : read_rows(decoder, NULL, array_size(&view)));
   }
   return read_end(&decoder->session);
@@ -84,15 +94,17 @@ static Status read_passes(Decoder *decoder, const Array *image) {
 static Status read_image(Decoder *decoder, Array *image) {
   TRY(png_session_open(&decoder->session));
   TRY(read_header(decoder));
-  if (image->buffer && !shape_equal(&image->shape, &decoder->shape))
+  if (image->buffer &&
+      (image->dtype != decoder->dtype || !shape_equal(&image->shape, &decoder->shape)))
     return fail("the file changed while it was read; try again");
+  image->dtype = decoder->dtype;
   image->shape = decoder->shape;
   decoder->row = host_alloc(png_get_rowbytes(decoder->session.png, decoder->session.info));
   return decoder->row ? read_passes(decoder, image) : fail_host_memory();
 }
 
-static Status decode(Input *input, Array *image) {
-  Decoder decoder = {.session.input = input};
+static Status decode(Input *input, ImageRequest request, Array *image) {
+  Decoder decoder = {.session.input = input, .request = request};
   input->position = 0;
   Status status = read_image(&decoder, image);
   host_free(decoder.row);
@@ -102,19 +114,12 @@ static Status decode(Input *input, Array *image) {
 
 bool image_recognizes(const Input *input) { return input_starts_with(input, "\x89PNG", 4); }
 
-Status image_check(Input *input, Shape *shape) {
-  if (!image_recognizes(input)) return fail("it is not a PNG; convert it to one");
-  Array outline = {.dtype = UINT8};
-  TRY(decode(input, &outline));
-  *shape = outline.shape;
-  return OK;
-}
-
-Status image_load(Input *input, Context *context, Array *out) {
-  Shape shape;
-  TRY(image_check(input, &shape));
-  TRY(array_create(context, UINT8, &shape, out));
-  Status status = decode(input, out);
+Status image_load(Input *input, ImageRequest request, Context *context, Array *out) {
+  if (!image_recognizes(input)) return fail("it is not a PNG or a JPEG; convert it to one");
+  Array outline = {0};
+  TRY(decode(input, request, &outline));
+  TRY(array_create(context, outline.dtype, &outline.shape, out));
+  Status status = decode(input, request, out);
   if (status != OK) array_release(out);
   return status;
 }

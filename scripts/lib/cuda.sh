@@ -14,15 +14,17 @@ has_toolkit() {
 
 missing_for_wheels() { has_venv || echo python3 python3-venv; }
 
-# Takes the major and minor version that the wheels may not pass.
+# Takes the major and minor version of CUDA that the machine can run.
 fetch_cuda() {
   # Under CUDA 12, nvcc's wheel has headers that the others include. Under 13 it builds CUB's sort.
   local parts=nvrtc,cudart,cccl,nvcc,cublas,cufft,cusolver,cusparse,nvjitlink,curand
   (($1 < 13)) || parts+=,crt,nvvm
+  # The wheels of CUDA 12.0 to 12.2 lack a header. Any driver for CUDA 12 runs what 12.4 compiles.
+  local minor=$(($1 == 12 && $2 < 4 ? 4 : $2))
   say "found no CUDA toolkit, so downloading NVIDIA's wheels for CUDA $1 (NVRTC, cuBLAS and others;" \
-    "about 1.5 GB, under NVIDIA's licence); GPULUA_DEVICE=cpu skips this"
+    "about 2 GB, under NVIDIA's licence); GPULUA_DEVICE=cpu skips this"
   install_missing missing_for_wheels
-  pip_install cuda "cuda-toolkit[$parts]>=$1,<$1.$(($2 + 1))" || return
+  pip_install cuda "cuda-toolkit[$parts]>=$1,<$1.$((minor + 1))" || return
   touch "$root/.cache/cuda/complete"
   touch -c "${build:?}/CMakeCache.txt" # a build without CUDA must look again
 }

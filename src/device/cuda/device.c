@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "device/cuda/compile.h"
 #include "device/cuda/gpu.h"
+#include "device/cuda/toolkit.h"
 
 enum { SLAB_BYTES = 2 << 20, PARAMETER_BYTES = 4096 };
 
@@ -196,5 +197,6 @@ void cuda_describe_libraries(Text *lines) {
   describe(lines, "driver", driver_version);
   describe(lines, "NVRTC", nvrtc_version);
   describe(lines, "cuBLAS", blas_version);
+  if (!driver.forked) toolkit_describe(lines);
   describe(lines, "CUB", cub_version);
 }

@@ -91,8 +91,8 @@ static int note_loaded(struct dl_phdr_info *object, size_t size, void *folders) 
   return 0;
 }
 
-// The libraries call each other, so the rest should come from where the loaded ones did.
-static bool beside_loaded(const Walk *walk) {
+bool places_visit_loaded(const char *wheel, PlaceVisitor *visit, void *context) {
+  const Walk *walk = &(Walk){wheel, visit, context};
   Text folders = {0};
   dl_iterate_phdr(note_loaded, &folders);
   bool done = false;
@@ -110,7 +110,7 @@ bool places_visit(const char *wheel, PlaceVisitor *visit, void *context) {
       TOOLKIT_ROOT, "/usr/local/cuda", "/usr/local/cuda-13", "/usr/local/cuda-12", "/opt/cuda",
   };
   const Walk *walk = &(Walk){wheel, visit, context};
-  if (step_through(walk, in_folder, "LD_LIBRARY_PATH") || beside_loaded(walk) ||
+  if (step_through(walk, in_folder, "LD_LIBRARY_PATH") ||
       step_through(walk, in_toolkit, "CUDA_HOME") || step_through(walk, in_toolkit, "CUDA_PATH"))
     return true;
   for (size_t i = 0; i < COUNT(TOOLKITS); i++)

@@ -12,5 +12,8 @@ typedef bool PlaceVisitor(const char *folder, void *context);
 // that a library has to itself among CUDA 12's wheels, such as "cublas".
 bool places_visit(const char *wheel, PlaceVisitor *visit, void *context);
 
+// The same for the folders around those of NVIDIA's libraries that the process has loaded.
+bool places_visit_loaded(const char *wheel, PlaceVisitor *visit, void *context);
+
 // Adds the header folders that belong with the library at `path`, each ended by a zero byte.
 void places_add_headers(const char *path, Text *folders);

@@ -90,11 +90,19 @@ static bool ask_loader(const Search *search, int flags) {
   return false;
 }
 
+// The libraries call each other, so the rest should come from where the loaded ones did.
+static bool search_process(Search *search) {
+  return ask_loader(search, RTLD_NOLOAD) ||
+         places_visit_loaded(KNOWN[search->library].wheel, search_folder, search);
+}
+
+// Two copies of NVRTC share nothing, and a host's, such as PyTorch's, may have few headers.
 // The loader's own folders come last, because it can only answer by loading.
 static bool search_everywhere(Search search) {
-  return ask_loader(&search, RTLD_NOLOAD) ||
+  bool stands_alone = search.library == LIBRARY_NVRTC;
+  return (!stands_alone && search_process(&search)) ||
          places_visit(KNOWN[search.library].wheel, search_folder, &search) ||
-         ask_loader(&search, 0);
+         (stands_alone && search_process(&search)) || ask_loader(&search, 0);
 }
 
 static bool has_old_gpu(void) {
@@ -194,8 +202,9 @@ Status toolkit_find(ToolkitLibrary library) {
 const char *toolkit_path(ToolkitLibrary library) { return chosen[library].path; }
 
 static void describe_headers(Text *lines) {
-  if (toolkit_find(LIBRARY_NVRTC) != OK) return;
+  (void)toolkit_find(LIBRARY_NVRTC); // its own line gives any failure
   const char *nvrtc = toolkit_path(LIBRARY_NVRTC);
+  if (!*nvrtc) return;
   Text folders = {0};
   places_add_headers(nvrtc, &folders);
   const char *suffix = strstr(nvrtc, "/libnvrtc.so.12") ? "-cu12" : "";

@@ -4,6 +4,7 @@
 
 #include "element.cuh"
 #include "histogram_parameters.h"
+#include "select/scatter_add.cuh"
 
 namespace gpulua {
 
@@ -39,21 +40,40 @@ template <class T> struct Bins {
   }
 };
 
+// What an element adds to its bin, and the types of a block's totals and of the result's.
+template <class Weight> struct Weighing {
+  typedef double Partial, Total;
+  static double of(const HistogramParameters &p, int64 element) {
+    return static_cast<const Weight *>(p.weights)[element];
+  }
+};
+template <> struct Weighing<void> {
+  typedef unsigned Partial;
+  typedef uint64 Total;
+  static unsigned of(const HistogramParameters &, int64) { return 1; }
+};
+
+template <class Weight>
 __global__ void __launch_bounds__(HISTOGRAM_THREADS)
     histogram(Source source, HistogramParameters p) {
-  __shared__ unsigned block_counts[HISTOGRAM_SHARED_BINS];
-  int shared_bins = p.bins <= HISTOGRAM_SHARED_BINS ? p.bins : 0;
+  typedef typename Weighing<Weight>::Partial Partial;
+  typedef typename Weighing<Weight>::Total Total;
+  constexpr int ROOM = HISTOGRAM_SHARED_BYTES / sizeof(Partial);
+  __shared__ Partial block_counts[ROOM];
+  Total *counts = static_cast<Total *>(p.counts);
+  int shared_bins = p.bins <= ROOM ? p.bins : 0;
   for (int bin = threadIdx.x; bin < shared_bins; bin += blockDim.x) block_counts[bin] = 0;
   __syncthreads();
 
   Bins<Source::Value> bins(p);
-  auto tally = [&](Source::Value value) {
+  auto tally = [&](Source::Value value, int64 element) {
+    Partial weight = Weighing<Weight>::of(p, element);
     int bin = bins.find(value);
     if (bin < 0) return;
     if (shared_bins)
-      atomicAdd(&block_counts[bin], 1u);
+      Accumulate::write(&block_counts[bin], weight);
     else
-      atomicAdd(&p.counts[bin], 1ull);
+      Accumulate::write(&counts[bin], Total(weight));
   };
 
   int64 begin = blockIdx.x * p.share, end = p.size - begin < p.share ? p.size : begin + p.share;
@@ -64,18 +84,18 @@ __global__ void __launch_bounds__(HISTOGRAM_THREADS)
     source.load<HISTOGRAM_RUN>(Source::Index(next + stride), second);
 #pragma unroll
     for (int i = 0; i < HISTOGRAM_RUN; i++) {
-      tally(first[i]);
-      tally(second[i]);
+      tally(first[i], next + i);
+      tally(second[i], next + stride + i);
     }
   }
   for (; next < end; next += stride)
 #pragma unroll 1
     for (int64 i = next; i < next + HISTOGRAM_RUN && i < end; i++)
-      tally(source.at(Source::Index(i)));
+      tally(source.at(Source::Index(i)), i);
 
   __syncthreads();
   for (int bin = threadIdx.x; bin < shared_bins; bin += blockDim.x)
-    if (block_counts[bin]) atomicAdd(&p.counts[bin], uint64(block_counts[bin]));
+    if (block_counts[bin]) Accumulate::write(&counts[bin], Total(block_counts[bin]));
 }
 
 } // namespace gpulua

@@ -1,10 +1,12 @@
 // The parameters of the histogram kernel. Shared by C and kernels.
 #pragma once
 
-enum { HISTOGRAM_THREADS = 256, HISTOGRAM_SHARED_BINS = 8192, HISTOGRAM_RUN = 4 };
+enum { HISTOGRAM_THREADS = 256, HISTOGRAM_SHARED_BYTES = 32768, HISTOGRAM_RUN = 4 };
 
 typedef struct {
-  unsigned long long *counts; // zeroed
+  void *counts;        // zeroed: 64-bit integers, or with weights doubles
+  const void *weights; // NULL, or contiguous
+  int wide_weights;    // they are doubles, not floats
   long long size;
   long long share; // elements for each block: whole runs, and fewer than 2^32
   int bins;

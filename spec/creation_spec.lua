@@ -172,7 +172,7 @@ describe("gpu.range", function()
   end)
 
   it("gives first + k*step in floats, never passing last", function()
-    for _, ends in ipairs { { 0, 1, 0.1 }, { 0, 0.3, 0.1 }, { 1, 0, -0.25 }, { 0.1, 4.4, 0.1 } } do
+    for _, ends in ipairs { { 0, 1, 0.1 }, { 0, 0.35, 0.1 }, { 1, 0, -0.25 }, { 0.1, 4.4, 0.1 } } do
       local first, last, step = table.unpack(ends)
       local expected = {}
       while (first + #expected * step - last) * step <= 0 do

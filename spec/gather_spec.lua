@@ -214,7 +214,7 @@ describe("scatter", function()
       broadcast = { a, { 1, 2 }, { 1, 2, 3 } },
       astype = { a, { 1 }, gpu.ones(1) },
       ["0.5"] = { a, { 1 }, 0.5 },
-      ["unknown mode 'max'"] = { a, { 1 }, 0, "max" },
+      ["unknown mode 'mean'"] = { a, { 1 }, 0, "mean" },
       ["#3"] = { a, { 1 } },
       ["read-only"] = { a:broadcast { 2, 3 }, { 1 }, 0 },
     } do

@@ -15,7 +15,7 @@ describe("a call written as for another library is refused, with a remedy:", fun
     { "gpu.findall(m, 1)", "#2 to 'findall'", "only the mask" },
     { "m:sum{1, 2}", "#1 to 'sum'", "{axis = {1, 2}}" },
     { "m:sum(1, true)", "#2 to 'sum'", "keepdims = true" },
-    { "m:cumsum{axis = 1}", "#1 to 'cumsum'", "the axis alone" },
+    { "m:cumsum{dim = 1}", "#1 to 'cumsum'", "axis" },
     { "gpu.zeros{2, 2, dtype = 'int8'}", "#1 to 'zeros'", "only lengths" },
     { "gpu.array({1}, 'int8', 'cpu')", "#3 to 'array'", "gpu.use" },
     { "gpu.zeros(2, 'int8', 'cpu')", "#3 to 'zeros'", "gpu.use" },

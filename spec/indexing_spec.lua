@@ -180,13 +180,6 @@ describe("an array in an index table", function()
     cube[{ 1, {}, picks }] = { { -1, -2, -3 }, { -4, -5, -6 } }
     assert.same({ -5, 6, 7, -2 }, cube[{ 1, 2 }]:totable())
   end)
-
-  it("must be the only one", function()
-    local picks = gpu.array { 1 }
-    refuses(function()
-      return grid(2, 2)[{ picks, picks }]
-    end, "only one array")
-  end)
 end)
 
 describe("element access", function()

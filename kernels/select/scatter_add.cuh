@@ -7,27 +7,30 @@
 
 namespace gpulua {
 
-// For a type that has no atomic addition of its own: swaps the aligned word that holds the element.
-template <typename T> __device__ void add_within_word(T *target, T value) {
-  unsigned long long address = (unsigned long long)target;
-  unsigned *word = (unsigned *)(address & ~3ull);
-  unsigned shift = 8 * unsigned(address & 3), field = ((1u << 8 * sizeof(T)) - 1) << shift;
-  unsigned expected, seen = *(volatile unsigned *)word;
-  do {
+template <int BYTES> struct AtomicWord { typedef unsigned Type; };
+template <> struct AtomicWord<8> { typedef uint64 Type; };
+
+// For what has no atomic instruction of its own: swaps the aligned word that holds the element.
+template <typename T, typename Update> __device__ void update_atomically(T *target, Update update) {
+  typedef typename AtomicWord<sizeof(T)>::Type Word;
+  uint64 address = (uint64)target, within = address % sizeof(Word);
+  Word *word = (Word *)(address - within), field = ~Word(0) >> 8 * (sizeof(Word) - sizeof(T));
+  for (Word seen = *(volatile Word *)word, expected = ~seen; seen != expected;) {
     expected = seen;
-    unsigned bits = expected >> shift;
+    Word bits = expected >> 8 * within;
     T element;
     memcpy(&element, &bits, sizeof(T));
-    element = cast<T>(widen(element) + widen(value));
+    element = update(element);
     memcpy(&bits, &element, sizeof(T));
-    seen = atomicCAS(word, expected, (expected & ~field) | (bits << shift & field));
-  } while (seen != expected);
+    Word wanted = (expected & ~(field << 8 * within)) | (bits & field) << 8 * within;
+    if (wanted != expected) seen = atomicCAS(word, expected, wanted);
+  }
 }
 
 struct Accumulate {
   template <typename T> __device__ static void write(T *target, T value) {
     if constexpr (sizeof(T) < 4)
-      add_within_word(target, value);
+      update_atomically(target, [&](T held) { return cast<T>(widen(held) + widen(value)); });
     else
       atomicAdd(target, value);
   }
@@ -43,11 +46,7 @@ struct Accumulate {
 
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ < 600
   __device__ static void write(double *target, double value) {
-    uint64 *word = (uint64 *)target, expected, seen = *(volatile uint64 *)word;
-    do {
-      expected = seen;
-      seen = atomicCAS(word, expected, bit_cast<uint64>(bit_cast<double>(expected) + value));
-    } while (seen != expected);
+    update_atomically(target, [&](double held) { return held + value; });
   }
 #endif
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 700

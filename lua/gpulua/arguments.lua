@@ -55,12 +55,15 @@ function Checks:length(position, values)
   return length
 end
 
----One of `ndim` axes, counted from 1; the first when `value` is nil.
+---One of `ndim` axes, counted from 1, as `n` or `{axis = n}`; the first when `value` is nil.
 ---@param position integer
 ---@param value any
 ---@param ndim integer
 ---@return integer
 function Checks:axis(position, value, ndim)
+  if type(value) == "table" and next(value) == "axis" and next(value, "axis") == nil then
+    value = value.axis
+  end
   local given = value == nil and 1 or self:integer(position, value)
   local axis = given < 0 and given + ndim + 1 or given
   if axis < 1 or axis > ndim then

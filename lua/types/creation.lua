@@ -36,8 +36,9 @@ local gpu = {}
 ---@return gpulua.Array
 function gpu.array(nested, dtype) end
 
----The vector `first + k*step`, as far as `last` and including it; `step` is 1 unless told. It is
----`int64` when `first` and `step` are integers, else `float64`.
+---The vector `first + k*step`, as far as `last`, which is included if whole steps reach it up to
+---rounding. `step` is 1 by default. It is `int64` when `first` and
+---`step` are integers, else `float64`.
 ---@param first number
 ---@param last number
 ---@param step? number
@@ -71,17 +72,18 @@ function gpu.empty(shape, dtype) end
 ---@return gpulua.Array
 function gpu.full(shape, value, dtype) end
 
----The n × n identity matrix.
----@param n integer
----@param dtype? gpulua.Dtype
+---The n × n identity matrix, or for `{rows, columns}` ones on the diagonal. The option `k` moves
+---them that many places up.
+---@param n gpulua.Shape
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype?, k: integer?}
 ---@return gpulua.Array
 function gpu.eye(n, dtype) end
 
----`n` evenly spaced values from `first` to `last`, both included.
+---`n` evenly spaced values from `first` to `last`, both included unless `endpoint` is `false`.
 ---@param first number
 ---@param last number
 ---@param n integer
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype?, endpoint: boolean?}
 ---@return gpulua.Array
 function gpu.linspace(first, last, n, dtype) end
 

@@ -9,6 +9,7 @@
 -- | `a[#a + 1]` | `nil`; any other index out of range is an error. |
 -- | `a[{ {from, to, step}, {} }]` | A view of ranges, as `slice` takes them; `{}` is an axis. |
 -- | `a[mask]`, `a[indices]` | A read-only copy, chosen by a bool or integer array. |
+-- | `a[{rows, columns}]` | Several arrays broadcast together, to give coordinates. |
 -- | `a[...] = value` | Writes as `assign` does, through any of these forms. |
 
 ---@class gpulua
@@ -18,8 +19,9 @@ local gpu = {}
 local Array = {}
 
 ---A view of a range of the first axis; `to` is -1 and `step` is 1 unless told. Once negative ends
----are resolved it runs as a numeric `for` does, so it may run backwards or be empty.
----@param from integer
+---are resolved it runs as a numeric `for` does, so it may run backwards or be empty. With neither
+---end, a negative step reverses the axis.
+---@param from? integer
 ---@param to? integer
 ---@param step? integer
 ---@return gpulua.Array
@@ -76,6 +78,7 @@ function Array:broadcast(shape) end
 ---@param mask gpulua.Array
 ---@return gpulua.Array
 function gpu.findall(mask) end
+Array.findall = gpu.findall
 
 ---The elements at a vector of positions, or at n × k positions on the first k axes; other axes are
 ---taken whole. A position out of range is an error by the next wait.
@@ -83,11 +86,12 @@ function gpu.findall(mask) end
 ---@return gpulua.Array
 function Array:gather(positions) end
 
----Writes `value` at positions given as for `gather`. Of repeated positions one write wins, or with
----`"add"` all are added.
+---Writes `value` at positions given as for `gather`. Of repeated positions one write wins, unless a
+---`mode` combines them all with the element. A position out of range is an error by the next wait,
+---and the others are still written.
 ---@param positions gpulua.Array|table
 ---@param value gpulua.Operand|table
----@param mode? "add"
+---@param mode? "add"|"max"|"min"
 ---@return gpulua.Array
 function Array:scatter(positions, value, mode) end
 

@@ -10,17 +10,21 @@ local Array = {}
 ---@field axis? integer|integer[] The axes to reduce; all of them unless told.
 ---@field keepdims? boolean Whether reduced axes stay, with length 1.
 
+---The options of `sum`, `prod` and `mean`.
+---@class gpulua.TotalOptions: gpulua.ReduceOptions
+---@field dtype? gpulua.Dtype What the elements are converted to first, and the result's dtype.
+
 ---The options of `var` and `std`.
 ---@class gpulua.VarianceOptions: gpulua.ReduceOptions
 ---@field ddof? number The divisor is the count less `ddof`, which is 0 unless told.
 
 ---The sum, the same from run to run.
----@param options? integer|gpulua.ReduceOptions
+---@param options? integer|gpulua.TotalOptions
 ---@return any
 function Array:sum(options) end
 
 ---The product.
----@param options? integer|gpulua.ReduceOptions
+---@param options? integer|gpulua.TotalOptions
 ---@return any
 function Array:prod(options) end
 
@@ -35,7 +39,7 @@ function Array:min(options) end
 function Array:max(options) end
 
 ---The arithmetic mean.
----@param options? integer|gpulua.ReduceOptions
+---@param options? integer|gpulua.TotalOptions
 ---@return any
 function Array:mean(options) end
 
@@ -69,34 +73,47 @@ function Array:argmin(options) end
 ---@return any
 function Array:argmax(options) end
 
----Running sums along `axis`, the last unless told.
----@param axis? integer
----@return gpulua.Array
-function Array:cumsum(axis) end
+---The options of `cumsum` and `cumprod`.
+---@class gpulua.RunningOptions
+---@field axis? integer The last by default.
+---@field dtype? gpulua.Dtype What the elements are converted to first, and the result's dtype.
+---@field includeinitial? boolean Whether the result begins with the total of no elements.
 
----Running products along `axis`, the last unless told.
----@param axis? integer
+---Running sums along an axis.
+---@param options? integer|gpulua.RunningOptions
 ---@return gpulua.Array
-function Array:cumprod(axis) end
+function Array:cumsum(options) end
 
----A copy in ascending order along `axis`, the last unless told. NaN sorts last.
----@param axis? integer
+---Running products along an axis.
+---@param options? integer|gpulua.RunningOptions
 ---@return gpulua.Array
-function Array:sort(axis) end
+function Array:cumprod(options) end
 
----The `int64` positions, from 1, that sort the array along `axis`, the last unless told. It is
----stable.
----@param axis? integer
+---The options of `sort` and `argsort`.
+---@class gpulua.SortOptions
+---@field axis? integer The last by default.
+---@field descending? boolean Whether the largest comes first.
+---@field stable? boolean Changes nothing: equal elements always keep their order.
+
+---A copy in ascending order along an axis. NaN is larger than any number.
+---@param options? integer|gpulua.SortOptions
 ---@return gpulua.Array
-function Array:argsort(axis) end
+function Array:sort(options) end
+
+---The `int64` positions, from 1, that sort the array along an axis.
+---@param options? integer|gpulua.SortOptions
+---@return gpulua.Array
+function Array:argsort(options) end
 
 ---The `int64` counts of the elements in `bins` equal bins from `low` to `high`. The last bin
 ---includes `high`; values outside are not counted. With neither end given, they span the data.
+---With `weights` of the array's shape, each bin holds their sum.
 ---@param bins integer
 ---@param low? number
 ---@param high? number
+---@param options? {weights: gpulua.Array}
 ---@return gpulua.Array
-function Array:histogram(bins, low, high) end
+function Array:histogram(bins, low, high, options) end
 
 ---The matrix product of vectors, matrices or batches of matrices, whose batch axes broadcast.
 ---@param other gpulua.Array

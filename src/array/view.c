@@ -39,11 +39,34 @@ void view_reverse_axes(Array *view) {
   view_permute(view, order);
 }
 
-void view_bring_forward(Array *view, int axis, int count) {
-  int order[MAX_AXES];
-  for (int to = 0; to < MAX_AXES; to++)
-    order[to] = to < count ? axis + to : to < axis + count ? to - count : to;
-  view_permute(view, order);
+void view_diagonal(Array *view, int first, int second, int64_t offset) {
+  int64_t rows = view->shape.lengths[first], columns = view->shape.lengths[second], length = 0;
+  if (offset > -rows && offset < columns) {
+    int64_t top = offset < 0 ? -offset : 0, left = offset > 0 ? offset : 0;
+    length = rows - top < columns - left ? rows - top : columns - left;
+    view_range(view, first, top, length, 1);
+    view_range(view, second, left, length, 1);
+  }
+  int64_t stride = view->strides[first] + view->strides[second];
+  view_fix(view, first > second ? first : second, 0);
+  view_fix(view, first > second ? second : first, 0);
+  view->strides[view->shape.ndim] = stride;
+  view->shape.lengths[view->shape.ndim++] = length;
+}
+
+Status view_windows(Array *view, int axis, int64_t length) {
+  if (length < 0 || length > view->shape.lengths[axis])
+    return fail("a window cannot be longer than its axis");
+  Array windows = *view;
+  int last = windows.shape.ndim;
+  TRY(view_insert_axis(&windows, last));
+  windows.shape.lengths[axis] -= length - 1;
+  windows.shape.lengths[last] = length;
+  windows.strides[last] = windows.strides[axis];
+  windows.readonly = "a view of sliding windows";
+  TRY(shape_check(&windows.shape));
+  *view = windows;
+  return OK;
 }
 
 // Working from the last axis, each new axis must fit within a run of old axes that steps evenly

@@ -14,8 +14,8 @@ void view_flip(Array *view, int axis);
 // The new axis i is the old axis order[i].
 void view_permute(Array *view, const int order[]);
 void view_reverse_axes(Array *view);
-// Moves `count` axes, from `axis` on, to the front.
-void view_bring_forward(Array *view, int axis, int count);
+// Two axes give way to a last one, on which the second's position is `offset` past the first's.
+void view_diagonal(Array *view, int first, int second, int64_t offset);
 // To a shape of the same size. False if no strides can do it, so that the elements must be copied.
 bool view_reshape(Array *view, const Shape *shape);
 
@@ -23,6 +23,8 @@ bool view_reshape(Array *view, const Shape *shape);
 
 // Adds an axis of length 1, which becomes `axis`: at most the present count of axes.
 Status view_insert_axis(Array *view, int axis);
+// Adds a last axis that runs through `length` positions from each one on `axis`. Read-only.
+Status view_windows(Array *view, int axis, int64_t length);
 // The result is read-only.
 Status view_broadcast(Array *view, const Shape *shape);
 // The same bytes as another dtype. A change of element size scales the last axis.

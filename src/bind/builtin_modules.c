@@ -118,17 +118,17 @@ static int defer(lua_State *L) {
   return 1;
 }
 
-// core.called_as_method(): whether the script's call in progress was written with a colon.
+// core.called_as_method(): whether the built-in Lua function in progress was called with a colon.
+// That shows in the frame of the C function that fronts it.
 static int called_as_method(lua_State *L) {
   lua_Debug frame;
-  bool is_method = false;
-  for (int level = 0; lua_getstack(L, level, &frame); level++) {
-    lua_getinfo(L, "Sln", &frame);
-    if (bind_is_script(&frame)) break;
-    is_method = strcmp(frame.namewhat, "method") == 0;
+  for (int level = 1; lua_getstack(L, level, &frame); level++) {
+    lua_getinfo(L, "Sn", &frame);
+    if (strcmp(frame.what, "C") != 0) continue;
+    lua_pushboolean(L, strcmp(frame.namewhat, "method") == 0);
+    return 1;
   }
-  lua_pushboolean(L, is_method);
-  return 1;
+  return 0;
 }
 
 // Gives the module each array method that it lacks. They are copies, so that an error can tell

@@ -6,7 +6,7 @@
 #include "bind/bind.h"
 #include "bind/internal.h"
 
-bool bind_is_script(const lua_Debug *frame) {
+static bool is_script(const lua_Debug *frame) {
   return frame->currentline > 0 &&
          strncmp(frame->source, BUILTIN_CHUNK_PREFIX, sizeof BUILTIN_CHUNK_PREFIX - 1) != 0;
 }
@@ -14,7 +14,7 @@ bool bind_is_script(const lua_Debug *frame) {
 bool bind_script_frame(lua_State *L, lua_Debug *frame) {
   for (int level = 0; lua_getstack(L, level, frame); level++) {
     lua_getinfo(L, "Sl", frame);
-    if (bind_is_script(frame)) return true;
+    if (is_script(frame)) return true;
   }
   return false;
 }

@@ -20,6 +20,3 @@ void collector_open(lua_State *L, State *state);
 void collector_charge(lua_State *L, State *state, size_t bytes);
 void objects_open(lua_State *L, State *state);
 void objects_close(State *state);
-
-// Whether the frame ("Sl") runs Lua code that is not gpulua's own.
-bool bind_is_script(const lua_Debug *frame);

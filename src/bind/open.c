@@ -16,6 +16,7 @@
   X(open_events) \
   X(open_exchange) \
   X(open_files) \
+  X(open_functions) \
   X(open_indexing) \
   X(open_kernels) \
   X(open_matmul) \

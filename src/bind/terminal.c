@@ -1,5 +1,6 @@
 // gpu.plot and gpu.progress are written in Lua, and loaded when first called. This is what they
 // need from C.
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -36,6 +37,12 @@ static int terminal(lua_State *L) {
   set_number(L, "columns", scalar_integer(size.ws_col ? size.ws_col : USUAL_COLUMNS));
   set_number(L, "rows", scalar_integer(size.ws_row ? size.ws_row : USUAL_ROWS));
   set_number(L, "color_bits", scalar_integer(color_bits()));
+  return 1;
+}
+
+// core.unflushed(): how many bytes wait in standard output's buffer.
+static int unflushed(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)__fpending(stdout));
   return 1;
 }
 
@@ -90,6 +97,7 @@ static int progress(lua_State *L) { return call_module(L, "gpulua.text.progress"
 void open_terminal(lua_State *L, State *state) {
   static const luaL_Reg functions[] = {{"plot", plot}, {"progress", progress}, {NULL, NULL}};
   static const luaL_Reg core[] = {{"terminal", terminal},
+                                  {"unflushed", unflushed},
                                   {"colormap", colormap_bytes},
                                   {"summarize", summarize_array},
                                   {NULL, NULL}};

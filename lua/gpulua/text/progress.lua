@@ -4,7 +4,8 @@ local check = require "gpulua.arguments" "progress"
 
 local clock = core.clock
 
-local STDERR, REDRAW_SECONDS, MIN_BAR, MAX_BAR = 2, 0.1, 5, 40
+local STDOUT, STDERR, REDRAW_SECONDS, MIN_BAR, MAX_BAR = 1, 2, 0.1, 5, 40
+local ERASE = "\r\27[K"
 local EIGHTHS = { [0] = "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
 
 -- Only the outermost of nested loops is shown. Weak, so that an abandoned one does not stay here.
@@ -40,6 +41,7 @@ end
 ---@field done integer
 ---@field start number
 ---@field due number When to draw it next.
+---@field is_guarded? boolean Whether the next output will erase it first.
 local Bar = {}
 Bar.__index = Bar
 
@@ -62,11 +64,25 @@ function Bar:text(columns, final)
   return ("%s│%s│ %s"):format(percent, gauge(done / total, width), figures)
 end
 
+---Leaves the code that erases the bar waiting in standard output's buffer. Whatever is printed
+---next, by any means, sends it first, and so gets a line of its own.
+---@param final boolean
+function Bar:guard(final)
+  if not core.terminal(STDOUT) then return end
+  if final then
+    if self.is_guarded and core.unflushed() == #ERASE then io.stdout:flush() end
+  elseif core.unflushed() == 0 then
+    io.stdout:write(ERASE)
+  end
+  self.is_guarded = core.unflushed() > 0
+end
+
 ---@param final boolean
 function Bar:draw(final)
   local terminal = core.terminal(STDERR)
   self.due = clock() + REDRAW_SECONDS
   if not terminal then return end
+  self:guard(final)
   io.stderr:write("\r" .. self:text(terminal.columns, final) .. (final and "\27[K\n" or "\27[K"))
 end
 
@@ -75,7 +91,7 @@ function Bar:advance(done)
   self.done = done
   if done == self.total then
     self:__close()
-  elseif shown[self] and clock() >= self.due then
+  elseif shown[self] and (clock() >= self.due or self.is_guarded and core.unflushed() == 0) then
     self:draw(false)
   end
 end

@@ -1,6 +1,8 @@
 // The functions that make arrays from Lua values.
 #include <inttypes.h>
 
+#include "array/view.h"
+#include "bind/arrays/axes.h"
 #include "bind/arrays/nested.h"
 #include "fuse/assign.h"
 #include "fuse/expression.h"
@@ -81,16 +83,32 @@ static int full(lua_State *L) {
   return 1;
 }
 
+static DType check_dtype_or_options(lua_State *L, int index, const char *const keys[]) {
+  if (!lua_istable(L, index)) return opt_dtype(L, index, FLOAT32);
+  DType dtype = FLOAT32;
+  check_options(L, index, keys);
+  read_dtype_option(L, index, &dtype);
+  return dtype;
+}
+
 static int eye(lua_State *L) {
+  static const char *const KEYS[] = {"dtype", "k", NULL};
   State *state = bind_enter(L);
-  int64_t length = check_integer(L, 1);
-  DType dtype = opt_dtype(L, 2, FLOAT32);
   refuse_device(L, 2);
-  Shape shape = {2, {length, length}};
+  lua_settop(L, 2);
+  Shape shape = check_lengths(L, 1);
+  if (shape.ndim == 1 && !lua_istable(L, 1)) shape.lengths[shape.ndim++] = shape.lengths[0];
+  if (shape.ndim != 2) bind_argument_error(L, 1, "a side or {rows, columns} expected");
+  if (lua_type(L, 2) == LUA_TNUMBER)
+    bind_argument_error(L, 2, "dtype expected, got number; give a shape as {rows, columns}");
+  DType dtype = check_dtype_or_options(L, 2, KEYS);
+  int64_t offset = 0;
+  if (lua_istable(L, 2) && push_typed_option(L, 2, "k", LUA_TNUMBER) &&
+      !test_integer(L, -1, &offset))
+    bind_argument_error(L, 2, "option 'k': integer expected, got %.14g", lua_tonumber(L, -1));
   BIND_TRY(L, state, shape_check(&shape));
   Array diagonal = *push_full(L, state, dtype, &shape, unit(dtype, false));
-  diagonal.shape.ndim = 1;
-  diagonal.strides[0] = length + 1;
+  view_diagonal(&diagonal, 0, 1, offset);
   BIND_TRY(L, state, assign(&diagonal, (Operand){.scalar = unit(dtype, true)}));
   return 1;
 }
@@ -118,11 +136,15 @@ static int linspace(lua_State *L) {
   State *state = bind_enter(L);
   double first = check_number(L, 1), last = check_number(L, 2);
   int64_t count = check_integer(L, 3);
-  DType dtype = opt_dtype(L, 4, FLOAT32);
+  static const char *const KEYS[] = {"dtype", "endpoint", NULL};
   refuse_device(L, 4);
+  lua_settop(L, 4);
+  DType dtype = check_dtype_or_options(L, 4, KEYS);
+  bool has_last = !lua_istable(L, 4) || !push_typed_option(L, 4, "endpoint", LUA_TBOOLEAN) ||
+                  lua_toboolean(L, -1);
   Context *context = bind_context(L, state);
   Array *out = push_array(L, state);
-  BIND_TRY(L, state, ramp_linspace(context, dtype, first, last, count, out));
+  BIND_TRY(L, state, ramp_linspace(context, dtype, first, last, count, has_last, out));
   return 1;
 }
 

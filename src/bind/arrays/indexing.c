@@ -16,6 +16,7 @@ typedef struct {
   Array view;            // holds no reference; see bind/arrays/views.h
   const Array *selector; // a mask or an index array, anchored on the stack; or NULL
   int selector_axis;     // of the view
+  bool in_rows;          // it holds the coordinates that several arrays gave, on its last axis
 } Selection;
 
 typedef struct {
@@ -71,27 +72,61 @@ static void apply_range(lua_State *L, const Array *array, int axis, Range range,
   view_range(view, view_axis, count ? from - 1 : 0, count, range.step);
 }
 
+static Range whole_axis(int64_t step) {
+  return step < 0 ? (Range){-1, 1, step} : (Range){1, -1, step};
+}
+
 // Reads the table on top of the stack. Walking it also catches keys such as `step = 2`.
 static Range check_range(lua_State *L) {
   int64_t parts[] = {1, -1, 1};
+  bool has_end = false;
   for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
     lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
     if (key < 1 || key > 3)
       bind_error(L, "a range is {from, to, step} and no more; to list positions, use gpu.array");
     if (!test_integer(L, -1, &parts[key - 1])) refuse_key(L, -1, "integer in a range");
+    has_end |= key < 3;
   }
-  return (Range){parts[0], parts[1], parts[2]};
+  return !has_end ? whole_axis(parts[2]) : (Range){parts[0], parts[1], parts[2]};
 }
 
-// Takes the array on top of the stack, which stays there, and returns how many axes it covers.
-static int take_selector(lua_State *L, const State *state, Selection *selection, int view_axis) {
-  const Array *selector = test_array(L, state, -1);
-  if (!selector) refuse_key(L, -1, "integer, range or array");
-  if (selection->selector)
-    bind_error(L, "an index table may hold only one array; use gather or scatter for more");
-  selection->selector = selector;
-  selection->selector_axis = view_axis;
+static int axes_covered(const Array *selector) {
   return selector->dtype == BOOL ? selector->shape.ndim : 1;
+}
+
+// The arrays of an index table, which are on top of the stack, and the view's axes that they cover.
+typedef struct {
+  int count, covered, axes[MAX_AXES];
+} Selectors;
+
+// Replaces them with one array of their coordinates.
+static void combine_selectors(lua_State *L, const State *state, const Selectors *selectors,
+                              Selection *selection) {
+  for (int index = -selectors->count, axis = 0; index < 0; index++) {
+    const Array *selector = test_array(L, state, index);
+    if (selector->dtype == BOOL && selector->shape.ndim == 0)
+      bind_error(L, "a mask with no axes cannot stand beside another array in an index");
+    if (selector->dtype == BOOL &&
+        select_check_mask(&selection->view, selectors->axes[axis], selector) != OK)
+      bind_error(L, "%s", failure_message());
+    axis += axes_covered(selector);
+  }
+  bind_require(L, state, "gpulua.functions.selecting");
+  lua_getfield(L, -1, "coordinates");
+  lua_remove(L, -2);
+  lua_insert(L, -selectors->count - 1);
+  lua_call(L, selectors->count, 1);
+  selection->in_rows = true;
+}
+
+// The covered axes, and then the others.
+static void bring_forward(Array *view, const Selectors *selectors) {
+  int order[MAX_AXES];
+  for (int axis = 0, taken = 0; axis < view->shape.ndim; axis++) {
+    bool is_covered = taken < selectors->covered && selectors->axes[taken] == axis;
+    order[is_covered ? taken++ : selectors->covered + axis - taken] = axis;
+  }
+  view_permute(view, order);
 }
 
 static void select_by_table(lua_State *L, const State *state, const Array *array,
@@ -99,7 +134,9 @@ static void select_by_table(lua_State *L, const State *state, const Array *array
   lua_Unsigned count = lua_rawlen(L, 2);
   if (count == 0 && (lua_pushnil(L), lua_next(L, 2)))
     bind_error(L, "an index table lists one entry for each axis, from the first");
-  int axis = 0, view_axis = 0, covered = 0;
+  Selectors selectors;
+  selectors.count = selectors.covered = 0;
+  int axis = 0, view_axis = 0;
   bool picked = false, range_since = false, apart = false;
   for (lua_Unsigned entry = 1; entry <= count; entry++) {
     int64_t given;
@@ -115,16 +152,23 @@ static void select_by_table(lua_State *L, const State *state, const Array *array
       view_fix(&selection->view, view_axis, check_position(L, array, axis++, given));
       lua_pop(L, 1);
     } else {
-      covered = take_selector(L, state, selection, view_axis);
+      const Array *selector = test_array(L, state, -1);
+      if (!selector) refuse_key(L, -1, "integer, range or array");
+      int covered = axes_covered(selector);
       need_axes(L, array, axis += covered);
-      view_axis += covered;
+      if (selectors.count++ == 0) selection->selector_axis = view_axis;
+      if (selectors.count > MAX_AXES) need_axes(L, array, selectors.count);
+      while (covered--) selectors.axes[selectors.covered++] = view_axis++;
     }
     picked = true;
     apart |= range_since;
   }
-  // As in NumPy, when a range parts an integer from the array, the array's axes come first.
-  if (selection->selector && apart) {
-    view_bring_forward(&selection->view, selection->selector_axis, covered);
+  if (selectors.count == 0) return;
+  if (selectors.count > 1) combine_selectors(L, state, &selectors, selection);
+  selection->selector = test_array(L, state, -1);
+  // As in NumPy, when a range parts an array from an integer or another, its axes come first.
+  if (apart) {
+    bring_forward(&selection->view, &selectors);
     selection->selector_axis = 0;
   }
 }
@@ -134,6 +178,7 @@ static void select_by_key(lua_State *L, const State *state, const Array *array,
                           Selection *selection) {
   selection->view = *array;
   selection->selector = NULL;
+  selection->in_rows = false;
   int64_t given;
   if (lua_istable(L, 2)) {
     select_by_table(L, state, array, selection);
@@ -143,15 +188,23 @@ static void select_by_key(lua_State *L, const State *state, const Array *array,
   } else {
     if (!test_array(L, state, 2)) refuse_key(L, 2, "integer, table or array");
     lua_pushvalue(L, 2);
-    need_axes(L, array, take_selector(L, state, selection, 0));
+    selection->selector = test_array(L, state, -1);
+    selection->selector_axis = 0;
+    need_axes(L, array, axes_covered(selection->selector));
   }
+}
+
+static Positions selector_of(const Selection *selection) {
+  return (Positions){.array = selection->selector,
+                     .axis = selection->selector_axis,
+                     .in_rows = selection->in_rows};
 }
 
 // A collection between attempts may free `base`, which is all that keeps a selection's view alive.
 static Status read_selected(const Array *base, const Selection *selection, Array *out) {
   TRY(array_check(base));
   TRY(array_check(selection->selector));
-  return select_read(&selection->view, selection->selector_axis, selection->selector, out);
+  return select_read(&selection->view, selector_of(selection), out);
 }
 
 static Status write_selected(const Array *base, const Selection *selection, Operand source) {
@@ -159,7 +212,7 @@ static Status write_selected(const Array *base, const Selection *selection, Oper
   if (source.array) TRY(array_check(source.array));
   if (!selection->selector) return assign(&selection->view, source);
   TRY(array_check(selection->selector));
-  return select_write(&selection->view, selection->selector_axis, selection->selector, source);
+  return select_write(&selection->view, selector_of(selection), source);
 }
 
 // In elements from the array's first.
@@ -260,10 +313,12 @@ static int assign_all(lua_State *L) {
 static int slice(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
-  int given = lua_gettop(L);
-  Range range = {check_integer(L, 2), -1, 1};
-  if (given >= 3 && !lua_isnil(L, 3)) range.to = check_integer(L, 3);
-  if (given >= 4 && !lua_isnil(L, 4)) range.step = check_integer(L, 4);
+  bool has_step = !lua_isnoneornil(L, 4), has_to = !lua_isnoneornil(L, 3);
+  Range range = whole_axis(has_step ? check_integer(L, 4) : 1);
+  if (!has_step || has_to || !lua_isnil(L, 2)) {
+    range.from = check_integer(L, 2);
+    range.to = has_to ? check_integer(L, 3) : -1;
+  }
   need_axes(L, array, 1);
   Array view = *array;
   apply_range(L, array, 0, range, &view, 0);

@@ -1,4 +1,5 @@
-// Arrays to and from nested Lua tables. Tables are read raw, so no script runs during a walk.
+// Arrays to and from nested Lua tables. A table's __len and __index are honoured, so a script may
+// run during a walk, and may answer differently in the next.
 #include "bind/arrays/nested.h"
 
 #include <inttypes.h>
@@ -56,6 +57,19 @@ static void visit_value(Walk *walk) {
   walk->next += dtype_size(walk->dtype);
 }
 
+// The length of the table on top of the stack, and whether its __len gave that. A class may use
+// __len for something else, such as a vector's magnitude, so only an integer counts beside items.
+static int64_t table_length(lua_State *L, bool *is_claimed) {
+  int64_t length = (int64_t)lua_rawlen(L, -1);
+  *is_claimed = luaL_getmetafield(L, -1, "__len") != LUA_TNIL;
+  if (!*is_claimed) return length;
+  lua_len(L, -2);
+  if ((length == 0 || lua_isinteger(L, -1)) && (!test_integer(L, -1, &length) || length < 0))
+    bind_error(L, "a table's __len must give an integer of 0 or more");
+  lua_pop(L, 2);
+  return length;
+}
+
 // Visits the value on top of the stack, and pops it.
 static void visit(Walk *walk, int depth) {
   lua_State *L = walk->L;
@@ -65,18 +79,19 @@ static void visit(Walk *walk, int depth) {
     return;
   }
   if (!lua_istable(L, -1)) refuse_value(walk, depth);
-  int64_t length = (int64_t)lua_rawlen(L, -1);
+  bool is_claimed;
+  int64_t length = table_length(L, &is_claimed);
   if (length != walk->shape.lengths[depth])
     bind_error(L,
                "the table is ragged: the row%s has length %" PRId64 " and the first has %" PRId64
                "; give rows equal lengths",
                path_text(walk, depth).text, length, walk->shape.lengths[depth]);
-  if (length == 0 && (lua_pushnil(L), lua_next(L, -2)))
+  if (length == 0 && !is_claimed && (lua_pushnil(L), lua_next(L, -2)))
     bind_error(L, "the table%s is not a sequence; number its values from 1",
                path_text(walk, depth).text);
   for (int64_t position = 1; position <= length; position++) {
     walk->path[depth] = position;
-    lua_rawgeti(L, -1, position);
+    lua_geti(L, -1, position);
     visit(walk, depth + 1);
   }
   lua_pop(L, 1);
@@ -86,11 +101,13 @@ static void visit(Walk *walk, int depth) {
 static Shape leading_shape(lua_State *L, int index) {
   Shape shape = {0};
   int top = lua_gettop(L);
-  for (lua_pushvalue(L, index); lua_istable(L, -1); lua_rawgeti(L, -1, 1)) {
+  for (lua_pushvalue(L, index); lua_istable(L, -1); lua_geti(L, -1, 1)) {
     if (shape.ndim == MAX_AXES)
       bind_error(L, "the table is nested more than %d deep, or contains itself; flatten it",
                  MAX_AXES);
-    shape.lengths[shape.ndim++] = (int64_t)lua_rawlen(L, -1);
+    bool is_claimed;
+    shape.lengths[shape.ndim] = table_length(L, &is_claimed);
+    if (shape.lengths[shape.ndim++] == 0) break;
   }
   lua_settop(L, top);
   if (shape_check(&shape) != OK) bind_error(L, "%s", failure_message());

@@ -41,11 +41,24 @@ static int call_randint(lua_State *L) {
   return 1;
 }
 
+// core.swap_random(seed, counter): sets the generator's state, and returns what it was.
+static int swap_random(lua_State *L) {
+  Runtime *runtime = bind_enter(L)->runtime;
+  uint64_t seed = (uint64_t)check_integer(L, 1), counter = (uint64_t)check_integer(L, 2);
+  lua_pushinteger(L, (lua_Integer)runtime->random.seed);
+  lua_pushinteger(L, (lua_Integer)runtime->random.counter);
+  runtime->random.seed = seed;
+  runtime->random.counter = counter;
+  return 2;
+}
+
 void open_random(lua_State *L, State *state) {
   static const luaL_Reg FUNCTIONS[] = {{"seed", call_seed},
                                        {"rand", call_rand},
                                        {"randn", call_randn},
                                        {"randint", call_randint},
                                        {NULL, NULL}};
+  static const luaL_Reg CORE[] = {{"swap_random", swap_random}, {NULL, NULL}};
   bind_register(L, state->module, FUNCTIONS);
+  bind_register(L, state->core, CORE);
 }

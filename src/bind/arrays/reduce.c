@@ -1,58 +1,40 @@
 // The reduction methods, dot and norm. A result with no axes left is a Lua value.
 #include "fuse/reduce.h"
-#include "bind/bind.h"
+#include "bind/arrays/axes.h"
 #include "fuse/expression.h"
 #include "ops/linalg/matmul.h"
+#include "runtime/transfer.h"
 
 #include <inttypes.h>
 
 static unsigned all_axes(int ndim) { return (1u << ndim) - 1; }
 
-// One axis or a list of them, as a bit for each.
-static unsigned check_axes(lua_State *L, int index, int argument, int ndim) {
-  if (!lua_istable(L, index)) return 1u << check_axis(L, index, argument, ndim);
-  unsigned axes = 0;
-  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-    if (!lua_isinteger(L, -2)) bind_argument_error(L, argument, "'axis' must be a plain list");
-    int axis = check_axis(L, lua_gettop(L), argument, ndim);
-    if (axes & 1u << axis)
-      bind_argument_error(L, argument, "axis %d is listed twice; list each once", axis + 1);
-    axes |= 1u << axis;
-  }
-  return axes;
-}
-
-// Pushes the option, and says whether it was given.
-static bool push_option(lua_State *L, int index, const char *name, int type) {
-  int found = lua_getfield(L, index, name);
-  if (found != LUA_TNIL && found != type)
-    bind_argument_error(L, index, "option '%s': %s expected, got %s", name, lua_typename(L, type),
-                        lua_typename(L, found));
-  return found != LUA_TNIL;
-}
-
-static void read_options(lua_State *L, int index, int ndim, ReduceRequest *request) {
+static void read_options(lua_State *L, int index, int ndim, bool takes_dtype,
+                         ReduceRequest *request) {
   static const char *const KEYS[] = {"axis", "keepdims", NULL};
   static const char *const SPREAD_KEYS[] = {"axis", "keepdims", "ddof", NULL};
+  static const char *const TOTAL_KEYS[] = {"axis", "keepdims", "dtype", NULL};
   bool is_spread = request->kind == REDUCE_VAR || request->kind == REDUCE_STD;
   if (lua_rawlen(L, index) > 0)
     bind_argument_error(L, index, "a list is no table of options; name axes as {axis = {1, 2}}");
-  check_options(L, index, is_spread ? SPREAD_KEYS : KEYS);
+  check_options(L, index, is_spread ? SPREAD_KEYS : takes_dtype ? TOTAL_KEYS : KEYS);
   if (lua_getfield(L, index, "axis") != LUA_TNIL)
-    request->axes = check_axes(L, lua_gettop(L), index, ndim);
-  if (push_option(L, index, "keepdims", LUA_TBOOLEAN)) request->keepdims = lua_toboolean(L, -1);
-  if (is_spread && push_option(L, index, "ddof", LUA_TNUMBER)) request->ddof = lua_tonumber(L, -1);
+    request->axes = check_axis_set(L, lua_gettop(L), index, ndim);
+  request->keepdims = opt_flag(L, index, "keepdims");
+  if (is_spread && push_typed_option(L, index, "ddof", LUA_TNUMBER))
+    request->ddof = lua_tonumber(L, -1);
 }
 
 // The last argument: nothing, an axis, or a table of options.
-static ReduceRequest check_request(lua_State *L, int index, Reduction kind, int ndim) {
+static ReduceRequest check_request(lua_State *L, int index, Reduction kind, int ndim,
+                                   bool takes_dtype) {
   ReduceRequest request = {.kind = kind, .axes = all_axes(ndim)};
   refuse_extra(L, index, "give options in one table, as in {axis = {1, 2}, keepdims = true}");
   switch (lua_type(L, index)) {
   case LUA_TNONE:
   case LUA_TNIL: break;
-  case LUA_TNUMBER: request.axes = check_axes(L, index, index, ndim); break;
-  case LUA_TTABLE: read_options(L, index, ndim, &request); break;
+  case LUA_TNUMBER: request.axes = check_axis_set(L, index, index, ndim); break;
+  case LUA_TTABLE: read_options(L, index, ndim, takes_dtype, &request); break;
   default: bind_type_error(L, index, "axis or table of options");
   }
   return request;
@@ -62,12 +44,32 @@ static bool leaves_no_axes(const ReduceRequest *request, int ndim) {
   return !request->keepdims && request->axes == all_axes(ndim);
 }
 
+// As in NumPy, the elements are converted first, and the result has that dtype too.
+static int push_total_as(lua_State *L, State *state, const Array *array,
+                         const ReduceRequest *request, DType dtype) {
+  Array *terms = push_array(L, state), *total = push_array(L, state), *out = push_array(L, state);
+  BIND_TRY(L, state, convert(array, dtype, terms));
+  BIND_TRY(L, state, reduce(terms, request, total));
+  array_release(terms);
+  BIND_TRY(L, state, convert(total, dtype, out));
+  array_release(total);
+  if (!leaves_no_axes(request, array->shape.ndim)) return 1;
+  Element element;
+  BIND_TRY(L, state, array_read(out, &element));
+  push_scalar(L, scalar_load(dtype, &element));
+  return 1;
+}
+
 static int call_reduction(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   int ndim = array->shape.ndim;
   Reduction kind = (Reduction)lua_tointeger(L, lua_upvalueindex(2));
-  ReduceRequest request = check_request(L, 2, kind, ndim);
+  bool takes_dtype = kind == REDUCE_SUM || kind == REDUCE_PROD || kind == REDUCE_MEAN;
+  ReduceRequest request = check_request(L, 2, kind, ndim, takes_dtype);
+  DType dtype;
+  if (takes_dtype && lua_istable(L, 2) && read_dtype_option(L, 2, &dtype))
+    return push_total_as(L, state, array, &request, dtype);
   if (leaves_no_axes(&request, ndim)) {
     Scalar value;
     BIND_TRY(L, state, reduce_to_scalar(array, &request, &value));
@@ -109,7 +111,7 @@ static int call_dot(lua_State *L) {
     bind_argument_error(L, 2, "a vector of length %" PRId64 " expected, got length %" PRId64,
                         a->shape.lengths[0], b->shape.lengths[0]);
   int ndim = a->shape.ndim > b->shape.ndim ? a->shape.ndim : b->shape.ndim;
-  ReduceRequest request = check_request(L, 3, REDUCE_SUM, ndim);
+  ReduceRequest request = check_request(L, 3, REDUCE_SUM, ndim, false);
   if (!along_axes && (ndim > 1 || a->shape.ndim != b->shape.ndim))
     return push_product(L, state, a, b);
   if (leaves_no_axes(&request, ndim)) {

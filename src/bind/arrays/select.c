@@ -1,4 +1,4 @@
-// gpu.findall, and the methods gather, scatter and histogram.
+// The methods findall, gather, scatter and histogram.
 #include <string.h>
 
 #include "bind/arrays/nested.h"
@@ -42,9 +42,11 @@ static int call_gather(lua_State *L) {
 static ScatterMode opt_mode(lua_State *L, int index) {
   if (lua_isnoneornil(L, index)) return SCATTER_REPLACE;
   const char *mode = check_string(L, index);
-  if (strcmp(mode, "add") != 0)
-    bind_argument_error(L, index, "unknown mode '%.40s'; give \"add\", or none to replace", mode);
-  return SCATTER_ADD;
+  if (strcmp(mode, "add") == 0) return SCATTER_ADD;
+  if (strcmp(mode, "max") == 0) return SCATTER_MAX;
+  if (strcmp(mode, "min") == 0) return SCATTER_MIN;
+  bind_argument_error(
+      L, index, "unknown mode '%.40s'; give \"add\", \"max\" or \"min\", or none to replace", mode);
 }
 
 static int call_scatter(lua_State *L) {
@@ -66,10 +68,28 @@ static int call_scatter(lua_State *L) {
   return 1;
 }
 
+// What it returns is anchored on the stack.
+static const Array *opt_weights(lua_State *L, State *state, int index) {
+  static const char *const KEYS[] = {"weights", NULL};
+  if (test_array(L, state, index))
+    bind_argument_error(L, index,
+                        "options expected; write {weights = w}, or use scatter with \"add\"");
+  if (!check_options(L, index, KEYS) || lua_getfield(L, index, "weights") == LUA_TNIL) return NULL;
+  if (lua_istable(L, -1))
+    return push_table_as_array(L, state, -1, array_context(check_array(L, state, 1)), FLOAT64);
+  const Array *weights = test_array(L, state, -1);
+  if (!weights)
+    bind_argument_error(L, index, "option 'weights': array expected, got %s", luaL_typename(L, -1));
+  return weights;
+}
+
 static int call_histogram(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
-  refuse_extra(L, 4, "for weights, use scatter with \"add\"");
+  refuse_extra(L, 5, "give options in one table");
+  lua_settop(L, 5);
+  if (lua_istable(L, 3) && lua_isnil(L, 4) && lua_isnil(L, 5)) lua_rotate(L, 3, 2);
+  const Array *weights = opt_weights(L, state, 5);
   int64_t bins = check_integer(L, 2);
   double low, high;
   if (lua_isnoneornil(L, 3) && lua_isnoneornil(L, 4)) {
@@ -79,16 +99,15 @@ static int call_histogram(lua_State *L) {
     high = check_number(L, 4);
   }
   Array *out = push_array(L, state);
-  BIND_TRY(L, state, histogram(array, bins, low, high, out));
+  BIND_TRY(L, state, histogram(array, weights, bins, low, high, out));
   return 1;
 }
 
 void open_select(lua_State *L, State *state) {
-  static const luaL_Reg FUNCTIONS[] = {{"findall", call_findall}, {NULL, NULL}};
-  static const luaL_Reg METHODS[] = {{"gather", call_gather},
+  static const luaL_Reg METHODS[] = {{"findall", call_findall},
+                                     {"gather", call_gather},
                                      {"scatter", call_scatter},
                                      {"histogram", call_histogram},
                                      {NULL, NULL}};
-  bind_register(L, state->module, FUNCTIONS);
   bind_register(L, state->methods, METHODS);
 }

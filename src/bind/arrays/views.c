@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "array/view.h"
+#include "bind/arrays/axes.h"
 #include "fuse/expression.h"
 
 void push_view(lua_State *L, State *state, const Array *base, const Array *layout) {
@@ -78,31 +79,6 @@ static int reinterpret(lua_State *L) {
   return 1;
 }
 
-// Reads a table of distinct axes, and returns how many it holds.
-static int check_axis_list(lua_State *L, int index, int ndim, int axes[MAX_AXES]) {
-  if (!lua_istable(L, index)) bind_type_error(L, index, "table of axes");
-  int count = 0;
-  for (unsigned seen = 0; (lua_Unsigned)count < lua_rawlen(L, index); count++) {
-    lua_rawgeti(L, index, count + 1);
-    int axis = check_axis(L, lua_gettop(L), index, ndim);
-    lua_pop(L, 1);
-    if (seen & 1u << axis) bind_argument_error(L, index, "axis %d is listed twice", axis + 1);
-    seen |= 1u << axis;
-    axes[count] = axis;
-  }
-  return count;
-}
-
-// A bit for each axis in an argument that is one axis, or a table of them.
-static unsigned check_axis_set(lua_State *L, int index, int ndim) {
-  if (!lua_istable(L, index)) return 1u << check_axis(L, index, index, ndim);
-  int axes[MAX_AXES];
-  unsigned set = 0;
-  for (int count = check_axis_list(L, index, ndim, axes); count > 0; count--)
-    set |= 1u << axes[count - 1];
-  return set;
-}
-
 static int transpose(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
@@ -110,7 +86,7 @@ static int transpose(lua_State *L) {
   if (lua_isnoneornil(L, 2)) {
     view_reverse_axes(&view);
   } else {
-    int order[MAX_AXES], ndim = view.shape.ndim, count = check_axis_list(L, 2, ndim, order);
+    int order[MAX_AXES], ndim = view.shape.ndim, count = check_axis_list(L, 2, 2, ndim, order);
     if (count != ndim) bind_argument_error(L, 2, "all %d axes expected, got %d", ndim, count);
     view_permute(&view, order);
   }
@@ -122,7 +98,8 @@ static int squeeze(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   refuse_extra(L, 2, "put several axes in a table");
-  unsigned named = lua_isnoneornil(L, 2) ? 0 : check_axis_set(L, 2, array->shape.ndim);
+  unwrap_axis(L, 2);
+  unsigned named = lua_isnoneornil(L, 2) ? 0 : check_axis_set(L, 2, 2, array->shape.ndim);
   Array view = *array;
   for (int axis = view.shape.ndim - 1; axis >= 0; axis--) {
     int64_t length = view.shape.lengths[axis];
@@ -140,6 +117,7 @@ static int unsqueeze(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   refuse_extra(L, 2, "add one axis at a time");
+  unwrap_axis(L, 2);
   int axis = check_axis(L, 2, 2, array->shape.ndim + 1);
   Array view = *array;
   BIND_TRY(L, state, view_insert_axis(&view, axis));
@@ -151,7 +129,8 @@ static int flip(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   refuse_extra(L, 2, "put several axes in a table");
-  unsigned axes = lua_isnoneornil(L, 2) ? ~0u : check_axis_set(L, 2, array->shape.ndim);
+  unwrap_axis(L, 2);
+  unsigned axes = lua_isnoneornil(L, 2) ? ~0u : check_axis_set(L, 2, 2, array->shape.ndim);
   Array view = *array;
   for (int axis = 0; axis < view.shape.ndim; axis++)
     if (axes & 1u << axis) view_flip(&view, axis);
@@ -164,6 +143,7 @@ static int split(lua_State *L) {
   const Array *array = check_array(L, state, 1);
   if (!lua_istable(L, 2)) bind_type_error(L, 2, "table of lengths");
   if (array->shape.ndim == 0) bind_argument_error(L, 1, "it has no axes to split");
+  unwrap_axis(L, 3);
   int axis = lua_isnoneornil(L, 3) ? 0 : check_axis(L, 3, 3, array->shape.ndim);
   int64_t total = array->shape.lengths[axis], used = 0, length = 0;
   lua_newtable(L);

@@ -1,6 +1,7 @@
 // Counts the values of a range on the host, and has the device write them.
 #include "ops/ramp/ramp.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "fuse/gate.h"
@@ -50,12 +51,18 @@ static Status refuse_endless(void) {
   return fail("the range has more than 2^56 values; use a larger step or nearer ends");
 }
 
+// How far rounding may have put a value past an end that whole steps reach.
+static double slack(double first, double last, double step) {
+  return fmin(4 * DBL_EPSILON * fmax(fabs(first), fabs(last)), fabs(step) / 1024);
+}
+
 static Status plan_whole(int64_t first, Scalar last, int64_t step, RampParameters *ramp) {
   *ramp = (RampParameters){.whole_first = first, .whole_step = step, .is_whole = true};
   bool forward = step > 0;
   int64_t limit = last.integer;
   if (last.kind == SCALAR_FLOAT) {
-    double rounded = forward ? floor(last.real) : ceil(last.real);
+    double spare = slack((double)first, last.real, 1);
+    double rounded = forward ? floor(last.real + spare) : ceil(last.real - spare);
     if (rounded < -0x1p63 || rounded >= 0x1p63)
       return (rounded > 0) == forward ? fail("the range runs past int64; start it at a float") : OK;
     limit = (int64_t)rounded;
@@ -70,16 +77,17 @@ static Status plan_whole(int64_t first, Scalar last, int64_t step, RampParameter
 
 static Status plan_real(double first, double last, double step, RampParameters *ramp) {
   *ramp = (RampParameters){.first = first, .step = step};
-  double direction = step > 0 ? 1 : -1;
-  if (direction * first > direction * last) return OK;
+  double direction = step > 0 ? 1 : -1, spare = slack(first, last, step);
+  if (direction * (first - last) > spare) return OK;
   // The quotient is rounded, so it may be one out either way.
   double steps = floor((last - first) / step) + 1;
   if (steps >= (double)MAX_ELEMENTS) return refuse_endless();
   if (first + (steps - 1) * step == last) steps--;
-  for (int tries = 0; tries < 2 && direction * (first + steps * step) > direction * last; tries++)
+  for (int tries = 0; tries < 2 && direction * (first + steps * step - last) > spare; tries++)
     steps--;
   ramp->count = (int64_t)steps + 1;
   ramp->last = first + steps * step;
+  if (direction * ramp->last > direction * last) ramp->last = last;
   return OK;
 }
 
@@ -97,8 +105,9 @@ Status ramp_range(Context *context, DType dtype, Scalar first, Scalar last, Scal
 }
 
 Status ramp_linspace(Context *context, DType dtype, double first, double last, int64_t count,
-                     Array *out) {
+                     bool has_last, Array *out) {
   RampParameters ramp = {.count = count, .first = first, .last = count > 1 ? last : first};
-  if (count > 1) ramp.step = (last - first) / (double)(count - 1);
+  if (count > 1) ramp.step = (last - first) / (double)(count - has_last);
+  if (count > 1 && !has_last) ramp.last = first + (double)(count - 1) * ramp.step;
   return make_ramp(context, dtype, ramp, out);
 }

@@ -10,4 +10,4 @@ Status ramp_range(Context *context, DType dtype, Scalar first, Scalar last, Scal
 
 // `count` values that include both ends exactly.
 Status ramp_linspace(Context *context, DType dtype, double first, double last, int64_t count,
-                     Array *out);
+                     bool has_last, Array *out);

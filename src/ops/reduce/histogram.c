@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "fuse/expression.h"
 #include "fuse/fused.h"
 #include "fuse/gate.h"
 #include "fuse/reduce.h"
@@ -85,23 +86,52 @@ static Geometry share_out(const DeviceLimits *limits, HistogramParameters *plan)
 static Status count_into(const Array *array, HistogramParameters *plan, const Array *counts) {
   Context *context = array_context(array);
   TRY(queue_fill(context, array_data(counts), 0, 4, 2 * (size_t)plan->bins));
-  plan->counts = (unsigned long long *)array_data(counts);
+  plan->counts = array_data(counts);
   plan->size = array_size(array);
   if (plan->size == 0) return OK;
   FusedKernel kernel = {.name = "histogram",
                         .file = "histogram.cuh",
-                        .entry = "gpulua::histogram",
+                        .entry = !plan->weights       ? "gpulua::histogram<void>"
+                                 : plan->wide_weights ? "gpulua::histogram<double>"
+                                                      : "gpulua::histogram<float>",
                         .geometry = share_out(&context->device->limits, plan),
                         .parameters = plan,
                         .parameter_bytes = sizeof *plan};
   return fused_launch(array, &kernel);
 }
 
-Status histogram(const Array *array, int64_t bins, double low, double high, Array *out) {
+// Weights of any dtype are summed as float64. The caller releases the two arrays in `steps`.
+static Status weigh(const Array *array, const Array *weights, HistogramParameters *plan,
+                    Array steps[2], Array *out) {
+  TRY(array_check_context(weights, array_context(array)));
+  TRY(dtype_require_real(weights->dtype, "histogram"));
+  if (!shape_equal(&weights->shape, &array->shape))
+    return fail("weights of shape %s do not match the array's shape %s",
+                shape_text(&weights->shape).text, shape_text(&array->shape).text);
+  DType dtype = dtype_promote(weights->dtype, FLOAT32);
+  TRY(dtype == weights->dtype ? gate_contiguous(weights, &steps[0])
+                              : convert(weights, dtype, &steps[0]));
+  TRY(gate(&steps[0], READ));
+  TRY(gate_new(array_context(array), FLOAT64, &(Shape){1, {plan->bins}}, &steps[1]));
+  if (array_size(array)) plan->weights = array_data(&steps[0]);
+  plan->wide_weights = dtype == FLOAT64;
+  TRY(count_into(array, plan, &steps[1]));
+  return convert(&steps[1], sum_dtype(weights->dtype), out);
+}
+
+Status histogram(const Array *array, const Array *weights, int64_t bins, double low, double high,
+                 Array *out) {
   HistogramParameters plan;
   TRY(array_check(array));
   TRY(dtype_require_real(array->dtype, "histogram"));
   TRY(plan_bins(array->dtype, bins, low, high, &plan));
+  if (weights) {
+    Array steps[2] = {0};
+    Status status = weigh(array, weights, &plan, steps, out);
+    array_release(&steps[0]);
+    array_release(&steps[1]);
+    return status;
+  }
   TRY(gate_new(array_context(array), INT64, &(Shape){1, {bins}}, out));
   Status status = count_into(array, &plan, out);
   if (status != OK) array_release(out);

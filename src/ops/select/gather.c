@@ -31,26 +31,47 @@ static void add_axes(Selection *selection, int role, const Array *array, int fro
   }
 }
 
+static Status add_lines(Selection *selection) {
+  const Array *indexed = selection->indexed, *list = selection->positions.array;
+  int along = selection->positions.axis;
+  Shape expected = indexed->shape;
+  expected.lengths[along] = list->shape.lengths[along];
+  if (!shape_equal(&expected, &list->shape))
+    return fail("positions of shape %s do not lie along axis %d of shape %s",
+                shape_text(&list->shape).text, along + 1, shape_text(&indexed->shape).text);
+  add_axes(selection, WALK_POSITIONS, list, 0, expected.ndim);
+  for (int axis = 0; axis < expected.ndim; axis++)
+    if (axis != along) selection->strides[axis][WALK_INDEXED] = byte_stride(indexed, axis);
+  return OK;
+}
+
 static Status plan_selection(const Array *indexed, Positions positions, Selection *selection) {
   const Array *list = positions.array;
   TRY(array_check(indexed));
   TRY(array_check_context(list, array_context(indexed)));
-  if (!dtype_is_integer(list->dtype))
+  int list_axes = list->shape.ndim - positions.in_rows, ndim = indexed->shape.ndim;
+  Shape listed = list->shape;
+  listed.ndim = list_axes;
+  // An empty table makes a float array, which holds no position that is not an integer.
+  if (!dtype_is_integer(list->dtype) && (list->dtype == BOOL || shape_size(&listed) > 0))
     return fail("positions must be integers, not %s; use %s", dtype_name(list->dtype),
                 list->dtype == BOOL ? "gpu.findall on a mask" : ":astype(\"int64\")");
 
-  int list_axes = list->shape.ndim - positions.in_rows, ndim = indexed->shape.ndim;
   int64_t covered = positions.in_rows ? list->shape.lengths[list_axes] : 1;
   if (covered > ndim - positions.axis)
     return fail("positions of shape %s fix too many axes (%" PRId64 ") for an array of shape %s",
                 shape_text(&list->shape).text, covered, shape_text(&indexed->shape).text);
-  if (ndim - covered + list_axes > MAX_AXES)
+  if (!positions.along && ndim - covered + list_axes > MAX_AXES)
     return fail("the selection would have more than %d axes; flatten the positions", MAX_AXES);
 
   *selection = (Selection){.indexed = indexed, .positions = positions, .covered = (int)covered};
-  add_axes(selection, WALK_INDEXED, indexed, 0, positions.axis);
-  add_axes(selection, WALK_POSITIONS, list, 0, list_axes);
-  add_axes(selection, WALK_INDEXED, indexed, positions.axis + selection->covered, ndim);
+  if (positions.along) {
+    TRY(add_lines(selection));
+  } else {
+    add_axes(selection, WALK_INDEXED, indexed, 0, positions.axis);
+    add_axes(selection, WALK_POSITIONS, list, 0, list_axes);
+    add_axes(selection, WALK_INDEXED, indexed, positions.axis + selection->covered, ndim);
+  }
   TRY(shape_check(&selection->shape));
   if (divide_up(shape_size(&selection->shape), BLOCK_ELEMENTS) > INT32_MAX)
     return fail("a selection of shape %s is too large (the limit is about 2^41 elements)",
@@ -142,8 +163,13 @@ static Status move(const Selection *selection, const char *name, GatherParameter
   return launch(selection, "select/gather.cuh", name, dtype_of_size(element_bytes), parameters);
 }
 
-static Status accumulate(const Selection *selection, const GatherParameters *parameters) {
+static Status accumulate(const Selection *selection, ScatterMode mode,
+                         const GatherParameters *parameters) {
   DType dtype = selection->indexed->dtype;
+  if (mode != SCATTER_ADD)
+    return launch(selection, "select/scatter_extreme.cuh",
+                  mode == SCATTER_MAX ? "scatter_max" : "scatter_min",
+                  dtype == BOOL ? UINT8 : dtype, parameters);
   if (dtype_is_integer(dtype)) dtype = dtype_of_size(dtype_size(dtype));
   return launch(selection, "select/scatter_add.cuh", "scatter_add", dtype, parameters);
 }
@@ -177,15 +203,15 @@ static Status write_selection(const Array *target, Positions positions, const Ar
   TRY(gate(target, WRITE));
   GatherParameters parameters = describe(&selection, values);
   memcpy(parameters.constant, &constant, sizeof constant);
-  return mode == SCATTER_ADD ? accumulate(&selection, &parameters)
-                             : move(&selection, "scatter", &parameters);
+  return mode == SCATTER_REPLACE ? move(&selection, "scatter", &parameters)
+                                 : accumulate(&selection, mode, &parameters);
 }
 
 static Status check_source(const Selection *selection, Operand source, Element *constant) {
   const Array *target = selection->indexed;
   if (!source.array) return scalar_store(source.scalar, target->dtype, constant);
   TRY(array_check_context(source.array, array_context(target)));
-  TRY(assign_check_cast(source.array->dtype, target->dtype));
+  if (array_size(source.array)) TRY(assign_check_cast(source.array->dtype, target->dtype));
   return check_values_fit(&source.array->shape, &selection->shape);
 }
 
@@ -193,6 +219,8 @@ Status scatter(const Array *target, Positions positions, Operand source, Scatter
   Selection selection;
   Element constant = {0};
   TRY(array_check_writable(target));
+  if (mode == SCATTER_MAX || mode == SCATTER_MIN)
+    TRY(dtype_require_real(target->dtype, mode == SCATTER_MAX ? "max" : "min"));
   TRY(plan_selection(target, positions, &selection));
   TRY(check_source(&selection, source, &constant));
   if (shape_size(&selection.shape) == 0) return OK;

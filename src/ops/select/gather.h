@@ -11,9 +11,11 @@ typedef struct {
   // Whether the array's last axis holds the coordinates of one position, which fixes that many
   // axes. If not, each element is a position on one axis.
   bool in_rows;
+  // Whether they have the array's own shape but for `axis`, and each keeps to its line along it.
+  bool along;
 } Positions;
 
-typedef enum { SCATTER_REPLACE, SCATTER_ADD } ScatterMode;
+typedef enum { SCATTER_REPLACE, SCATTER_ADD, SCATTER_MAX, SCATTER_MIN } ScatterMode;
 
 // A new array, in which the fixed axes give way to the positions' own.
 Status gather(const Array *array, Positions positions, Array *out);

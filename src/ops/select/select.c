@@ -4,37 +4,44 @@
 #include "fuse/assign.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
-#include "ops/select/gather.h"
 #include "ops/select/mask.h"
 
-static Status check_selector(const Array *view, int axis, const Array *selector) {
-  TRY(array_check(view));
-  TRY(array_check_context(selector, array_context(view)));
-  if (selector->dtype != BOOL) return OK;
-
+Status select_check_mask(const Array *view, int axis, const Array *mask) {
   Shape covered = {0};
-  while (covered.ndim < selector->shape.ndim && axis < view->shape.ndim)
+  while (covered.ndim < mask->shape.ndim && axis < view->shape.ndim)
     covered.lengths[covered.ndim++] = view->shape.lengths[axis++];
-  if (shape_equal(&covered, &selector->shape)) return OK;
+  if (shape_equal(&covered, &mask->shape)) return OK;
   return fail("a mask of shape %s does not match the axes that it covers, of shape %s",
-              shape_text(&selector->shape).text, shape_text(&covered).text);
+              shape_text(&mask->shape).text, shape_text(&covered).text);
+}
+
+static Status check_selector(const Array *view, Positions selector) {
+  TRY(array_check(view));
+  TRY(array_check_context(selector.array, array_context(view)));
+  return selector.array->dtype == BOOL ? select_check_mask(view, selector.axis, selector.array)
+                                       : OK;
+}
+
+// For what findall gives.
+static Positions kept_by(const Array *mask, int axis, const Array *found) {
+  return (Positions){.array = found, .axis = axis, .in_rows = mask->shape.ndim != 1};
 }
 
 static Status read_by_mask(const Array *view, int axis, const Array *mask, Array *out) {
   if (mask->shape.ndim == view->shape.ndim) return mask_compact(view, mask, out);
   Array found = {0};
   TRY(findall(mask, &found));
-  Status status = gather(view, (Positions){&found, axis, mask->shape.ndim != 1}, out);
+  Status status = gather(view, kept_by(mask, axis, &found), out);
   array_release(&found);
   return status;
 }
 
-Status select_read(const Array *view, int axis, const Array *selector, Array *out) {
-  TRY(check_selector(view, axis, selector));
-  if (selector->dtype == BOOL)
-    TRY(read_by_mask(view, axis, selector, out));
+Status select_read(const Array *view, Positions selector, Array *out) {
+  TRY(check_selector(view, selector));
+  if (selector.array->dtype == BOOL)
+    TRY(read_by_mask(view, selector.axis, selector.array, out));
   else
-    TRY(gather(view, (Positions){selector, axis, false}, out));
+    TRY(gather(view, selector, out));
   out->readonly = "a copy made by a mask or an index array";
   return OK;
 }
@@ -93,15 +100,15 @@ static Status write_by_mask(const Array *view, int axis, const Array *mask, Oper
   if (same_everywhere(view, trailing, source)) return blend(view, mask, trailing, source);
   Array found = {0};
   TRY(findall(mask, &found));
-  Positions positions = {&found, axis, mask->shape.ndim != 1};
-  Status status = scatter(view, positions, source, SCATTER_REPLACE);
+  Status status = scatter(view, kept_by(mask, axis, &found), source, SCATTER_REPLACE);
   array_release(&found);
   return status;
 }
 
-Status select_write(const Array *view, int axis, const Array *selector, Operand source) {
+Status select_write(const Array *view, Positions selector, Operand source) {
   TRY(array_check_writable(view));
-  TRY(check_selector(view, axis, selector));
-  if (selector->dtype == BOOL) return write_by_mask(view, axis, selector, source);
-  return scatter(view, (Positions){selector, axis, false}, source, SCATTER_REPLACE);
+  TRY(check_selector(view, selector));
+  if (selector.array->dtype == BOOL)
+    return write_by_mask(view, selector.axis, selector.array, source);
+  return scatter(view, selector, source, SCATTER_REPLACE);
 }

@@ -2,6 +2,7 @@
 #include "ops/sort/sort.h"
 
 #include "array/view.h"
+#include "fuse/expression.h"
 #include "fuse/gate.h"
 #include "ops/sort/sort_rows.h"
 
@@ -49,6 +50,24 @@ Status sort(const Array *array, SortResult result, int axis, Array *out) {
     swap_with_last_axis(&sorted, axis);
     status = gate_contiguous(&sorted, out);
   }
+  array_release(&sorted);
+  return status;
+}
+
+Status sort_descending(const Array *array, SortResult result, int axis, Array *out) {
+  TRY(array_check(array));
+  TRY(evaluate(array));
+  Array reversed = *array, sorted = {0};
+  view_flip(&reversed, axis);
+  TRY(sort(&reversed, result, axis, &sorted));
+  Status status = evaluate(&sorted);
+  view_flip(&sorted, axis);
+  Operand from_end[MAX_OPERANDS] = {{.scalar = scalar_integer(array->shape.lengths[axis] + 1)},
+                                    {.array = &sorted}};
+  if (status == OK)
+    status = result == SORT_VALUES
+                 ? convert(&sorted, sorted.dtype, out)
+                 : elementwise(array_context(array)->runtime, OP_SUBTRACT, from_end, out);
   array_release(&sorted);
   return status;
 }

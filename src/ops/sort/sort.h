@@ -9,3 +9,6 @@ typedef enum {
 } SortResult;
 
 Status sort(const Array *array, SortResult result, int axis, Array *out);
+
+// The reverse, except that equal elements still keep their order.
+Status sort_descending(const Array *array, SortResult result, int axis, Array *out);

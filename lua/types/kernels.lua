@@ -156,13 +156,3 @@ function gpu.tune(space, prepare) end
 ---@param name string
 ---@return userdata
 function gpu.scope(name) end
-
----Arrays packed for launches: `#list` counts them, and `list[i]` is one of them.
----@class gpulua.List
----@field [integer] gpulua.Array
----@operator len: integer
-
----Packs a table of arrays once, for many launches, and keeps them alive.
----@param arrays gpulua.Array[]
----@return gpulua.List
-function gpu.list(arrays) end

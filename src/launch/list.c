@@ -72,16 +72,13 @@ Status list_gate(const List *list, const ListPacking *packing) {
   return OK;
 }
 
-// During a capture too the bytes go up now, since they outlive the graph.
-static Status upload(const List *list, ListPacking *packing) {
-  Context *context = list->context;
-  size_t bytes = list->count * packing->form.slot_bytes;
+Status list_upload(Context *context, const void *bytes, size_t count, Block **result) {
   Block *block = NULL;
   Recording *recording = recording_pause(context);
-  Status status = scratch_alloc(context, bytes, &block);
-  if (status == OK) status = queue_upload(context, block->data, packing->bytes, bytes);
+  Status status = scratch_alloc(context, count, &block);
+  if (status == OK) status = queue_upload(context, block->data, bytes, count);
   if (status == OK)
-    packing->block = block;
+    *result = block;
   else
     block_release(context, block);
   recording_resume(context, recording);
@@ -89,6 +86,7 @@ static Status upload(const List *list, ListPacking *packing) {
 }
 
 Status list_send(const List *list, ListPacking *packing) {
-  if (!packing->block) TRY(upload(list, packing));
+  size_t bytes = list->count * packing->form.slot_bytes;
+  if (!packing->block) TRY(list_upload(list->context, packing->bytes, bytes, &packing->block));
   return block_use(list->context, packing->block, READ);
 }

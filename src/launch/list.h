@@ -11,7 +11,7 @@ typedef struct ListPacking {
   struct ListPacking *next;
 } ListPacking;
 
-typedef struct {
+typedef struct List {
   int references;
   Context *context; // NULL while empty
   Array *arrays;
@@ -30,6 +30,10 @@ Status list_pack(List *list, const ArrayForm *form, ListPacking **result, size_t
 
 // Passes each array through the gate.
 Status list_gate(const List *list, const ListPacking *packing);
+
+// Puts a table about a list in a new block. During a capture too the bytes go up now, since they
+// outlive the graph.
+Status list_upload(Context *context, const void *bytes, size_t count, Block **block);
 
 // Readies packing->block for the current stream.
 Status list_send(const List *list, ListPacking *packing);

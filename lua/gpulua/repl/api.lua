@@ -30,6 +30,7 @@ api.files = {
   "indexing",
   "elementwise",
   "reductions",
+  "lists",
   "kernels",
   "time",
   "files",

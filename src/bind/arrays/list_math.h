@@ -1,0 +1,10 @@
+// Lists that compute.
+#pragma once
+
+#include "bind/bind.h"
+
+// The arrays of a gpu.list, computed if they were pending; NULL for a value of another type.
+struct List *test_list(lua_State *L, State *state, int index);
+
+// Gives the list class its operators, and pushes the table of its methods.
+void list_math_open(lua_State *L, State *state);

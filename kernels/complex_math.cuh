@@ -68,11 +68,11 @@ template <class T> Complex<T> on_unit_circle(T angle) {
 // Past this, e^-x is nothing beside e^x.
 constexpr float LARGE_EXPONENT = 22;
 
-// z e^x, where e^x alone may overflow.
-template <class T> Complex<T> times_exp(Complex<T> z, T x) {
-  if (!(x > 80)) return scaled(z, op_exp(x));
+// z e^x times a factor, where e^x alone may overflow.
+template <class T> Complex<T> times_exp(Complex<T> z, T x, T factor = 1) {
+  if (!(x > 80)) return scaled(z, op_exp(x) * factor);
   T root = op_exp(x / 4);
-  return scaled(scaled(scaled(scaled(z, root), root), root), root);
+  return scaled(scaled(scaled(scaled(z, root * factor), root), root), root);
 }
 
 template <class T> Complex<T> op_exp(Complex<T> z) {
@@ -129,10 +129,10 @@ template <bool IS_SINH, class T> Complex<T> hyperbolic(Complex<T> z) {
   T x = z.re, y = z.im, sign = op_copysign(T(1), x);
   Complex<T> turn = on_unit_circle(y), result;
   Complex<T> factors =
-      op_abs(x) > LARGE_EXPONENT ? Complex<T>(0.5, sign / 2) : Complex<T>(op_cosh(x), op_sinh(x));
+      op_abs(x) > LARGE_EXPONENT ? Complex<T>(1, sign) : Complex<T>(op_cosh(x), op_sinh(x));
   if (IS_SINH) factors = swapped(factors);
   result = {factors.re * turn.re, factors.im * turn.im};
-  if (op_abs(x) > LARGE_EXPONENT) result = times_exp(result, op_abs(x));
+  if (op_abs(x) > LARGE_EXPONENT) result = times_exp(result, op_abs(x), T(0.5));
   // A factor that is exactly zero wins over an infinite or undefined one.
   if (y == 0) result.im = IS_SINH ? y : sign * y;
   if (x == 0 && !op_isfinite(y)) (IS_SINH ? result.re : result.im) = 0;

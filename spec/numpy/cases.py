@@ -9,8 +9,10 @@ from random import Random
 
 import numpy as np
 
+import complex_numbers
 import computing
 import elementwise
+import functions_of_reals
 import moving
 from terms import lua
 
@@ -19,6 +21,10 @@ FIXED = {
     "plain_numbers": elementwise.plain_numbers,
     "edges": elementwise.edges,
     "casts": elementwise.casts,
+    "functions_of_reals": functions_of_reals.cases,
+    "complex_promotion": complex_numbers.promotion,
+    "complex_scalars": complex_numbers.scalars,
+    "complex_edges": complex_numbers.edges,
 }
 RANDOM = {
     "expression": elementwise.expression,
@@ -27,6 +33,8 @@ RANDOM = {
     "product": computing.product,
     "indexing": moving.indexing,
     "joining": moving.joining,
+    "complex_total": complex_numbers.total,
+    "complex_moved": complex_numbers.moved,
 }
 
 

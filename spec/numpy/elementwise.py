@@ -144,7 +144,7 @@ def in_one_kernel(build, *columns):
     groups = {}
     for term in build(*(Term(name, column) for name, column in zip("ab", columns))):
         if term.value is not None:
-            groups.setdefault((term.value.dtype, term.relative), []).append(term)
+            groups.setdefault((term.value.dtype, term.relative, term.absolute), []).append(term)
     for terms in groups.values():
         rows = [len(terms), len(columns[0])]
         source = f"local which = gpu.array({{{', '.join(map(str, range(len(terms))))}}})\n"

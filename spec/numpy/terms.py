@@ -7,6 +7,7 @@ import numpy as np
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 FLOATS = ["float16", "float32", "float64"]
+COMPLEXES = ["complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *FLOATS]
 
 
@@ -31,6 +32,8 @@ def lua(value):
         return f'"{value}"'
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, complex):
+        return call("gpu.complex", value.real, value.imag)
     if isinstance(value, int):
         return str(value) if abs(value) < 2**63 else hex(value % 2**64)
     return {"nan": "0/0", "inf": "1/0", "-inf": "-1/0"}.get(repr(value), repr(value))
@@ -63,12 +66,14 @@ def attempt(function, *arguments, **options):
 
 
 def epsilon(dtype):
-    return float(np.finfo(dtype).eps) if np.dtype(dtype).kind == "f" else 0
+    return float(np.finfo(dtype).eps) if np.dtype(dtype).kind in "fc" else 0
 
 
 def special_values(dtype):
     if dtype == "bool":
         return [False, True]
+    if dtype in COMPLEXES:
+        return [0j, complex(-0.0, math.inf), complex(math.nan, -1)]
     if dtype in FLOATS:
         info = np.finfo(dtype)
         sizes = [
@@ -100,6 +105,8 @@ def special_values(dtype):
 
 
 def ordinary_value(random, dtype):
+    if dtype in COMPLEXES:
+        return complex(ordinary_value(random, "float64"), ordinary_value(random, "float64"))
     if dtype in FLOATS:
         return round(random.uniform(-8, 8), 2)
     lowest = -20 if dtype.startswith("int") else 0

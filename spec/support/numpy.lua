@@ -29,7 +29,23 @@ local function evaluate(source)
   return found
 end
 
-local function agrees(expected, actual, case)
+local agrees
+
+-- Each part may err by a fraction of the larger one. Beside a NaN, a part's sign is unspecified.
+local function parts_agree(expected, actual, case)
+  if getmetatable(actual) ~= "gpulua.complex" then return false end
+  local size = 0
+  for _, part in ipairs { math.abs(expected.re), math.abs(expected.im) } do
+    if part < math.huge then size = math.max(size, part) end
+  end
+  local bound = { relative = 0, absolute = case.absolute + case.relative * size }
+  local part = bound.absolute > 0 and expected:isnan() and math.abs or gpu.positive
+  return agrees(part(expected.re), part(actual.re), bound)
+    and agrees(part(expected.im), part(actual.im), bound)
+end
+
+function agrees(expected, actual, case)
+  if type(expected) == "userdata" then return parts_agree(expected, actual, case) end
   if math.type(expected) ~= math.type(actual) then return false end
   if math.type(expected) ~= "float" then return expected == actual end
   if expected ~= expected then return actual ~= actual end
@@ -84,7 +100,7 @@ function numpy.agrees(family, count)
       failures[#failures + 1] = ("case %d: %s\n%s"):format(checked, problem, abridged(source))
     end
   end
-  assert(load(cases.out, "=" .. family, "t", { check = check }))()
+  assert(load(cases.out, "=" .. family, "t", { check = check, gpu = gpu }))()
   assert.is_true(checked > 0, "no cases were made")
   if #failures > 0 then
     local shown = table.concat(failures, "\n\n", 1, math.min(#failures, SHOWN_FAILURES))

@@ -1,0 +1,23 @@
+local numpy = require "spec.support.numpy"
+
+describe("NumPy agrees, for complex numbers, on", function()
+  it("the dtype of every operation", function()
+    numpy.agrees "complex_promotion"
+  end)
+
+  it("every operation on scalars", function()
+    numpy.agrees "complex_scalars"
+  end)
+
+  it("every operation at zeros, cuts, infinities and the edges of the range #heavy", function()
+    numpy.agrees "complex_edges"
+  end)
+
+  it("random reductions and scans #seeded", function()
+    numpy.agrees("complex_total", 16)
+  end)
+
+  it("random indexing and joining #seeded", function()
+    numpy.agrees("complex_moved", 16)
+  end)
+end)

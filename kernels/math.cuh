@@ -6,6 +6,19 @@
 #include "fault.cuh"
 
 namespace gpulua {
+constexpr double PI = 3.141592653589793, LN2 = 0.6931471805599453, LN10 = 2.302585092994046;
+}
+
+#ifdef GPULUA_LIBMVEC
+#include "cpu/vector_maths.cuh"
+#define GPULUA_DOUBLE(name, function) \
+  inline double name(double x) { return ::function(x); }
+#else
+#define GPULUA_VECTORISED GPULUA_UNARY
+#define GPULUA_DOUBLE GPULUA_UNARY
+#endif
+
+namespace gpulua {
 
 // The type in which arithmetic on T wraps: signed overflow is undefined, and C++ would promote the
 // small unsigned types to int.
@@ -37,26 +50,26 @@ template <class T> bool is_negative(T x) {
 GPULUA_UNARY(op_abs, fabs)
 GPULUA_UNARY(op_sqrt, sqrt)
 GPULUA_UNARY(op_rsqrt, rsqrt)
-GPULUA_UNARY(op_exp, exp)
-GPULUA_UNARY(op_expm1, expm1)
-GPULUA_UNARY(op_log, log)
-GPULUA_UNARY(op_log1p, log1p)
-GPULUA_UNARY(op_log2, log2)
-GPULUA_UNARY(op_log10, log10)
-GPULUA_UNARY(op_sin, sin)
-GPULUA_UNARY(op_cos, cos)
-GPULUA_UNARY(op_tan, tan)
-GPULUA_UNARY(op_asin, asin)
-GPULUA_UNARY(op_acos, acos)
-GPULUA_UNARY(op_atan, atan)
-GPULUA_UNARY(op_sinh, sinh)
-GPULUA_UNARY(op_cosh, cosh)
-GPULUA_UNARY(op_tanh, tanh)
-GPULUA_UNARY(op_asinh, asinh)
-GPULUA_UNARY(op_acosh, acosh)
-GPULUA_UNARY(op_atanh, atanh)
-GPULUA_UNARY(op_erf, erf)
-GPULUA_UNARY(op_erfc, erfc)
+GPULUA_DOUBLE(op_exp, exp)
+GPULUA_VECTORISED(op_expm1, expm1)
+GPULUA_DOUBLE(op_log, log)
+GPULUA_VECTORISED(op_log1p, log1p)
+GPULUA_DOUBLE(op_log2, log2)
+GPULUA_DOUBLE(op_log10, log10)
+GPULUA_VECTORISED(op_sin, sin)
+GPULUA_VECTORISED(op_cos, cos)
+GPULUA_VECTORISED(op_tan, tan)
+GPULUA_VECTORISED(op_asin, asin)
+GPULUA_VECTORISED(op_acos, acos)
+GPULUA_VECTORISED(op_atan, atan)
+GPULUA_VECTORISED(op_sinh, sinh)
+GPULUA_VECTORISED(op_cosh, cosh)
+GPULUA_VECTORISED(op_tanh, tanh)
+GPULUA_VECTORISED(op_asinh, asinh)
+GPULUA_VECTORISED(op_acosh, acosh)
+GPULUA_VECTORISED(op_atanh, atanh)
+GPULUA_VECTORISED(op_erf, erf)
+GPULUA_VECTORISED(op_erfc, erfc)
 GPULUA_UNARY(op_lgamma, lgamma)
 GPULUA_UNARY(op_floor, floor)
 GPULUA_UNARY(op_ceil, ceil)
@@ -71,6 +84,8 @@ GPULUA_BINARY(truncated_remainder, fmod)
 GPULUA_BINARY(op_copysign, copysign)
 
 #undef GPULUA_UNARY
+#undef GPULUA_VECTORISED
+#undef GPULUA_DOUBLE
 #undef GPULUA_BINARY
 
 inline void library_sincos(float x, float *sine, float *cosine) { ::sincosf(x, sine, cosine); }

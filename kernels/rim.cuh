@@ -1,6 +1,7 @@
 // Copies the gaps that a view leaves in its buffer; blockIdx.y picks the kind of gap.
 #pragma once
 
+#include "element.cuh"
 #include "rim_parameters.h"
 
 namespace gpulua {

@@ -1,6 +1,7 @@
 // The later passes over a packed mask: where each tile's output starts, and then that output.
 #pragma once
 
+#include "element.cuh"
 #include "select/block_scan.cuh"
 #include "select/walk.cuh"
 

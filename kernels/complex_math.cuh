@@ -6,6 +6,8 @@
 
 namespace gpulua {
 
+constexpr double PI = 3.141592653589793, LN2 = 0.6931471805599453, LN10 = 2.302585092994046;
+
 template <class T> Complex<T> op_complex(T re, T im) { return {re, im}; }
 template <class T> T op_real(Complex<T> z) { return z.re; }
 template <class T> T op_imag(Complex<T> z) { return z.im; }

@@ -5,17 +5,11 @@
 #include "element.cuh"
 #include "fault.cuh"
 
-namespace gpulua {
-constexpr double PI = 3.141592653589793, LN2 = 0.6931471805599453, LN10 = 2.302585092994046;
-}
-
 #ifdef GPULUA_LIBMVEC
 #include "cpu/vector_maths.cuh"
-#define GPULUA_DOUBLE(name, function) \
-  inline double name(double x) { return ::function(x); }
 #else
 #define GPULUA_VECTORISED GPULUA_UNARY
-#define GPULUA_DOUBLE GPULUA_UNARY
+#define GPULUA_VECTORISED_FLOAT GPULUA_UNARY
 #endif
 
 namespace gpulua {
@@ -50,12 +44,12 @@ template <class T> bool is_negative(T x) {
 GPULUA_UNARY(op_abs, fabs)
 GPULUA_UNARY(op_sqrt, sqrt)
 GPULUA_UNARY(op_rsqrt, rsqrt)
-GPULUA_DOUBLE(op_exp, exp)
+GPULUA_UNARY(op_exp, exp)
 GPULUA_VECTORISED(op_expm1, expm1)
-GPULUA_DOUBLE(op_log, log)
+GPULUA_VECTORISED_FLOAT(op_log, log)
 GPULUA_VECTORISED(op_log1p, log1p)
-GPULUA_DOUBLE(op_log2, log2)
-GPULUA_DOUBLE(op_log10, log10)
+GPULUA_VECTORISED_FLOAT(op_log2, log2)
+GPULUA_VECTORISED_FLOAT(op_log10, log10)
 GPULUA_VECTORISED(op_sin, sin)
 GPULUA_VECTORISED(op_cos, cos)
 GPULUA_VECTORISED(op_tan, tan)
@@ -85,7 +79,7 @@ GPULUA_BINARY(op_copysign, copysign)
 
 #undef GPULUA_UNARY
 #undef GPULUA_VECTORISED
-#undef GPULUA_DOUBLE
+#undef GPULUA_VECTORISED_FLOAT
 #undef GPULUA_BINARY
 
 inline void library_sincos(float x, float *sine, float *cosine) { ::sincosf(x, sine, cosine); }

@@ -1,8 +1,7 @@
-// The built-in kernels' maths functions, in forms that the host's compiler can vectorise.
-//
-// Most are from glibc's libmvec, which takes eight floats or four doubles at a time. It rounds
-// otherwise than libm does, so a single value goes through it too: an element's result must not
-// depend on where it lies, or on what was fused with it.
+// The built-in kernels' maths functions from glibc's libmvec, which GCC calls with eight floats or
+// four doubles from each loop that it vectorises. It rounds otherwise than libm does, so a single
+// value goes through it too: an element's result must not depend on where it lies, or on what was
+// fused with it.
 #pragma once
 
 // This is the host's assembly, not the PTX that unsupported.cuh refuses.
@@ -37,53 +36,23 @@ gpulua_spare_doubles: .double 0.5, 0.5
   gpulua_entries \name, , 2, 4, gpulua_spare_doubles, vblendpd
 .endr
 .endm
-gpulua_functions expm1, log1p, erf, erfc
+gpulua_functions expm1, log, log1p, log2, log10, erf, erfc
 gpulua_functions sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh
 .popsection
 )");
 
 #pragma pop_macro("__asm__")
 
-#define GPULUA_SIMD extern "C" __attribute__((simd("notinbranch"), const, visibility("hidden")))
+#define GPULUA_SIMD(Real, name, entry)                                                             \
+  extern "C" __attribute__((simd("notinbranch"), const, visibility("hidden")))                     \
+  Real entry(Real) noexcept;                                                                       \
+  inline Real name(Real x) { return entry(x); }
+
 #define GPULUA_VECTORISED(name, function)                                                          \
-  GPULUA_SIMD float gpulua_##function##f(float) noexcept; \
-  GPULUA_SIMD double gpulua_##function(double) noexcept; \
-  inline float name(float x) { return gpulua_##function##f(x); } \
-  inline double name(double x) { return gpulua_##function(x); }
+  GPULUA_SIMD(float, name, gpulua_##function##f)                                                   \
+  GPULUA_SIMD(double, name, gpulua_##function)
 
-// Exponentials and logarithms do not go there. libmvec's miss results that people check, such as
-// log10(1000), and libm's are as fast for doubles. A float's are worked out in double, inline.
-namespace gpulua {
-
-// Adding it to a small double leaves the nearest whole number in the low bits.
-constexpr double ROUNDER = 0x1.8p52;
-
-__attribute__((always_inline)) inline float op_exp(float x) {
-  double wide = x < -110 ? -110 : x > 90 ? 90 : x;
-  double rounded = wide * (1 / LN2) + ROUNDER, rest = wide - (rounded - ROUNDER) * LN2;
-  double square = rest * rest, high = 1.0 / 720 + rest * (1.0 / 5040);
-  high += square * (1.0 / 40320 + rest * (1.0 / 362880));
-  double low = 1.0 / 2 + rest * (1.0 / 6) + square * (1.0 / 24 + rest * (1.0 / 120));
-  double series = 1 + rest + square * (low + square * square * high);
-  return float(series * bit_cast<double>((bit_cast<uint64>(rounded) + 1023) << 52));
-}
-
-__attribute__((always_inline)) inline float scaled_log(float x, double factor) {
-  constexpr uint64 ROOT_OF_HALF = 0x3fe6a09e667f3bcd, FRACTION = (1ull << 52) - 1;
-  uint64 bits = bit_cast<uint64>(double(x)) - ROOT_OF_HALF + (1023ull << 52);
-  double exponent = bit_cast<double>(bit_cast<uint64>(ROUNDER) + (bits >> 52)) - (ROUNDER + 1023);
-  double near_one = bit_cast<double>((bits & FRACTION) + ROOT_OF_HALF);
-  double ratio = (near_one - 1) / (near_one + 1), square = ratio * ratio, fourth = square * square;
-  double high = 2.0 / 9 + square * (2.0 / 11) + fourth * (2.0 / 13);
-  double series = 2 + square * (2.0 / 3) + fourth * (2.0 / 5 + square * (2.0 / 7) + fourth * high);
-  float result = float((exponent * LN2 + ratio * series) * factor);
-  float infinity = Traits<float>::highest();
-  float special = x == 0 ? -infinity : x < 0 ? __builtin_nanf("") : x;
-  return (x > 0) & (x < infinity) ? result : special;
-}
-
-inline float op_log(float x) { return scaled_log(x, 1); }
-inline float op_log2(float x) { return scaled_log(x, 1 / LN2); }
-inline float op_log10(float x) { return scaled_log(x, 1 / LN10); }
-
-} // namespace gpulua
+// For logarithms: on doubles libm is as fast, and is exact at the powers of the base.
+#define GPULUA_VECTORISED_FLOAT(name, function)                                                    \
+  GPULUA_SIMD(float, name, gpulua_##function##f)                                                   \
+  inline double name(double x) { return ::function(x); }

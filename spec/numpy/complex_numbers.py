@@ -20,10 +20,24 @@ OPERATIONS = {
 OPERATIONS[1] |= {"rsqrt": lambda z: 1 / np.sqrt(z)}
 OPERATIONS[2] |= {"^": np.power}
 # NumPy orders complex numbers by their real parts first; gpulua refuses to.
-REFUSED = "lt le gt ge minimum maximum clip erf erfc lgamma sigmoid".split()
+REFUSED = ["lt", "le", "gt", "ge", "minimum", "maximum", "clip", "erf", "erfc", "lgamma", "sigmoid"]
 # C's Annex G says what these give for infinities, NaN and signed zeros.
-SPECIFIED = "abs sqrt exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split()
-EXACT = "- + positive real imag conj round isnan isinf isfinite eq ne".split()
+SPECIFIED = ["abs", "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan"]
+SPECIFIED += ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh"]
+EXACT = [
+    "-",
+    "+",
+    "positive",
+    "real",
+    "imag",
+    "conj",
+    "round",
+    "isnan",
+    "isinf",
+    "isfinite",
+    "eq",
+    "ne",
+]
 
 
 def apply(name, *operands):

@@ -83,6 +83,25 @@ static bool absorb(Type *type, Type *part, bool is_const, bool first, int depth)
   return true;
 }
 
+// The complex classes of libcu++ and Thrust hide their parts, so they are known by name.
+static bool is_complex_class(const Type *type, const char *ending) {
+  const char *found = type->name ? strstr(type->name, ending) : NULL;
+  return found && !found[strlen(ending)] &&
+         found + strlen("::complex") == strchr(type->name, '<') &&
+         (strstr(type->name, "std::") || strstr(type->name, "thrust::"));
+}
+
+// Any pair of floats will do: float2, cuComplex, or a struct of two fields.
+static DType find_complex_dtype(const Type *type) {
+  if (type->size == (size_t)dtype_size(COMPLEX64) &&
+      (type->uniform ? type->dtype == FLOAT32 : is_complex_class(type, "::complex<float>")))
+    return COMPLEX64;
+  if (type->size == (size_t)dtype_size(COMPLEX128) &&
+      (type->uniform ? type->dtype == FLOAT64 : is_complex_class(type, "::complex<double>")))
+    return COMPLEX128;
+  return BOOL;
+}
+
 static bool complete(Type *type, int depth) {
   if (type->progress != TYPE_FRESH) return type->progress == TYPE_COMPLETE;
   if (depth > MAX_VALUE_DEPTH) return false;
@@ -100,6 +119,8 @@ static bool complete(Type *type, int depth) {
     }
     type->uniform &= filled == type->size && type->kind == TYPE_STRUCT;
   }
+  type->complex_dtype = find_complex_dtype(type);
+  type->has_numbers |= type->kind == TYPE_OPAQUE && type->complex_dtype != BOOL;
   type->progress = TYPE_COMPLETE;
   return true;
 }
@@ -107,6 +128,7 @@ static bool complete(Type *type, int depth) {
 static ArrayForm array_form(const Type *pointer) {
   const Type *element = pointer->target;
   ArrayForm form = {.kind = pointer->kind,
+                    .complex_dtype = element->complex_dtype,
                     .rank = pointer->kind == TYPE_VIEW ? (int)pointer->count : 0,
                     .writable = !pointer->target_is_const,
                     .is_reference = pointer->is_reference,

@@ -26,7 +26,8 @@ typedef struct {
   } takes;
   TypeKind kind;
   DType dtype;
-  int rank; // of a view
+  DType complex_dtype; // as in Type
+  int rank;            // of a view
   int writable, is_reference;
   uint32_t alignment, components, slot_bytes;
 } ArrayForm;
@@ -53,7 +54,8 @@ struct Type {
   const char *problem; // why it is opaque
 
   // Set by type_complete.
-  bool uniform; // nothing but numbers of one dtype, with no padding
+  bool uniform;        // nothing but numbers of one dtype, with no padding
+  DType complex_dtype; // the one whose elements are laid out as it is, else BOOL
   bool has_pointers;
   bool has_numbers; // that a kernel can assign, short of following a pointer
   ArrayForm form;

@@ -1,19 +1,29 @@
 #include "launch/slot.h"
 
 void slot_describe(const ArrayForm *form, Text *text) {
-  if (form->takes != TAKES_ANY_ARRAY) text_format(text, "%s ", dtype_name(form->dtype));
+  bool is_class = form->takes == TAKES_BYTES && form->complex_dtype != BOOL;
+  if (form->takes != TAKES_ANY_ARRAY)
+    text_format(text, "%s ", dtype_name(is_class ? form->complex_dtype : form->dtype));
   text_add(text, "array");
 }
 
 static Status check_dtype(const ArrayForm *form, const Array *array) {
   const char *wanted = dtype_name(form->dtype), *found = dtype_name(array->dtype);
   if (form->takes == TAKES_ANY_ARRAY || array->dtype == form->dtype) return OK;
-  if (form->takes == TAKES_BYTES)
+  if (form->complex_dtype != BOOL && (form->takes == TAKES_BYTES || dtype_is_complex(array->dtype)))
+    wanted = dtype_name(form->complex_dtype);
+  else if (dtype_is_complex(array->dtype) && form->dtype == dtype_real(array->dtype))
+    return fail(
+        "%s array expected, got %s; use :real() or :abs(), or :reinterpret(\"%s\") for both "
+        "parts",
+        wanted, found, wanted);
+  else if (form->takes == TAKES_BYTES)
     return fail("uint8 array of n x %u expected, got %s; this struct mixes types, so pass its "
                 "bytes, or a table of tables",
                 form->components, found);
   // Kernels take chars and vectors of integers in order to move bytes, whatever those mean.
-  bool wants_integers = !dtype_is_inexact(form->dtype) && form->dtype != BOOL;
+  bool wants_integers =
+      form->complex_dtype == BOOL && !dtype_is_inexact(form->dtype) && form->dtype != BOOL;
   bool differs_in_sign = !dtype_is_inexact(array->dtype) && array->dtype != BOOL &&
                          dtype_size(array->dtype) == dtype_size(form->dtype);
   if (wants_integers && (differs_in_sign || form->components > 1 || dtype_size(form->dtype) == 1))
@@ -66,6 +76,13 @@ static Status fill_view(const ArrayForm *form, const Array *array, char *slot) {
 
 Status slot_fill_slowly(const ArrayForm *form, const Array *array, char *slot) {
   TRY(array_check(array));
+  ArrayForm whole = *form;
+  if (dtype_is_complex(array->dtype) && array->dtype == form->complex_dtype) {
+    whole.takes = TAKES_ELEMENTS;
+    whole.dtype = array->dtype;
+    whole.components = 1;
+    form = &whole;
+  }
   TRY(check_dtype(form, array));
   TRY(check_components(form, array));
   if (form->writable && array->readonly)

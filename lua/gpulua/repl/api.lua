@@ -34,6 +34,7 @@ api.files = {
   "kernels",
   "time",
   "files",
+  "exchange",
 }
 
 ---@param annotation string

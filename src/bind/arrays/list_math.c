@@ -77,8 +77,9 @@ static int list_hook(lua_State *L) {
   bool any_list = false;
   for (int i = 0; i < op_info(op)->arity; i++) {
     if (!test_list_operand(L, state, 3 + i, &operands[i]))
-      bind_error(L, "bad operand beside a list (list, number or array of one element expected, got %s)",
-                 luaL_typename(L, 3 + i));
+      bind_error(
+          L, "bad operand beside a list (list, number or array of one element expected, got %s)",
+          luaL_typename(L, 3 + i));
     any_list |= operands[i].list != NULL;
   }
   if (!any_list) bind_type_error(L, 3, "list");

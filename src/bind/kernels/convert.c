@@ -1,6 +1,7 @@
 // Converts Lua values to a kernel's arguments, by their C types. Each function converts the value
 // at a stack index into the bytes at `at` in the pack. A failure builds its path on the way out.
 #include "bind/kernels/kernels.h"
+#include "ops/list/value.h"
 
 typedef struct {
   lua_State *L;
@@ -248,12 +249,27 @@ static Status convert_reference(Converter *converter, const Type *type, int inde
   return convert_pointee(converter, type, index, at, 1, false);
 }
 
+// A class that hides its parts takes a real number too, having no other form in Lua.
+static bool test_complex_for(lua_State *L, const Type *type, int index, Scalar *value) {
+  return type->complex_dtype != BOOL && test_scalar(L, index, value) &&
+         (value->kind == SCALAR_COMPLEX ||
+          (type->kind == TYPE_OPAQUE && value->kind != SCALAR_BOOL));
+}
+
+static bool holds_complex(lua_State *L, const Type *element, int index) {
+  if (element->complex_dtype == BOOL) return false;
+  lua_geti(L, index, 1);
+  bool holds = test_complex_for(L, element, -1, &(Scalar){0});
+  lua_pop(L, 1);
+  return holds;
+}
+
 static Status convert_table(Converter *converter, const Type *pointer, int index, size_t at) {
   lua_State *L = converter->L;
   const Type *element = pointer->target;
   lua_Integer length = table_length(L, index);
   bool is_class = element->kind == TYPE_STRUCT || element->kind == TYPE_OPAQUE;
-  bool single = is_class && is_single_struct(L, index, length);
+  bool single = is_class && !holds_complex(L, element, index) && is_single_struct(L, index, length);
   if (length == 0 && !single) {
     lua_pushnil(L);
     if (!lua_next(L, index)) return OK;
@@ -286,20 +302,25 @@ static Status convert_pointer(Converter *converter, const Type *type, int index,
     return convert_reference(converter, type, index, at);
   if (lua_istable(L, index) && type->target->size) return convert_table(converter, type, index, at);
   if (bind_test(L, state, index, CLASS_NULL)) return OK;
-  List **list = bind_test(L, state, index, CLASS_LIST);
+  ListValue *list = bind_test(L, state, index, CLASS_LIST);
   if (!list || type->target->form.takes == TAKES_NO_ARRAY)
     return refuse_pointer(converter, type, index);
+  TRY(list_evaluate(list));
   size_t culprit;
-  Status status = pack_list(converter->pack, type, at, *list, &culprit);
+  Status status = pack_list(converter->pack, type, at, list->stored, &culprit);
   return culprit ? at_position(converter, culprit) : status;
 }
 
 static Status convert(Converter *converter, const Type *type, int index, size_t at) {
+  Scalar value;
+  if (test_complex_for(converter->L, type, index, &value))
+    return scalar_store(value, type->complex_dtype, converter->pack->bytes + at);
   switch (type->kind) {
   case TYPE_NUMBER: return convert_number(converter, type, index, at);
   case TYPE_ARRAY: return convert_array(converter, type, index, at);
   case TYPE_STRUCT: return convert_struct(converter, type, index, at);
   case TYPE_OPAQUE:
+    if (type->complex_dtype != BOOL) return mismatch(converter, index, "complex number");
     return fail("no Lua value converts to %s: %s; use a struct of plain public fields", type->name,
                 type->problem);
   default: return convert_pointer(converter, type, index, at);

@@ -81,9 +81,11 @@ static int null_tostring(lua_State *L) {
 
 void list_class_open(lua_State *L, State *state) {
   static const luaL_Reg functions[] = {{"list", gpu_list}, {NULL, NULL}};
-  static const luaL_Reg metamethods[] = {
-      {"__newindex", list_newindex}, {"__len", list_length},
-      {"__pairs", bind_pairs}, {"__tostring", list_tostring}, {NULL, NULL}};
+  static const luaL_Reg metamethods[] = {{"__newindex", list_newindex},
+                                         {"__len", list_length},
+                                         {"__pairs", bind_pairs},
+                                         {"__tostring", list_tostring},
+                                         {NULL, NULL}};
   static const luaL_Reg null_metamethods[] = {{"__tostring", null_tostring}, {NULL, NULL}};
   bind_class(L, state, CLASS_LIST, "gpulua.list", release_list, metamethods, NULL);
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->classes[CLASS_LIST].metatable);

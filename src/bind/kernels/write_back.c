@@ -15,9 +15,17 @@ static void update_entry(lua_State *L, const Pack *pack, const Type *type, size_
     lua_settable(L, -3);
     return;
   }
+  lua_pushvalue(L, -1);
   // A metamethod may have replaced the table since it was read.
-  if (lua_gettable(L, -2) == LUA_TTABLE) update_table(L, pack, type, at);
+  bool is_table = lua_gettable(L, -3) == LUA_TTABLE;
+  if (is_table) update_table(L, pack, type, at);
   lua_pop(L, 1);
+  if (is_table || type->complex_dtype == BOOL) {
+    lua_pop(L, 1);
+    return;
+  }
+  push_scalar(L, scalar_load(type->complex_dtype, pack->results + at));
+  lua_settable(L, -3);
 }
 
 static void update_sequence(lua_State *L, const Pack *pack, const Type *element, size_t count,
@@ -34,7 +42,7 @@ static void update_sequence(lua_State *L, const Pack *pack, const Type *element,
 
 // The table on top stands for an array or a struct.
 static void update_table(lua_State *L, const Pack *pack, const Type *type, size_t at) {
-  luaL_checkstack(L, 3, NULL);
+  luaL_checkstack(L, 4, NULL);
   if (type->kind == TYPE_ARRAY)
     update_sequence(L, pack, type->target, type->count, at, has_named_components(L, type, -1));
   for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++) {

@@ -10,6 +10,9 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <gnu/libc-version.h>
+#endif
 
 #include "base/memory.h"
 
@@ -56,8 +59,13 @@ void toolchain_flags(const Toolchain *toolchain, Text *words) {
   add_words(words, toolchain->is_clang ? CLANG_FLAGS : GCC_FLAGS);
 #ifdef __x86_64__
   // Named one by one, and not as -march=native, so that they are part of the cache's key.
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    add_words(words, (const char *const[]){"-mavx2", "-mfma", NULL});
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+  add_words(words, (const char *const[]){"-mavx2", "-mfma", NULL});
+#ifdef __GLIBC__
+  // From this version on, libmvec has all that kernels/cpu/vector_maths.cuh takes from it.
+  if (!toolchain->is_clang && strverscmp(gnu_get_libc_version(), "2.35") >= 0)
+    add_word(words, "-DGPULUA_LIBMVEC");
+#endif
 #endif
 }
 

@@ -52,7 +52,8 @@ static void write_source(Text *text, const TermWalk *walk, const ListKernel *ker
     if (input->kind == TERM_LIST && dtype_size(input->dtype) > widest)
       widest = dtype_size(input->dtype);
   }
-  text_add(text, "\ntemplate <class Operands> GPULUA_INLINE auto expression(const Operands &operands");
+  text_add(text,
+           "\ntemplate <class Operands> GPULUA_INLINE auto expression(const Operands &operands");
   for (int i = 0; i < walk->input_count; i++)
     text_format(text, ", %s x%d", type_name(walk->inputs[i]->dtype), i);
   text_add(text, ") {\n");
@@ -60,13 +61,14 @@ static void write_source(Text *text, const TermWalk *walk, const ListKernel *ker
   for (int i = 0; i < walk->step_count; i++)
     write_step(text, walk->steps[i], arguments, first_constant);
   arguments->word_count++;
-  text_format(text,
-              "  return t%d;\n}\ntypedef %s Result;\ntypedef %s Output;\nconstexpr int WIDTH = %d;\n"
-              "struct Operands { const void *inputs[%d]; uint64 constants[%d]; };\n}\n"
-              "#include \"list/%s.cuh\" // %s\n",
-              result->slot, type_name(result->dtype), type_name(kernel->output),
-              VECTOR_BYTES / widest, first_constant, arguments->word_count - first_constant,
-              kernel->reducer ? "reduce" : "map", kernel->name);
+  text_format(
+      text,
+      "  return t%d;\n}\ntypedef %s Result;\ntypedef %s Output;\nconstexpr int WIDTH = %d;\n"
+      "struct Operands { const void *inputs[%d]; uint64 constants[%d]; };\n}\n"
+      "#include \"list/%s.cuh\" // %s\n",
+      result->slot, type_name(result->dtype), type_name(kernel->output), VECTOR_BYTES / widest,
+      first_constant, arguments->word_count - first_constant, kernel->reducer ? "reduce" : "map",
+      kernel->name);
 }
 
 // The source is its own key.
@@ -76,7 +78,8 @@ static Status find_kernel(Context *context, const Text *source, const ListKernel
   if ((*builtin = builtin_find(context, source->data, source->length))) return OK;
   char entry[96] = "gpulua::list_map";
   if (kernel->reducer)
-    snprintf(entry, sizeof entry, "gpulua::list_reduce<gpulua::%s<gpulua::Value>>", kernel->reducer);
+    snprintf(entry, sizeof entry, "gpulua::list_reduce<gpulua::%s<gpulua::Value>>",
+             kernel->reducer);
   return builtin_compile(context, source->data, source->length, kernel->name, source->data, entry,
                          builtin);
 }

@@ -10,7 +10,9 @@ static Status choose_kernel(const ListValue *list, Reduction kind, ListKernel *k
   switch (kind) {
   case REDUCE_SUM: *kernel = (ListKernel){"list sum", "Sum", .output = sum_dtype(dtype)}; break;
   case REDUCE_MEAN: *kernel = (ListKernel){"list mean", "Sum", .output = inexact}; break;
-  case REDUCE_NORM: *kernel = (ListKernel){"list norm", "Norm", .output = dtype_real(inexact)}; break;
+  case REDUCE_NORM:
+    *kernel = (ListKernel){"list norm", "Norm", .output = dtype_real(inexact)};
+    break;
   case REDUCE_MIN: *kernel = (ListKernel){"list min", "Minimum", .output = dtype}; break;
   case REDUCE_MAX: *kernel = (ListKernel){"list max", "Maximum", .output = dtype}; break;
   case REDUCE_ANY: *kernel = (ListKernel){"list any", "Any", .output = BOOL}; break;

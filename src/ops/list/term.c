@@ -101,7 +101,8 @@ bool walk_has_rivals_for(const TermWalk *walk, const Term *input) {
   for (int i = 0; i < walk->step_count - 1; i++) {
     for (int k = 0; k < MAX_OPERANDS; k++) {
       const Term *operand = walk->steps[i]->operands[k];
-      if (operand) depends[i] |= operand->kind == TERM_STEP ? depends[operand->slot] : operand == input;
+      if (operand)
+        depends[i] |= operand->kind == TERM_STEP ? depends[operand->slot] : operand == input;
     }
     if (depends[i] && is_held_elsewhere(walk, walk->steps[i])) return true;
   }

@@ -217,7 +217,8 @@ static ListValue *choose_to_store(Context *context, const ListOperand operands[]
     else
       new_inputs += list || operands[i].plain.array;
   }
-  bool fits = walk.step_count < MOST_TERM_STEPS && walk.input_count + new_inputs <= MOST_TERM_INPUTS;
+  bool fits =
+      walk.step_count < MOST_TERM_STEPS && walk.input_count + new_inputs <= MOST_TERM_INPUTS;
   return fits ? NULL : largest;
 }
 
@@ -239,7 +240,8 @@ static Status build(Context *context, const Resolved *operation, const ListOpera
   int arity = op_info(operation->op)->arity;
   for (int i = 0; i < arity; i++)
     if (operands[i].plain.array) TRY(evaluate(operands[i].plain.array));
-  for (ListValue *list; (list = choose_to_store(context, operands, arity));) TRY(list_evaluate(list));
+  for (ListValue *list; (list = choose_to_store(context, operands, arity));)
+    TRY(list_evaluate(list));
   Term *step;
   TRY(term_step(context, operation, &step));
   Status status = OK;

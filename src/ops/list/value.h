@@ -1,5 +1,5 @@
-// A list as a script holds it: stored arrays, or an expression that has yet to give them. Lists that
-// are `uniform` compute in one kernel; the binding takes any other one array at a time.
+// A list as a script holds it: stored arrays, or an expression that has yet to give them. Lists
+// that are `uniform` compute in one kernel; the binding takes any other one array at a time.
 #pragma once
 
 #include "fuse/reduce.h"

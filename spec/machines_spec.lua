@@ -135,10 +135,10 @@ end)
 describe("a GPU that CUDA 13 has dropped", function()
   it("gets CUDA 12 where both are installed", function()
     local folder <close> = support.folder()
-    lay_out(folder, "lib/libcufft.so.12 lib/libcufft.so.11")
-    for architecture, version in pairs { [61] = 11, [70] = 11, [75] = 12 } do
+    lay_out(folder, "lib/libnvrtc.so.13 lib/libnvrtc.so.12")
+    for architecture, version in pairs { [61] = 12, [70] = 12, [75] = 13 } do
       local report = info { STANDIN_ARCHITECTURE = architecture, CUDA_HOME = folder.path }
-      shows(report, ("cuFFT: %s/lib/libcufft.so.%d"):format(folder.path, version))
+      shows(report, ("NVRTC: %s/lib/libnvrtc.so.%d"):format(folder.path, version))
     end
   end)
 

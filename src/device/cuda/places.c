@@ -81,8 +81,7 @@ static bool beside_library(const Walk *walk, const char *folder) {
 }
 
 static int note_loaded(struct dl_phdr_info *object, size_t size, void *folders) {
-  static const char *const STEMS[] = {"/libcublas", "/libnvrtc.", "/libcusparse.",
-                                      "/libnvJitLink."};
+  static const char *const STEMS[] = {"/libcublas", "/libcusparse.", "/libnvJitLink."};
   (void)size;
   const char *name = strrchr(object->dlpi_name, '/');
   for (size_t i = 0; name && i < COUNT(STEMS); i++)

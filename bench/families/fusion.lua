@@ -61,28 +61,6 @@ function workloads.nearest_centre(points, centres)
   return ((points:unsqueeze(2) - centres) ^ 2):sum(3):argmin(2):eval()
 end
 
-function workloads.prepare_adam_lists(weights, gradients, lengths)
-  local function copies(whole)
-    local parts = whole:split(lengths)
-    for index, part in ipairs(parts) do
-      parts[index] = part:copy()
-    end
-    return parts
-  end
-  local parts, step = copies(weights), 0
-  local w, g = gpu.list(parts), gpu.list(copies(gradients))
-  local m, v = gpu.zeroslike(w), gpu.zeroslike(w)
-  return function()
-    step = step + 1
-    local rate = 0.1 * math.sqrt(1 - 0.999 ^ step) / (1 - 0.9 ^ step)
-    m:assign(0.9 * m + 0.1 * g)
-    v:assign(0.999 * v + 0.001 * g ^ 2)
-    w:assign(w - rate * m / (v:sqrt() + 1e-8))
-  end, function()
-    return gpu.concat(parts)
-  end
-end
-
 local function in_bfloat16(workload)
   return function(a, b, c)
     a, b, c = gpu.eval(a:astype "bfloat16", b:astype "bfloat16", c:astype "bfloat16")

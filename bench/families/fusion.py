@@ -1,4 +1,4 @@
-"""Programs that fuse through reductions, views, broadcasts, gathers and lists."""
+"""Programs that fuse through reductions, views, broadcasts and gathers."""
 
 import math
 from functools import partial
@@ -17,7 +17,6 @@ def headline_rows(side):
     row = partial(Row, "Fusion", peers=COMPILERS, calls=10)
     size = side * side
     width, points = min(1024, side), max(size // 64, 256)
-    lengths = [(1000 + 370 * index % 90000) * side // 8192 for index in range(200)]
     softmaxes = [
         row(f"softmax_{n}", f"Softmax, rows of {n:,}", arrays(1, max(size // n, 1), min(n, size)),
             target, "softmax", peers=WITH_LIBRARY)
@@ -39,8 +38,6 @@ def headline_rows(side):
         row("monte_carlo", "π from 2^26 random points", (size,), 0.65, tolerance=8 / side),
         row("nearest_centre", "Nearest of 32 centres, 2^20 × 16",
             (Input(0, (points, 16)), Input(1, (32, 16))), 0.5, result="positions"),
-        row("adam_lists", "Adam step on 200 arrays", (*arrays(2, sum(lengths)), lengths), 0.25,
-            peers=(TORCH_LIBRARY,)),
         row("dense_relu_bf16", "Dense layer with ReLU, bfloat16",
             (Input(0, (side, side // 8)), Input(1, (side // 8, side // 2)), Input(2, (side // 2,))),
             1.05, peers=WITH_LIBRARY, tolerance=1e-2),
@@ -161,17 +158,6 @@ def nearest_centre_numpy(library, points, centres):
     return np.concatenate(
         [nearest_centre(library, part, centres) for part in np.split(points, 256)]
     )
-
-
-def prepare_adam_lists_library(library, weights, gradients, lengths):
-    parts = [part.clone() for part in weights.split(lengths)]
-    for part, gradient in zip(parts, gradients.split(lengths), strict=True):
-        part.grad = gradient.clone()
-    return library.xp.optim.Adam(parts, 0.1, fused=True).step, lambda: library.xp.cat(parts)
-
-
-def adam_lists_numpy(library, weights, gradients, lengths):
-    return weights - 0.1 * gradients / (abs(gradients) + 1e-8)
 
 
 def in_bfloat16(workload):

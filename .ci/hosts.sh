@@ -36,3 +36,13 @@ provide_hosts() {
   provide_old_lua
   provide_new_lua
 }
+
+# libzip 1.11 words a damaged archive differently. The loader takes it under the older soname too.
+with_new_libzip() {
+  local folder=$root/.cache/libzip
+  [[ -e $folder/lib/libzip.so ]] || micromamba create -qy -p "$folder" -c conda-forge libzip=1.11
+  mkdir -p "$folder/alone"
+  ln -sf ../lib/libzip.so.5 "$folder/alone/libzip.so.4"
+  ln -sf ../lib/libzip.so.5 "$folder/alone/libzip.so.5"
+  LD_LIBRARY_PATH=$folder/alone${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "$@"
+}

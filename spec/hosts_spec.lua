@@ -87,6 +87,20 @@ describe("the module", function()
     assert.matches("^Lua warning: gpulua: at exit: index 3 is out of bounds", result.err)
   end)
 
+  it("prints after a script has emptied Lua's libraries", function()
+    local result = run("lua5.4", [[
+      local gpu = require "gpulua"
+      for _, library in ipairs { string, table, math } do
+        for name in pairs(library) do library[name] = nil end
+      end
+      local a = gpu.array { { 1.5, 2 }, { 30, 4 } }
+      print(a)
+      gpu.plot(a[1])
+      for _ in gpu.progress(2) do end]])
+    assert.equal(0, result.code, result.err)
+    assert.matches("^float64 {2, 2}.* 1.5, .*30.0.*└", result.out)
+  end)
+
   local function keeps_finalizers_out(interpreter)
     local result = run(interpreter, FINALIZER_IN_CAPTURE)
     assert.matches("^20.0\t.*a finalizer cannot start work", result.out .. result.err)

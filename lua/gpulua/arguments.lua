@@ -12,9 +12,9 @@ Checks.__index = Checks
 ---@param ... any
 function Checks:refuse(position, format, ...)
   if core.methods[self.name] and not core.called_as_method() then position = position + 1 end
-  local place = position == 0 and ("calling '%s' on bad self"):format(self.name)
-    or ("bad argument #%d to '%s'"):format(position, self.name)
-  core.fail(("%s (%s)"):format(place, format:format(...)))
+  local place = position == 0 and string.format("calling '%s' on bad self", self.name)
+    or string.format("bad argument #%d to '%s'", position, self.name)
+  core.fail(string.format("%s (%s)", place, string.format(format, ...)))
 end
 
 ---@param position integer
@@ -40,7 +40,8 @@ end
 function Checks:integer(position, value, least)
   local integer = type(value) == "number" and math.tointeger(value)
   if not integer or integer < (least or integer) then
-    self:mismatch(position, least and ("integer of %d or more"):format(least) or "integer", value)
+    self:mismatch(position, least and string.format("integer of %d or more", least) or "integer",
+      value)
   end
   return integer --[[@as integer]]
 end
@@ -67,7 +68,7 @@ function Checks:axis(position, value, ndim)
   local given = value == nil and 1 or self:integer(position, value)
   local axis = given < 0 and given + ndim + 1 or given
   if axis < 1 or axis > ndim then
-    local remedy = ndim == 0 and "the array has no axes" or ("use 1 to %d"):format(ndim)
+    local remedy = ndim == 0 and "the array has no axes" or string.format("use 1 to %d", ndim)
     self:refuse(position, "axis %d is out of range; %s", given, remedy)
   end
   return axis

@@ -45,8 +45,21 @@ static void set_from_registry(lua_State *L, const char *key, int reference) {
   lua_setfield(L, -2, key);
 }
 
-// The globals as they are now, so that a script which reuses a name such as `type` or `table`
-// does not break us. What a host opens later is still found.
+static void copy_library(lua_State *L, const char *name, int room) {
+  if (lua_getfield(L, -1, name) == LUA_TTABLE) {
+    lua_createtable(L, 0, room);
+    for (lua_pushnil(L); lua_next(L, -3); lua_rawset(L, -4)) {
+      lua_pushvalue(L, -2);
+      lua_insert(L, -2);
+    }
+    lua_setfield(L, -3, name);
+  }
+  lua_pop(L, 1);
+}
+
+// The globals as they are now, so that a script which reuses a name such as `type` or `table`, or
+// removes `string.rep`, does not break us. A string's methods are still the script's to change, so
+// code that prints calls them as functions. What a host opens later is still found.
 static void push_environment(lua_State *L) {
   lua_newtable(L);
   lua_pushglobaltable(L);
@@ -65,6 +78,9 @@ static void push_environment(lua_State *L) {
   lua_insert(L, -2);
   lua_setfield(L, -2, "__index");
   lua_setmetatable(L, -2);
+  copy_library(L, "string", 32);
+  copy_library(L, "table", 8);
+  copy_library(L, "math", 32);
   bind_push_closure(L, require_builtin, 0);
   lua_setfield(L, -2, "require");
 }

@@ -5,12 +5,16 @@
 #include "files/npy.h"
 #include "files/npz.h"
 
+enum { TRUNCATED_ZIP = 35 }; // ZIP_ER_TRUNCATED_ZIP, from libzip 1.11 on
+
 static Status fail_zip(zip_error_t *error) {
   int code = zip_error_code_zip(error);
   if (code == ZIP_ER_MEMORY) return fail_host_memory();
-  // An archive's list of members is at its end.
-  if (code == ZIP_ER_NOZIP) return fail_truncated();
-  return fail_damaged("%s", zip_error_strerror(error));
+  const char *reason = zip_error_strerror(error);
+  // An archive's list of members is at its end. A cut in its last record has no code of its own.
+  if (code == ZIP_ER_NOZIP || code == TRUNCATED_ZIP || strstr(reason, "wrong EOCD length"))
+    return fail_truncated();
+  return fail_damaged("%s", reason);
 }
 
 static zip_int64_t serve_read(Npz *npz, void *to, uint64_t wanted) {

@@ -15,7 +15,7 @@ local DIGITS =
 local function exact_text(value, dtype)
   if dtype ~= "uint64" or value >= 0 then return tostring(value) end
   local tens = (value >> 1) // 5
-  return ("%d%d"):format(tens, value - 10 * tens)
+  return string.format("%d%d", tens, value - 10 * tens)
 end
 
 ---A float always shows a point or an exponent, even when rounding has left a whole number.
@@ -24,8 +24,8 @@ end
 ---@return string
 local function float_text(value, digits)
   if value ~= value then return "nan" end
-  if value % 1 == 0 and math.abs(value) < 1e7 then return ("%.1f"):format(value) end
-  return (("%." .. digits .. "g"):format(value):gsub("^%-?%d+$", "%0.0"))
+  if value % 1 == 0 and math.abs(value) < 1e7 then return string.format("%.1f", value) end
+  return (string.gsub(string.format("%." .. digits .. "g", value), "^%-?%d+$", "%0.0"))
 end
 
 ---@param value any
@@ -35,7 +35,7 @@ local function value_text(value, dtype)
   local digits = DIGITS[dtype]
   if not digits then return exact_text(value, dtype) end
   if type(value) == "number" then return float_text(value, digits) end
-  local imaginary = float_text(value.im, digits):gsub("^[^-]", "+%0")
+  local imaginary = string.gsub(float_text(value.im, digits), "^[^-]", "+%0")
   return float_text(value.re, digits) .. imaginary .. "i"
 end
 
@@ -114,7 +114,7 @@ local function lay_out(rows, axes, indent, width)
     if type(entry) == "table" then
       entry = lay_out(entry, axes - 1, indent .. " ", width)
     elseif entry ~= GAP then
-      entry = (" "):rep(width - #entry) .. entry
+      entry = string.rep(" ", width - #entry) .. entry
     end
     pieces[#pieces + 1] = entry
   end
@@ -125,13 +125,13 @@ end
 ---@return string
 return function(array)
   local shape, dtype = array.shape, array.dtype
-  local heading = ("%s {%s}"):format(dtype, table.concat(shape, ", "))
+  local heading = string.format("%s {%s}", dtype, table.concat(shape, ", "))
   if array.size == 0 then return heading .. " []" end
   if #shape == 0 then return heading .. " " .. value_text(array:item(), dtype) end
   local rows = fetch(array, shown_lengths(shape, array.size), 1)
   local width = spell(rows, dtype)
   if #shape == 1 then
-    local line = ("%s [%s]"):format(heading, table.concat(rows, ", "))
+    local line = string.format("%s [%s]", heading, table.concat(rows, ", "))
     if #line <= LINE_WIDTH then return line end
   end
   return heading .. "\n" .. lay_out(rows, #shape, " ", width)

@@ -51,7 +51,8 @@ local function scale(cells, least, greatest)
   local digits, low_label, high_label = 4, "", ""
   while digits == 4 or (low_label == high_label and low < high) do
     local format = "%." .. digits .. "g"
-    digits, low_label, high_label = digits + 1, format:format(low), format:format(high)
+    digits, low_label, high_label = digits + 1, string.format(format, low),
+      string.format(format, high)
   end
   -- In halves, as the whole span may overflow.
   local span = high / 2 - low / 2
@@ -105,7 +106,7 @@ local function braille(spans, rows, columns)
       local dots = bits[(row - 1) * columns + column - 1]
       line[column] = dots and braille_character(dots) or " "
     end
-    lines[row] = table.concat(line):gsub(" +$", "")
+    lines[row] = string.gsub(table.concat(line), " +$", "")
   end
   return lines
 end
@@ -126,11 +127,11 @@ local function line_plot(vector, screen)
   local lines = braille(trace(cells, 2 * columns, fraction), rows, columns)
   for row, line in ipairs(lines) do
     local label = row == 1 and high or row == rows and low or ""
-    lines[row] = (" "):rep(margin - #label) .. label .. (label == "" and " │" or " ┤") .. line
+    lines[row] = string.rep(" ", margin - #label) .. label .. (label == "" and " │" or " ┤") .. line
   end
-  local indent, last = (" "):rep(margin + 1), #vector > 1 and tostring(#vector) or ""
-  lines[rows + 1] = indent .. "└" .. ("─"):rep(columns)
-  lines[rows + 2] = indent .. " 1" .. (" "):rep(math.max(columns - 1 - #last, 1)) .. last
+  local indent, last = string.rep(" ", margin + 1), #vector > 1 and tostring(#vector) or ""
+  lines[rows + 1] = indent .. "└" .. string.rep("─", columns)
+  lines[rows + 2] = indent .. " 1" .. string.rep(" ", math.max(columns - 1 - #last, 1)) .. last
   return lines
 end
 
@@ -140,8 +141,8 @@ end
 ---@return string code What follows 38 or 48 in a terminal's colour sequence.
 local function color_code(fraction, bits, colors)
   local first = 3 * round(fraction * 255) + 1
-  local red, green, blue = colors:byte(first, first + 2)
-  if bits == 24 then return ("2;%d;%d;%d"):format(red, green, blue) end
+  local red, green, blue = string.byte(colors, first, first + 2)
+  if bits == 24 then return string.format("2;%d;%d;%d", red, green, blue) end
   -- The levels of the 256-colour cube are 0, 95, 135, 175, 215 and 255.
   local function level(value)
     return value < 48 and 0 or math.max(1, (value - 35) // 40)
@@ -159,7 +160,7 @@ local function painter(bits)
     if bits == 0 then return SHADES[round((only + (lower or only)) / 2 * (#SHADES - 1)) + 1] end
     local behind = upper and lower and ";48;" .. color_code(lower, bits, colors) or ""
     local block = upper and "▀" or "▄"
-    return ("\27[38;%s%sm%s\27[0m"):format(color_code(only, bits, colors), behind, block)
+    return string.format("\27[38;%s%sm%s\27[0m", color_code(only, bits, colors), behind, block)
   end
 end
 
@@ -210,7 +211,7 @@ local function heat_map(matrix, screen)
     legend[i] = paint((i - 1) / (steps - 1), (i - 1) / (steps - 1))
   end
   local size = table.concat(shape, " × ")
-  lines[#lines + 1] = ("%s %s %s   %s"):format(low, table.concat(legend), high, size)
+  lines[#lines + 1] = string.format("%s %s %s   %s", low, table.concat(legend), high, size)
   return lines
 end
 

@@ -16,16 +16,16 @@ local shown = setmetatable({}, { __mode = "k" })
 local function duration(seconds)
   if seconds >= 1e9 then return "years" end
   local whole = math.floor(seconds + 0.5)
-  if whole < 3600 then return ("%d:%02d"):format(whole // 60, whole % 60) end
-  return ("%d:%02d:%02d"):format(whole // 3600, whole // 60 % 60, whole % 60)
+  if whole < 3600 then return string.format("%d:%02d", whole // 60, whole % 60) end
+  return string.format("%d:%02d:%02d", whole // 3600, whole // 60 % 60, whole % 60)
 end
 
 ---@param rate number Turns a second.
 ---@return string
 local function speed(rate)
-  if rate < 1 then return ("%.1f s each"):format(1 / rate) end
-  if rate < 1e3 then return ("%.1f/s"):format(rate) end
-  return rate < 1e6 and ("%.1fk/s"):format(rate / 1e3) or ("%.1fM/s"):format(rate / 1e6)
+  if rate < 1 then return string.format("%.1f s each", 1 / rate) end
+  if rate < 1e3 then return string.format("%.1f/s", rate) end
+  return rate < 1e6 and string.format("%.1fk/s", rate / 1e3) or string.format("%.1fM/s", rate / 1e6)
 end
 
 ---@param fraction number
@@ -33,7 +33,8 @@ end
 ---@return string
 local function gauge(fraction, width)
   local eighths = math.floor(fraction * width * 8)
-  return ("█"):rep(eighths // 8) .. EIGHTHS[eighths % 8] .. (" "):rep(width - (eighths + 7) // 8)
+  return string.rep("█", eighths // 8) ..
+    EIGHTHS[eighths % 8] .. string.rep(" ", width - (eighths + 7) // 8)
 end
 
 ---@class gpulua.Bar
@@ -50,18 +51,18 @@ Bar.__index = Bar
 ---@return string
 function Bar:text(columns, final)
   local done, total, elapsed = self.done, self.total, math.max(clock() - self.start, 1e-9)
-  local percent = ("%3d%% "):format(math.floor(done / total * 100))
-  local figures = ("%d/%d"):format(done, total)
+  local percent = string.format("%3d%% ", math.floor(done / total * 100))
+  local figures = string.format("%d/%d", done, total)
   if done > 0 then
     local time = final and "in " .. duration(elapsed)
       or duration(elapsed / done * (total - done)) .. " left"
-    figures = ("%s  %s  %s"):format(figures, speed(done / elapsed), time)
+    figures = string.format("%s  %s  %s", figures, speed(done / elapsed), time)
   end
   -- Room is kept for the figures at their longest, so that the bar's width holds still.
   local room = math.max(#figures, 2 * #tostring(total) + 26)
   local width = math.min(columns - #percent - room - 4, MAX_BAR)
-  if width < MIN_BAR then return (percent .. figures):sub(1, columns - 1) end
-  return ("%s│%s│ %s"):format(percent, gauge(done / total, width), figures)
+  if width < MIN_BAR then return string.sub(percent .. figures, 1, columns - 1) end
+  return string.format("%s│%s│ %s", percent, gauge(done / total, width), figures)
 end
 
 ---Leaves the code that erases the bar waiting in standard output's buffer. Whatever is printed

@@ -7,6 +7,11 @@ enum FaultKind {
   FAULT_POSITION,       // an index array in a built-in operation; `index` is as the script gave it
   FAULT_NEGATIVE_POWER, // `index` is the exponent
   FAULT_GRID_SYNC,      // in a launch that was not cooperative
+  // Of matrix `index`, from 1, in a batch of `size`.
+  FAULT_SINGULAR,
+  FAULT_NOT_POSITIVE,
+  FAULT_NOT_FINITE,
+  FAULT_NO_CONVERGENCE,
 };
 
 // Lives in host memory that the device can write. `kind` is written last, after a fence.

@@ -18,7 +18,7 @@ has_library() { pkg-config --exists "$1" 2>/dev/null; }
 
 has_header() { cc -E -x c - <<<"#include <$1>" &>/dev/null; }
 
-has_numpy() { "$1" -c 'import numpy; assert int(numpy.__version__.split(".")[0]) >= 2' 2>/dev/null; }
+has_numpy() { "$1" -c 'import numpy, scipy; assert int(numpy.__version__.split(".")[0]) >= 2' 2>/dev/null; }
 
 has_busted() { lua5.4 -e 'require "busted.runner"' 2>/dev/null; }
 
@@ -36,6 +36,7 @@ missing_for_build() {
   has_header dlpack/dlpack.h || echo libdlpack-dev
   has_library libzip || echo libzip-dev
   has_library libpng || echo libpng-dev
+  [[ $(cc -print-file-name=liblapack.so.3) == /* ]] || echo libopenblas0
   has_library libjpeg || echo libjpeg-dev
   has_library libcjson || echo libcjson-dev
   has_header csv.h || echo libcsv-dev
@@ -83,7 +84,7 @@ pip_install() {
 
 provide_numpy() {
   has_numpy python3 && return
-  has_numpy "$root/.cache/numpy/bin/python3" || pip_install numpy 'numpy>=2'
+  has_numpy "$root/.cache/numpy/bin/python3" || pip_install numpy 'numpy>=2' scipy
   PATH=$root/.cache/numpy/bin:$PATH
 }
 

@@ -14,6 +14,7 @@ import computing
 import elementwise
 import functions_of_reals
 import moving
+import numerics
 from terms import lua
 
 FIXED = {
@@ -33,6 +34,7 @@ RANDOM = {
     "product": computing.product,
     "indexing": moving.indexing,
     "joining": moving.joining,
+    **numerics.FAMILIES,
     "complex_total": complex_numbers.total,
     "complex_moved": complex_numbers.moved,
 }

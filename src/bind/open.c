@@ -15,10 +15,12 @@
   X(open_embedding) \
   X(open_events) \
   X(open_exchange) \
+  X(open_fft) \
   X(open_files) \
   X(open_functions) \
   X(open_indexing) \
   X(open_kernels) \
+  X(open_linalg) \
   X(open_matmul) \
   X(open_order) \
   X(open_random) \

@@ -24,9 +24,22 @@ static Names recent_kernels(const Context *context, Label source) {
   return names;
 }
 
+static Status describe_matrix(const FaultRecord *fault, const char *source) {
+  static const char *const TROUBLES[] = {
+      [FAULT_SINGULAR] = "is singular; use lstsq or pinv, which need no inverse",
+      [FAULT_NOT_POSITIVE] = "is not positive definite; add a little to its diagonal, or use eigh",
+      [FAULT_NOT_FINITE] = "holds a NaN or an infinity; find it with isfinite",
+      [FAULT_NO_CONVERGENCE] = "did not converge; scale it, or use float64"};
+  if (fault->size == 1) return fail("the matrix at %s %s", source, TROUBLES[fault->kind]);
+  return fail("matrix %lld of the %lld at %s %s", fault->index, fault->size, source,
+              TROUBLES[fault->kind]);
+}
+
 static Status describe(const Context *context, const FaultRecord *fault) {
   const Labels *labels = &context->runtime->labels;
   const char *source = label_text(labels, fault->source);
+  if (fault->kind >= FAULT_SINGULAR && fault->kind <= FAULT_NO_CONVERGENCE)
+    return describe_matrix(fault, source);
   char axis[32] = "";
   if (fault->axis >= 0) snprintf(axis, sizeof axis, " on axis %d", fault->axis);
   if (fault->kind == FAULT_NEGATIVE_POWER)

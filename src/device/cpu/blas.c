@@ -20,6 +20,8 @@ static void load(void) {
   if (!library) return;
   gemm[FLOAT32] = (Gemm *)dlsym(library, "sgemm_");
   gemm[FLOAT64] = (Gemm *)dlsym(library, "dgemm_");
+  gemm[COMPLEX64] = (Gemm *)dlsym(library, "cgemm_");
+  gemm[COMPLEX128] = (Gemm *)dlsym(library, "zgemm_");
 }
 
 static bool takes(Device *device, DType dtype) {
@@ -31,11 +33,10 @@ static bool takes(Device *device, DType dtype) {
 // BLAS is column-major, and so sees each of our matrices transposed: it computes c' = b' a'.
 static Status run(Device *device, DeviceStream *stream, const LibraryCall *call) {
   (void)device, (void)stream;
-  static const float FLOAT_ONE[2] = {1};
-  static const double DOUBLE_ONE[2] = {1}, ZERO[2];
+  static const double ZERO[2];
   const Matmul *matmul = call->arguments;
   const MatmulMatrices *a = &matmul->a, *b = &matmul->b;
-  const void *one = matmul->dtype == FLOAT32 ? (const void *)FLOAT_ONE : DOUBLE_ONE;
+  const void *one = blas_one(matmul->dtype);
   int m = (int)matmul->m, n = (int)matmul->n, k = (int)matmul->k;
   int a_leading = (int)a->leading, b_leading = (int)b->leading;
   for (int64_t i = 0, size = dtype_size(matmul->dtype); i < matmul->batch; i++)

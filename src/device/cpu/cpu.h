@@ -42,5 +42,11 @@ Status cpu_launch(CpuDevice *cpu, const Launch *launch);
 // blas.c
 extern const BlasLibrary CPU_BLAS;
 
+// fft.c
+extern const FftLibrary CPU_FFT;
+
+// lapack.c
+extern const SolverLibrary CPU_SOLVER;
+
 // sort.c. The second offers only what CUB does, so that tests reach the kernels around that.
 extern const SortLibrary CPU_SORT, CPU_SORT_AS_GPU;

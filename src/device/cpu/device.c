@@ -9,6 +9,7 @@
 #include "device/cpu/cpu.h"
 #include "device/cpu/image.h"
 #include "device/cpu/workers.h"
+#include "device/libraries/fft.h"
 
 // Enough for built-ins to use several blocks when they are run in a GPU's shape.
 enum { GPU_SHAPED_PROCESSORS = 3 };
@@ -18,6 +19,7 @@ struct DeviceEvent {
 };
 
 static void close_device(Device *device) {
+  fft_plans_drop(device);
   toolchain_free(&((CpuDevice *)device)->toolchain);
   host_free(device);
 }
@@ -199,6 +201,8 @@ Status cpu_device_open(const Settings *settings, Device **device) {
       .libraries =
           {
               .blas = &CPU_BLAS,
+              .fft = &CPU_FFT,
+              .solver = &CPU_SOLVER,
               .sort = wide ? &CPU_SORT_AS_GPU : &CPU_SORT,
           },
       .limits = {.grid = {INT32_MAX, 65535, 65535},

@@ -1,7 +1,7 @@
 // Matrix products through cuBLAS, which is loaded when the first one is asked for.
 #include <cublas_v2.h>
 
-#include "device/cuda/gpu.h"
+#include "device/cuda/libraries.h"
 #include "device/cuda/toolkit.h"
 #include "device/libraries/blas.h"
 
@@ -39,18 +39,17 @@ Status blas_version(Text *version) {
 }
 
 // The default mode never rounds float32 to TF32. The flag keeps partial sums of halves in float.
-static bool create_handle(Gpu *gpu) {
-  if (toolkit_load(&imports) != OK || gpu_enter(gpu) != OK) return false;
+Status blas_open(Gpu *gpu) {
+  if (gpu->blas) return OK;
+  TRY(toolkit_load(&imports));
   cublasHandle_t handle;
-  if (blas.Create_v2(&handle) == CUBLAS_STATUS_SUCCESS) {
-    cublasMath_t mode = CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-    if (blas.SetMathMode(handle, mode) == CUBLAS_STATUS_SUCCESS)
-      gpu->blas = handle;
-    else
-      blas.Destroy_v2(handle);
-  }
-  gpu_leave(OK);
-  return gpu->blas != NULL;
+  cublasStatus_t result = blas.Create_v2(&handle);
+  if (result)
+    return fail_as(DEVICE_FULL, "cuBLAS cannot start (%s), most likely for lack of GPU memory",
+                   blas.GetStatusString(result));
+  blas.SetMathMode(handle, CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+  gpu->blas = handle;
+  return OK;
 }
 
 void blas_close(Gpu *gpu) {
@@ -61,7 +60,7 @@ static bool takes(Device *device, DType dtype) {
   Gpu *gpu = as_gpu(device);
   if (driver.forked || toolkit_is_exiting()) return false;
   if (dtype == BFLOAT16 && gpu->architecture < 80) return false;
-  return gpu->blas || create_handle(gpu);
+  return toolkit_load(&imports) == OK;
 }
 
 static cudaDataType element_type(DType dtype) {
@@ -69,18 +68,19 @@ static cudaDataType element_type(DType dtype) {
   case FLOAT16: return CUDA_R_16F;
   case BFLOAT16: return CUDA_R_16BF;
   case FLOAT32: return CUDA_R_32F;
+  case COMPLEX64: return CUDA_C_32F;
+  case COMPLEX128: return CUDA_C_64F;
   default: return CUDA_R_64F;
   }
 }
 
 // cuBLAS is column-major, and so sees each of our matrices transposed: it computes c' = b' a'.
 static cublasStatus_t multiply(cublasHandle_t handle, const Matmul *matmul) {
-  static const float FLOATS[] = {0, 1};
-  static const double DOUBLES[] = {0, 1};
-  bool wide = matmul->dtype == FLOAT64;
-  const void *zero = wide ? (const void *)&DOUBLES[0] : &FLOATS[0];
-  const void *one = wide ? (const void *)&DOUBLES[1] : &FLOATS[1];
-  cublasComputeType_t compute = wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+  static const double zero[2];
+  const void *one = blas_one(matmul->dtype);
+  cublasComputeType_t compute = dtype_real(matmul->dtype) == FLOAT64 ? CUBLAS_COMPUTE_64F
+                                : matmul->tf32                       ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                                                     : CUBLAS_COMPUTE_32F;
   cudaDataType type = element_type(matmul->dtype);
   cublasOperation_t a_form = matmul->a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
   cublasOperation_t b_form = matmul->b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
@@ -98,18 +98,19 @@ static cublasStatus_t multiply(cublasHandle_t handle, const Matmul *matmul) {
 
 // Setting the stream also returns the handle to cuBLAS's own workspaces, which are safe to use
 // from several streams but would put allocations in a graph.
-static Status run(Device *device, DeviceStream *stream, const LibraryCall *call) {
-  cublasHandle_t handle = as_gpu(device)->blas;
-  const Matmul *matmul = call->arguments;
-  cublasStatus_t result = blas.SetStream_v2(handle, (CUstream)stream);
+Status blas_begin(Gpu *gpu, DeviceStream *stream, const LibraryCall *call) {
+  cublasStatus_t result = blas.SetStream_v2(gpu->blas, (CUstream)stream);
   if (!result && call->workspace)
-    result = blas.SetWorkspace_v2(handle, call->workspace, call->workspace_bytes);
-  if (!result) result = multiply(handle, matmul);
+    result = blas.SetWorkspace_v2(gpu->blas, call->workspace, call->workspace_bytes);
+  return result ? fail("cuBLAS cannot use the stream: %s", blas.GetStatusString(result)) : OK;
+}
+
+static Status run(Device *device, DeviceStream *stream, const LibraryCall *call) {
+  Gpu *gpu = as_gpu(device);
+  TRY(blas_begin(gpu, stream, call));
+  cublasStatus_t result = multiply(gpu->blas, call->arguments);
   if (!result) return OK;
-  // cuBLAS does not say when the cause is an earlier kernel's fault.
-  if (!matmul->recorded &&
-      driver_check(driver.StreamQuery((CUstream)stream), "multiply") == DEVICE_LOST)
-    return DEVICE_LOST;
+  if (gpu_is_lost(gpu, stream)) return DEVICE_LOST;
   return fail_as(result == CUBLAS_STATUS_ALLOC_FAILED ? DEVICE_FULL : FAILED,
                  "cuBLAS cannot multiply these matrices: %s", blas.GetStatusString(result));
 }
@@ -117,7 +118,9 @@ static Status run(Device *device, DeviceStream *stream, const LibraryCall *call)
 static Status plan_product(Device *device, const Matmul *matmul, LibraryCall *call) {
   size_t recommended = as_gpu(device)->architecture >= 90 ? 32 << 20 : 4 << 20;
   *call = LIBRARY_CALL(run, matmul, matmul->recorded ? recommended : 0);
-  return OK;
+  if (as_gpu(device)->blas) return OK;
+  TRY(gpu_enter(as_gpu(device)));
+  return gpu_leave(blas_open(as_gpu(device)));
 }
 
 const BlasLibrary CUDA_BLAS = {takes, plan_product};

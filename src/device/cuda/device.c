@@ -4,8 +4,9 @@
 
 #include "base/memory.h"
 #include "device/cuda/compile.h"
-#include "device/cuda/gpu.h"
+#include "device/cuda/libraries.h"
 #include "device/cuda/toolkit.h"
+#include "device/libraries/fft.h"
 
 enum { SLAB_BYTES = 2 << 20, PARAMETER_BYTES = 4096 };
 
@@ -16,8 +17,10 @@ Status gpu_refuse_entry(Gpu *gpu, CUresult result) {
 
 static void close_gpu(Device *device) {
   Gpu *gpu = as_gpu(device);
+  fft_plans_drop(device);
   if (gpu->context && gpu_enter_to_clean(gpu)) {
     gpu_pause();
+    solver_close(gpu);
     blas_close(gpu);
     staging_close(&gpu->staging);
     if (gpu->private_stream) driver.StreamDestroy(gpu->private_stream);
@@ -27,6 +30,7 @@ static void close_gpu(Device *device) {
     gpu_leave(OK);
     driver.DevicePrimaryCtxRelease(gpu->handle);
   }
+  host_free(gpu->solver);
   host_free(gpu);
 }
 
@@ -162,6 +166,8 @@ Status cuda_device_open(int ordinal, Device **device) {
   }
   gpu->device.libraries = (Libraries){
       .blas = &CUDA_BLAS,
+      .fft = &CUDA_FFT,
+      .solver = &CUDA_SOLVER,
       .sort = cub_library(),
   };
   *device = &gpu->device;

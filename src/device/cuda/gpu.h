@@ -17,6 +17,7 @@ typedef struct {
   CUstream private_stream; // non-blocking, and idle between calls
   Staging staging;
   struct cublasContext *blas; // made on first use
+  struct GpuSolver *solver;   // likewise
   Mailbox *pinned_mailbox;
   Mailbox spare_mailbox; // takes over when pinned memory has gone with the driver
 } Gpu;

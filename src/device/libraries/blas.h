@@ -15,6 +15,7 @@ typedef struct {
   int64_t m, n, k, batch;
   MatmulMatrices a, b;
   void *c;
+  bool tf32;     // float32 operands may be rounded to 11 bits
   bool recorded; // for a graph, where a library may not allocate for itself
 } Matmul;
 
@@ -25,6 +26,13 @@ static inline bool matmul_fits_int(const Matmul *matmul) {
   for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
     if (sizes[i] < 1 || sizes[i] > INT32_MAX) return false;
   return true;
+}
+
+// The number 1, as both libraries take it for products of this dtype.
+static inline const void *blas_one(DType dtype) {
+  static const float NARROW[2] = {1};
+  static const double WIDE[2] = {1};
+  return dtype_real(dtype) == FLOAT64 ? (const void *)WIDE : NARROW;
 }
 
 struct BlasLibrary {

@@ -73,7 +73,7 @@ static bool suits_library(const Array *matrices) {
 }
 
 static bool may_use_library(const Context *context, DType dtype) {
-  return dtype_is_float(dtype) && context->device->libraries.blas->takes(context->device, dtype);
+  return dtype_is_inexact(dtype) && context->device->libraries.blas->takes(context->device, dtype);
 }
 
 // The operand as matrices of that dtype, past the gate. A vector gains its other axis at `axis`.

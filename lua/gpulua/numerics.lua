@@ -1,4 +1,4 @@
--- Offers gpu.fft and gpu.linalg. Each file in lua/gpulua/numerics is loaded by the first call to it.
+-- Offers gpu.fft and gpu.linalg. Each file in lua/gpulua/numerics is loaded by its first call.
 local core = require "gpulua.core"
 
 local gpu = core.gpu

@@ -12,7 +12,7 @@ gpu.fft = {}
 ---@class gpulua.FftOptions
 ---@field n? integer The signal's length. The array is cut, or padded with zeros, to suit it.
 ---@field axis? integer The last by default.
----@field norm? "backward"|"ortho"|"forward" Which direction divides by the length; `"ortho"` shares it. `"backward"` by default.
+---@field norm? "backward"|"ortho"|"forward" Which direction divides by the length.
 
 ---The options of a transform along several axes.
 ---@class gpulua.FftnOptions

@@ -1,7 +1,7 @@
 ---@meta
 -- # Linear algebra
--- Matrices lie on the last two axes, and any axes before those are a batch. A result with no axes is
--- a Lua value. See [linear algebra](linear-algebra.md).
+-- Matrices lie on the last two axes, and any axes before those are a batch. A result with no axes
+-- is a Lua value. See [linear algebra](linear-algebra.md).
 
 ---@class gpulua
 local gpu = {}

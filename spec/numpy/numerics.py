@@ -5,7 +5,7 @@ import math
 import numpy as np
 import scipy.linalg
 
-from terms import DTYPES, Term, attempt, call, constant, ordinary_value, random_array
+from terms import DTYPES, Term, attempt, call, constant, lua, ordinary_value, random_array
 
 INEXACT = ["float32", "float64", "complex64", "complex128"]
 
@@ -98,7 +98,7 @@ def system(random):
         return close(call(f"gpu.linalg.{kind}", a), getattr(np.linalg, kind)(wide), 500)
     if kind == "slogdet":
         which = random.randrange(2)
-        source = f"(select({which + 1}, {call('gpu.linalg.slogdet', a)}))"
+        source = f"({{ {call('gpu.linalg.slogdet', a)} }})[{which + 1}]"
         return close(source, np.linalg.slogdet(wide)[which], 500)
     if kind == "matrixpower":
         power = random.choice([-3, -1, 0, 1, 2, 5])
@@ -145,13 +145,13 @@ def factors(random):
     )
     if kind == "qr":
         mode, which = random.choice(["reduced", "complete"]), random.randrange(2)
-        source = f"(select({which + 1}, {call('gpu.linalg.qr', a, {'mode': mode})}))"
+        source = f"({{ {call('gpu.linalg.qr', a, {'mode': mode})} }})[{which + 1}]"
         return close(source, np.linalg.qr(a.value, mode)[which], 20000)
     source = call("gpu.linalg.lu", a)
     if random.random() < 0.5:
         return close(with_results("p, l, u", source, "p:matmul(l):matmul(u)"), a.value, 500)
     upper = each(lambda index: scipy.linalg.lu(a.value[index])[2], a.value, (k, n), dtype)
-    return close(f"(select(3, {source}))", upper, 20000)
+    return close(f"({{ {source} }})[3]", upper, 20000)
 
 
 def spectrum(random):
@@ -163,7 +163,7 @@ def spectrum(random):
     if kind == "svd":
         full, k = random.random() < 0.5, min(m, n)
         source = call("gpu.linalg.svd", a, {"fullmatrices": full})
-        first = "x[{%s{1, %d}}]" % ("{}, " * (len(axes) + 1), k)
+        first = f"x[{lua([[]] * (len(axes) + 1) + [[1, k]])}]"
         part = f"local function first(x) return {first} end"
         rebuilt = (
             f"(function() {part} return (first(u) * s:unsqueeze(-2)):matmul(H(first(H(vh)))) end)()"

@@ -70,7 +70,7 @@ for name, vectors in pairs { eigh = true, eigvalsh = false } do
   end
 end
 
----A real matrix's conjugate pair of vectors comes as their real part, then the first's imaginary one.
+---Two conjugate vectors come as their real part, and then the first one's imaginary part.
 ---@param values gpulua.Array
 ---@param packed gpulua.Array
 ---@return gpulua.Array

@@ -22,7 +22,8 @@ function linalg.vectornorm(x, options)
   local check = checks "vectornorm"
   options = check:reduction(2, options, check:array(1, x), { ord = "number" })
   local wide, dtype = tools.widened(x)
-  local order, over, norm = options.ord or 2, { axis = options.axis, keepdims = true }, nil
+  local order, over = options.ord or 2, { axis = options.axis, keepdims = true }
+  local norm
   local sizes = gpu.abs(wide)
   if order == 2 then
     norm = wide:norm(over)
@@ -82,7 +83,7 @@ function linalg.cross(x, y, options)
   for position, vectors in ipairs(operands) do
     local axis = check:axis(3, given, vectors.ndim)
     if vectors.shape[axis] ~= 3 then
-      check:refuse(position, "vectors of length 3 expected, got shape %s", tools.shape_text(vectors))
+      check:refuse(position, "an axis of 3 expected, got shape %s", tools.shape_text(vectors))
     end
     operands[position] = tools.moved(vectors, axis, vectors.ndim)
   end

@@ -57,7 +57,8 @@ local function solve_with(check, a, b, solver)
       check:refuse(2, format, tools.shape_text(a), tools.shape_text(b))
     end
   end
-  local shape, x = tools.joined(batch, { n, count }), nil
+  local shape = tools.joined(batch, { n, count })
+  local x
   a, sides = tools.as(a, dtype), sides:broadcast(shape)
   if a.size == n * n and sides.size > n * count then
     -- One matrix is factored once, and all the right-hand sides are its columns.

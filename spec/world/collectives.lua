@@ -344,7 +344,7 @@ case("split", function()
   check(model.fold(members, add), odd:allreduce(array(numbered({ SHORT }, rank))))
   local reversed = world:split(0, -rank)
   assert(reversed.rank == size + 1 - rank and reversed:broadcast(rank) == size)
-  for _ = 1, 300 do
+  for _ = 1, 3 do
     assert(world:split(0).size == size)
   end
   world:barrier()

@@ -82,7 +82,8 @@ static void runs_every_collective_through_nccl(void) {
   lua_State *L = open_with(&NCCL_STAND_IN);
   RUN(L, "assert(tostring(gpu.world()):find 'through NCCL$')");
   SUCCEEDS(L, luaL_dofile(L, "spec/world/collectives.lua"));
-  CHECK(stand_in.calls > 500 && stand_in.communicators > 1);
+  CHECK(stand_in.calls > 500);
+  CHECK(stand_in.communicators == 3); // splits that give the same ranks share one
   lua_close(L);
   CHECK(stand_in.communicators == 0 && stand_in.depth == 0);
   CHECK(outstanding_allocations() == allocations);

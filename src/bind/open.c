@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bind/hosting.h"
+#include "bind/world/world.h"
 #include "queue/queue.h"
 #include "runtime/runtime.h"
 
@@ -30,6 +31,7 @@
   X(open_streams) \
   X(open_terminal) \
   X(open_views) \
+  X(open_world) \
   X(builtin_modules_open)
 // clang-format on
 
@@ -85,6 +87,7 @@ static int close_state(lua_State *L) {
   if (!runtime) return 0;
   if (!runtime->capture) warn_of_unseen_faults(L, state);
   objects_close(state);
+  world_close(state);
   state->runtime = NULL;
   runtime_destroy(runtime);
   return 0;

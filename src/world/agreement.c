@@ -29,10 +29,8 @@ Status agreement_open(Job *job) {
 // ---- Passing descriptions
 
 static Status resize(Job *job, Text *description, uint64_t length) {
-  if (!host_reserve(&description->data, &description->capacity, length + 1, 1)) {
-    (void)fail_host_memory();
-    return job_break(job);
-  }
+  if (!host_reserve(&description->data, &description->capacity, length + 1, 1))
+    return job_break_for_memory(job);
   description->length = length;
   return OK;
 }
@@ -106,10 +104,7 @@ static int list_ranks(Text *words, const World *world, const uint64_t signatures
 // Contrasts the first rank with the first that differs from it.
 static Status explain_to_all(World *world, const Text *description, uint64_t signature) {
   uint64_t *signatures = host_zalloc((size_t)world->size, sizeof *signatures);
-  if (!signatures) {
-    (void)fail_host_memory();
-    return job_break(world->job);
-  }
+  if (!signatures) return job_break_for_memory(world->job);
   Status status =
       MPI_ENGINE.allgather(&(Link){.world = world}, &signature, signatures, sizeof signature);
   int leaders[2] = {0, 1}, named = 0;

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/memory.h"
 #include "world/engine.h"
 
 // MPI counts in ints, so longer runs go in pieces.
@@ -52,12 +53,26 @@ static int reduce_pieces(const World *world, const Operation *operation, const c
   return code;
 }
 
-static Status reduce(const Link *link, void *data, Arithmetic arithmetic, int root) {
+static Status reduce_from(const World *world, const void *from, void *to, Arithmetic arithmetic,
+                          int root) {
   Operation operation;
-  TRY(open_operation(link->world, arithmetic, &operation));
+  TRY(open_operation(world, arithmetic, &operation));
   size_t bytes = arithmetic.count * operation.size;
-  return close_operation(link->world, &operation,
-                         reduce_pieces(link->world, &operation, data, data, bytes, root));
+  return close_operation(world, &operation,
+                         reduce_pieces(world, &operation, from, to, bytes, root));
+}
+
+static Status reduce(const Link *link, void *data, Arithmetic arithmetic, int root) {
+  const World *world = link->world;
+  if (root != world->rank || root == 0) return reduce_from(world, data, data, arithmetic, root);
+  // MPICH 4.0 crashes in a long MPI_Reduce in place, on any root but the first.
+  size_t bytes = arithmetic.count * (size_t)dtype_size(arithmetic.dtype);
+  void *copy = host_alloc(bytes);
+  if (!copy) return job_break_for_memory(world->job);
+  memcpy(copy, data, bytes);
+  Status status = reduce_from(world, copy, data, arithmetic, root);
+  host_free(copy);
+  return status;
 }
 
 static Status reducescatter(const Link *link, const void *from, void *to, Arithmetic arithmetic) {

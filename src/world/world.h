@@ -59,6 +59,11 @@ void job_abort(int code);
 // Where the ranks cannot be brought back into step: makes the present failure final.
 Status job_break(Job *job);
 
+static inline Status job_break_for_memory(Job *job) {
+  (void)fail_host_memory();
+  return job_break(job);
+}
+
 // Refuses a call in a broken job, and during a capture.
 Status job_check(const Job *job);
 

@@ -33,6 +33,7 @@ api.files = {
   "lists",
   "kernels",
   "time",
+  "world",
   "files",
   "exchange",
 }

@@ -39,6 +39,7 @@ static const DeviceOps OPS = {
     .alloc = gpu_alloc,
     .free = gpu_free,
     .check_memory = gpu_check_memory,
+    .reach = gpu_reach,
     .upload = gpu_upload,
     .download = gpu_download,
     .submit = gpu_submit,
@@ -166,6 +167,7 @@ Status cuda_device_open(int ordinal, Device **device) {
   }
   gpu->device.libraries = (Libraries){
       .blas = &CUDA_BLAS,
+      .nccl = &cuda_nccl,
       .fft = &CUDA_FFT,
       .solver = &CUDA_SOLVER,
       .sort = cub_library(),

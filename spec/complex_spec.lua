@@ -37,6 +37,7 @@ describe("a complex array", function()
     assert.same({ 1, 5, 2, 5 }, z:reinterpret("float32"):totable())
     assert.same({ 1, 2 }, z:astype("int32"):totable())
     assert.same({ complex(1), complex(2) }, gpu.range(1, 2, "complex128"):totable())
+    assert.same({ complex(1), 0.5 + i, 2 * i }, gpu.linspace(1, 2 * i, 3):totable())
     assert.equal(complex(1), gpu.eye(2, "complex128")[{ 2, 2 }])
   end)
 

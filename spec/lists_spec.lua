@@ -110,7 +110,7 @@ describe("a list", function()
     assert.same({ 11, 2.75, 13, -4, 12 }, { l:sum(), l:mean(), l:norm(), l:min(), l:max() })
     assert.same({ true, false }, { l:any(), l:all() })
     assert.same({ 13 }, l:norm({ keepdims = true }):totable())
-    assert.equal(0, gpu.list({}):sum())
+    assert.same({ 11, 0 }, { gpu.sum(l), gpu.list({}):sum() })
     local whole = gpu.list { gpu.full(70000, 100, "int8"), gpu.ones(3, "int8") }
     assert.same({ 7000003, "integer" }, { whole:sum(), math.type(whole:sum()) })
     local z = gpu.list { gpu.full(2, gpu.complex(3, 4), "complex128") }

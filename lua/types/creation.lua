@@ -80,8 +80,9 @@ function gpu.full(shape, value, dtype) end
 function gpu.eye(n, dtype) end
 
 ---`n` evenly spaced values from `first` to `last`, both included unless `endpoint` is `false`.
----@param first number
----@param last number
+---Complex ends give `complex64` by default.
+---@param first number|gpulua.Complex
+---@param last number|gpulua.Complex
 ---@param n integer
 ---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype?, endpoint: boolean?}
 ---@return gpulua.Array

@@ -31,6 +31,10 @@ static void copies(void) {
   d.ndim = 0;
   copy_and_compare(L, d, data + 2, sizeof *data);
   copy_and_compare(L, describe_vector((char[]){0, 7, 1}, "bool", 3), "\0\1\1", 3);
+  double pairs[] = {1, 2, 3, 4};
+  copy_and_compare(L, describe_vector(pairs, "complex128", 2), pairs, sizeof pairs);
+  name_top(L, "z");
+  RUN(L, "assert(z[2] == gpu.complex(3, 4))");
   copy_and_compare(L, describe_vector(NULL, "float64", 0), "", 0);
   SUCCEEDS(L, gpulua_read(L, -1, NULL, 0));
   data[0] = 99;

@@ -73,6 +73,23 @@ plain("reduce", function(v, m)
   return { v:sum(), m:sum(1), v:dot(v) }
 end)
 
+plain("complex numbers", function(v)
+  local z = v * gpu.complex(1, 2)
+  return { z:totable(), z:sum() }
+end)
+
+plain("compute with lists", function(v, m)
+  local list = gpu.list { v, m }
+  local twice = list + list
+  return { twice:sum(), (twice + twice)[2], twice[1] }
+end)
+
+plain("assign a list", function(v, m)
+  local list = gpu.list { v, m }
+  local kept = list + list
+  list:assign(kept + list)
+end)
+
 plain("spread", function(v)
   return v:var()
 end)

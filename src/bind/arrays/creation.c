@@ -3,6 +3,7 @@
 
 #include "array/view.h"
 #include "bind/arrays/axes.h"
+#include "bind/arrays/complex.h"
 #include "bind/arrays/nested.h"
 #include "fuse/assign.h"
 #include "fuse/expression.h"
@@ -83,9 +84,9 @@ static int full(lua_State *L) {
   return 1;
 }
 
-static DType check_dtype_or_options(lua_State *L, int index, const char *const keys[]) {
-  if (!lua_istable(L, index)) return opt_dtype(L, index, FLOAT32);
-  DType dtype = FLOAT32;
+static DType check_dtype_or_options(lua_State *L, int index, const char *const keys[],
+                                    DType dtype) {
+  if (!lua_istable(L, index)) return opt_dtype(L, index, dtype);
   check_options(L, index, keys);
   read_dtype_option(L, index, &dtype);
   return dtype;
@@ -101,7 +102,7 @@ static int eye(lua_State *L) {
   if (shape.ndim != 2) bind_argument_error(L, 1, "a side or {rows, columns} expected");
   if (lua_type(L, 2) == LUA_TNUMBER)
     bind_argument_error(L, 2, "dtype expected, got number; give a shape as {rows, columns}");
-  DType dtype = check_dtype_or_options(L, 2, KEYS);
+  DType dtype = check_dtype_or_options(L, 2, KEYS, FLOAT32);
   int64_t offset = 0;
   if (lua_istable(L, 2) && push_typed_option(L, 2, "k", LUA_TNUMBER) &&
       !test_integer(L, -1, &offset))
@@ -132,19 +133,43 @@ static int range(lua_State *L) {
   return 1;
 }
 
+static Scalar check_end(lua_State *L, int index) {
+  Scalar end;
+  return test_complex(L, index, &end) ? end : scalar_float(check_number(L, index));
+}
+
+static Status complex_linspace(Context *context, DType dtype, Scalar first, Scalar last,
+                               int64_t count, bool has_last, Array *out) {
+  if (!dtype_is_complex(dtype))
+    return fail("complex ends need a complex dtype, not %s", dtype_name(dtype));
+  Array re = {0}, im = {0};
+  DType part = dtype_real(dtype);
+  Status status = ramp_linspace(context, part, first.real, last.real, count, has_last, &re);
+  if (status == OK)
+    status = ramp_linspace(context, part, first.imaginary, last.imaginary, count, has_last, &im);
+  Operand parts[] = {{.array = &re}, {.array = &im}};
+  if (status == OK) status = elementwise(context->runtime, OP_COMPLEX, parts, out);
+  array_release(&re);
+  array_release(&im);
+  return status;
+}
+
 static int linspace(lua_State *L) {
   State *state = bind_enter(L);
-  double first = check_number(L, 1), last = check_number(L, 2);
+  Scalar first = check_end(L, 1), last = check_end(L, 2);
+  bool is_complex = first.kind == SCALAR_COMPLEX || last.kind == SCALAR_COMPLEX;
   int64_t count = check_integer(L, 3);
   static const char *const KEYS[] = {"dtype", "endpoint", NULL};
   refuse_device(L, 4);
   lua_settop(L, 4);
-  DType dtype = check_dtype_or_options(L, 4, KEYS);
+  DType dtype = check_dtype_or_options(L, 4, KEYS, is_complex ? COMPLEX64 : FLOAT32);
   bool has_last = !lua_istable(L, 4) || !push_typed_option(L, 4, "endpoint", LUA_TBOOLEAN) ||
                   lua_toboolean(L, -1);
   Context *context = bind_context(L, state);
   Array *out = push_array(L, state);
-  BIND_TRY(L, state, ramp_linspace(context, dtype, first, last, count, has_last, out));
+  BIND_TRY(L, state,
+           is_complex ? complex_linspace(context, dtype, first, last, count, has_last, out)
+                      : ramp_linspace(context, dtype, first.real, last.real, count, has_last, out));
   return 1;
 }
 

@@ -139,12 +139,10 @@ static int list_assign_method(lua_State *L) {
   return 1;
 }
 
-static const struct {
-  const char *name;
-  Reduction kind;
-} REDUCTIONS[] = {{"sum", REDUCE_SUM}, {"mean", REDUCE_MEAN}, {"norm", REDUCE_NORM},
-                  {"min", REDUCE_MIN}, {"max", REDUCE_MAX},   {"any", REDUCE_ANY},
-                  {"all", REDUCE_ALL}};
+static const char *const REDUCTIONS[] = {
+    [REDUCE_SUM] = "sum", [REDUCE_MEAN] = "mean", [REDUCE_NORM] = "norm", [REDUCE_MIN] = "min",
+    [REDUCE_MAX] = "max", [REDUCE_ANY] = "any",   [REDUCE_ALL] = "all"};
+enum { REDUCTION_SLOTS = sizeof REDUCTIONS / sizeof *REDUCTIONS };
 
 static bool check_keepdims(lua_State *L) {
   static const char *const KEYS[] = {"keepdims", NULL};
@@ -162,20 +160,23 @@ static Status try_reduce(ListValue *list, Reduction kind, Array *out, Scalar *va
   return *done ? list_reduce(list, kind, out, value) : OK;
 }
 
-static int list_reduction(lua_State *L) {
-  State *state = bind_enter(L);
+int push_list_reduction(lua_State *L, State *state, Reduction kind) {
   ListValue *list = bind_check(L, state, 1, CLASS_LIST);
-  lua_Integer row = lua_tointeger(L, lua_upvalueindex(2));
+  if ((int)kind >= REDUCTION_SLOTS || !REDUCTIONS[kind]) bind_type_error(L, 1, "array");
   bool keepdims = check_keepdims(L), done;
   Array *out = keepdims ? push_array(L, state) : NULL;
   Scalar value;
-  BIND_TRY(L, state, try_reduce(list, REDUCTIONS[row].kind, out, &value, &done));
+  BIND_TRY(L, state, try_reduce(list, kind, out, &value, &done));
   if (done && !keepdims) push_scalar(L, value);
   if (done) return 1;
   lua_settop(L, 1);
-  lua_pushstring(L, REDUCTIONS[row].name);
+  lua_pushstring(L, REDUCTIONS[kind]);
   lua_pushboolean(L, keepdims);
   return call_piecewise(L, state, "reduce");
+}
+
+static int list_reduction(lua_State *L) {
+  return push_list_reduction(L, bind_enter(L), (Reduction)lua_tointeger(L, lua_upvalueindex(2)));
 }
 
 static void set_function(lua_State *L, const char *name, lua_CFunction function) {
@@ -193,9 +194,10 @@ void list_math_open(lua_State *L, State *state) {
   set_function(L, "assign", list_assign_method);
   set_function(L, "astype", list_astype);
   set_function(L, "eval", list_eval);
-  for (size_t row = 0; row < sizeof REDUCTIONS / sizeof *REDUCTIONS; row++) {
-    lua_pushinteger(L, (lua_Integer)row);
+  for (int kind = 0; kind < REDUCTION_SLOTS; kind++) {
+    if (!REDUCTIONS[kind]) continue;
+    lua_pushinteger(L, kind);
     bind_push_closure(L, list_reduction, 1);
-    lua_setfield(L, -2, REDUCTIONS[row].name);
+    lua_setfield(L, -2, REDUCTIONS[kind]);
   }
 }

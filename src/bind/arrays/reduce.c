@@ -1,6 +1,7 @@
 // The reduction methods, dot and norm. A result with no axes left is a Lua value.
 #include "fuse/reduce.h"
 #include "bind/arrays/axes.h"
+#include "bind/arrays/list_math.h"
 #include "fuse/expression.h"
 #include "ops/linalg/matmul.h"
 #include "runtime/transfer.h"
@@ -62,9 +63,10 @@ static int push_total_as(lua_State *L, State *state, const Array *array,
 
 static int call_reduction(lua_State *L) {
   State *state = bind_enter(L);
+  Reduction kind = (Reduction)lua_tointeger(L, lua_upvalueindex(2));
+  if (bind_test(L, state, 1, CLASS_LIST)) return push_list_reduction(L, state, kind);
   const Array *array = check_array(L, state, 1);
   int ndim = array->shape.ndim;
-  Reduction kind = (Reduction)lua_tointeger(L, lua_upvalueindex(2));
   bool takes_dtype = kind == REDUCE_SUM || kind == REDUCE_PROD || kind == REDUCE_MEAN;
   ReduceRequest request = check_request(L, 2, kind, ndim, takes_dtype);
   DType dtype;

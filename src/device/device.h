@@ -44,7 +44,7 @@ typedef struct {
 // Host memory that kernels write at the same address, which saves a download after a wait.
 typedef struct {
   FaultRecord fault;
-  _Alignas(16) uint64_t results[8];
+  uint64_t results[8] __attribute__((aligned(16)));
 } Mailbox;
 
 // What a compile makes. The CPU device makes a GPU's products for an H100.

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pthread.h>
 
+#include "base/dlpack.h"
 #include "host.h"
 
 enum { THREADS = 4, ROUNDS = 3, CELLS = 1 << 16 };
@@ -108,10 +109,37 @@ static void closing(void) {
   lua_close(anchor);
 }
 
+enum { TENSORS = 50 };
+
+static void *delete_tensors(void *tensors) {
+  for (ManagedTensor **next = tensors; *next; next++) (*next)->deleter(*next);
+  return NULL;
+}
+
+static void racing_deleters(void) {
+  for (int round = 0; round < 20; round++) {
+    lua_State *L = open_state();
+    static ManagedTensor *tensors[THREADS][TENSORS + 1];
+    pthread_t threads[THREADS];
+    for (int thread = 0; thread < THREADS; thread++) {
+      for (int i = 0; i < TENSORS; i++) {
+        RUN(L, "return gpu.fromdlpack(gpu.empty(10):todlpack())");
+        SUCCEEDS(L, gpulua_todlpack(L, -1, &tensors[thread][i]));
+        lua_pop(L, 1);
+      }
+      CHECK(pthread_create(&threads[thread], NULL, delete_tensors, tensors[thread]) == 0);
+    }
+    lua_close(L);
+    for (int thread = 0; thread < THREADS; thread++)
+      CHECK(pthread_join(threads[thread], NULL) == 0);
+  }
+}
+
 int main(int argc, char **argv) {
   static const Case CASES[] = {
       {"run at once on different threads, and close without disturbing each other", run_tenants},
       {"give back their memory, files, threads and code on closing", closing},
+      {"close while other threads let go of their exports", racing_deleters},
   };
   return run_case(CASES, sizeof CASES / sizeof *CASES, argc > 1 ? argv[1] : NULL);
 }

@@ -46,6 +46,7 @@ __forceinline__ int64 place_within(int64 place, int64 length, int edge) {
 template <class T, int THREADS> struct Correlation {
   typedef decltype(summand(T())) Sum;
   static constexpr int RUNS = CORRELATE_TILE_BYTES / sizeof(Run<Sum>), OWN = RUNS / THREADS;
+  static constexpr int UNROLLED = THREADS > 1 ? OWN : 1; // a lone thread owns a thousand runs
   static constexpr int BATCH = 8;
 
   const CorrelateParameters &p;
@@ -107,7 +108,7 @@ template <class T, int THREADS> struct Correlation {
   template <bool WHOLE>
   __forceinline__ void slide(Run<Sum> *sums, Run<Sum> *held, const int *starts, int offset,
                              Run<Sum> weights, int count) const {
-#pragma unroll
+#pragma unroll UNROLLED
     for (int own = 0; own < OWN; own++) {
       Run<Sum> next = patch[starts[own] + offset];
 #pragma unroll
@@ -125,13 +126,13 @@ template <class T, int THREADS> struct Correlation {
 
   __forceinline__ void add_piece(Run<Sum> *sums, int rows, int columns) const {
     int starts[OWN], whole = columns / CORRELATE_RUN;
-#pragma unroll
+#pragma unroll UNROLLED
     for (int own = 0; own < OWN; own++) starts[own] = own_row(own) * pitch + own_run(own);
 #pragma unroll 1
     for (int row = 0; row < rows; row++) {
       const Run<Sum> *weights = taps + row * (p.tap_columns / CORRELATE_RUN);
       Run<Sum> held[OWN];
-#pragma unroll
+#pragma unroll UNROLLED
       for (int own = 0; own < OWN; own++) held[own] = patch[starts[own] + row * pitch];
 #pragma unroll 1
       for (int run = 0; run < whole; run++)
@@ -161,7 +162,7 @@ template <class T, int THREADS> struct Correlation {
   }
 
   __forceinline__ void store(const Run<Sum> *sums, int64 plane, int64 top, int64 left) const {
-#pragma unroll
+#pragma unroll UNROLLED
     for (int own = 0; own < OWN; own++) {
       int64 y = top + own_row(own), x = left + own_run(own) * CORRELATE_RUN;
       if (y >= down.results || x >= across.results) continue;

@@ -102,6 +102,22 @@ describe("gpu.progress", function()
     assert.not_matches("%d/7", shown)
   end)
 
+  it("gives what is printed, by any means, a line of its own above the bar", function()
+    local shown = on_terminal [[
+      local say = print
+      for i in gpu.progress(3) do
+        say("turn", i)
+        io.write("and more\n")
+      end]]
+    local lines = {}
+    for line in shown:gmatch "(.-)\r\n" do
+      lines[#lines + 1] = line:match "[^\r]*$":gsub("^\27%[K", "")
+    end
+    assert.same({ "turn\t1", "and more", "turn\t2", "and more" }, { table.unpack(lines, 2, 5) })
+    assert.matches("\r\27%[Kturn\t3", shown)
+    assert.matches("^100%%", lines[8])
+  end)
+
   it("refuses a bad count", function()
     for _, count in ipairs { -1, 2.5, "3" } do
       support.refuses(function()

@@ -185,23 +185,25 @@ template <class T> __global__ void __launch_bounds__(RANK_THREADS) narrow_ranks(
   if (threadIdx.x == 0 && !p.collects_only) kept = search;
 }
 
-// A thread for each candidate.
+// A thread or a warp for each candidate.
 template <class T> __global__ void __launch_bounds__(RANK_THREADS) place_ranks(RankParameters p) {
   typedef typename Coding<T>::Key Key;
-  uint64 thread = uint64(blockIdx.x) * blockDim.x + threadIdx.x;
-  if (thread >= p.slots) return;
-  unsigned search = unsigned(thread / p.capacity), slot = unsigned(thread % p.capacity);
+  uint64 number = (uint64(blockIdx.x) * blockDim.x + threadIdx.x) / p.lanes;
+  if (number >= p.slots) return;
+  unsigned search = unsigned(number / p.capacity), slot = unsigned(number % p.capacity);
   unsigned candidates = p.searches[search].candidates;
   if (candidates > p.capacity) candidates = p.capacity;
   if (slot >= candidates) return;
 
-  const uint64 *keys = p.keys + (thread - slot);
-  const unsigned *columns = p.columns + (thread - slot);
+  const uint64 *keys = p.keys + (number - slot);
+  const unsigned *columns = p.columns + (number - slot);
   Key key = Key(keys[slot]);
   unsigned column = columns[slot], rank = 0;
 #pragma unroll 8
-  for (unsigned other = 0; other < candidates; other++)
+  for (unsigned other = threadIdx.x % p.lanes; other < candidates; other += p.lanes)
     rank += (Key(keys[other]) < key) | ((Key(keys[other]) == key) & (columns[other] < column));
+  for (unsigned gap = p.lanes / 2; gap > 0; gap /= 2) rank += __shfl_down_sync(~0u, rank, gap);
+  if (threadIdx.x % p.lanes != 0) return;
 
   const T *row = static_cast<const T *>(p.rows) + int64(search / p.searches_per_row) * p.length;
   T *values = static_cast<T *>(p.values);

@@ -25,6 +25,7 @@ typedef struct {
   unsigned *columns;        // likewise
   unsigned length, count, capacity;
   unsigned searches_per_row, parts, part_length; // each block reads one part of a row
+  unsigned lanes;                                // that place one candidate: 1 or 32
   int column_bits;
   int descending;
   int collects_only;        // the last launch, when blocks share a row

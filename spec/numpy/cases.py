@@ -15,6 +15,9 @@ import elementwise
 import functions_of_reals
 import moving
 import numerics
+import searching
+import shaping
+import summing
 from terms import lua
 
 FIXED = {
@@ -26,6 +29,7 @@ FIXED = {
     "complex_promotion": complex_numbers.promotion,
     "complex_scalars": complex_numbers.scalars,
     "complex_edges": complex_numbers.edges,
+    "dtype_rules": shaping.dtype_rules,
 }
 RANDOM = {
     "expression": elementwise.expression,
@@ -37,6 +41,11 @@ RANDOM = {
     **numerics.FAMILIES,
     "complex_total": complex_numbers.total,
     "complex_moved": complex_numbers.moved,
+    "searching": searching.case,
+    "statistic": summing.statistic,
+    "contraction": summing.contraction,
+    "convolution": summing.convolution,
+    "shaping": shaping.case,
 }
 
 

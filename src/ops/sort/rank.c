@@ -31,6 +31,7 @@ static void plan(Ranking *job) {
   p->part_length = (unsigned)(divide_up(divide_up(p->length, parts), run) * run);
   p->parts = (unsigned)divide_up(p->length, p->part_length);
   p->capacity = p->count + (unsigned)clamp((int64_t)sqrt(p->length) / 2, LEAST_SLACK, MOST_SLACK);
+  p->lanes = limits->wide && p->capacity > RANK_THREADS ? 32 : 1;
   p->slots = (uint64_t)job->searches * p->capacity;
   while (p->length >> p->column_bits) p->column_bits++;
 }
@@ -58,7 +59,8 @@ static Status run_steps(Ranking *job) {
     p->collects_only = true;
   }
   TRY(launch(job, "narrow_ranks", blocks, threads));
-  return launch(job, "place_ranks", divide_up((int64_t)p->slots, RANK_THREADS), RANK_THREADS);
+  return launch(job, "place_ranks", divide_up((int64_t)p->slots * p->lanes, RANK_THREADS),
+                RANK_THREADS);
 }
 
 // `rows` is contiguous, and like the results is past the gate.

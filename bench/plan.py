@@ -13,7 +13,7 @@ import numpy as np
 
 from digest import PROBES
 from inputs import Input
-from row import BATCHES, DRIVER, OURS, REFERENCE, SLOW_BATCH_SECONDS, SLOW_CALL_SECONDS
+from row import BATCHES, CUDA_STRING, DRIVER, OURS, REFERENCE, SLOW_BATCH_SECONDS, SLOW_CALL_SECONDS
 from workers import Worker
 
 BENCH = Path(__file__).resolve().parent
@@ -53,7 +53,7 @@ def lua_argument(setup, argument):
     }
 
 
-def lua_command(setup, rows):
+def lua_command(setup, rows, suffix=""):
     plan = {
         "probes": PROBES,
         "batches": BATCHES,
@@ -62,7 +62,7 @@ def lua_command(setup, rows):
         "rows": [
             {
                 "name": row.name,
-                "workload": row.workload,
+                "workload": row.workload + suffix,
                 "family": row.family,
                 "calls": row.calls,
                 "result": row.result,
@@ -108,8 +108,12 @@ def groups(side, rows):
 
 
 def workers_for(side, rows, setup, results):
-    command = {OURS: lua_command, DRIVER: driver_command}.get(side, partial(python_command, side))
-    patience = 40 if side in (OURS, DRIVER) and not setup.tiny else 90
+    command = {
+        OURS: lua_command,
+        CUDA_STRING: partial(lua_command, suffix="_cuda"),
+        DRIVER: driver_command,
+    }.get(side, partial(python_command, side))
+    patience = 40 if side in (OURS, CUDA_STRING, DRIVER) and not setup.tiny else 90
     rows = [row for row in rows if row.runner != "process"]
     return [
         Worker(side, group, partial(command, setup), results, patience)

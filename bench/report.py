@@ -12,6 +12,7 @@ import chart
 LABELS = {
     "gpulua": "gpulua",
     "driver": "Bare driver",
+    "cuda": "CUDA string",
     "cupy": "CuPy",
     "torch": "PyTorch",
     "torch.compile": "torch.compile",

@@ -7,6 +7,7 @@ from inputs import Input
 OURS = "gpulua"
 REFERENCE = "numpy"
 DRIVER = "driver"
+CUDA_STRING = "cuda"  # gpulua, with the kernel as CUDA source
 EAGER = ("cupy", "torch")
 TORCH_LIBRARY = "torch.library"  # PyTorch's own function for the whole workload
 ALL = (*EAGER, "torch.compile", "jax.jit")

@@ -7,6 +7,7 @@ enum FaultKind {
   FAULT_POSITION,       // an index array in a built-in operation; `index` is as the script gave it
   FAULT_NEGATIVE_POWER, // `index` is the exponent
   FAULT_GRID_SYNC,      // in a launch that was not cooperative
+  FAULT_LUA, // in code compiled from Lua: `source` holds its messages, and `line` picks one
   // Of matrix `index`, from 1, in a batch of `size`.
   FAULT_SINGULAR,
   FAULT_NOT_POSITIVE,

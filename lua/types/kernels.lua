@@ -25,10 +25,12 @@ local gpu = {}
 ---@field name? string What messages call the source.
 ---@field checks? boolean `false` turns off the bounds checks of spans and views.
 ---@field instances? string[] Template kernels to compile with the module, as `"scale<float>"`.
+---@field interpret? boolean Runs a Lua function's threads in the stock interpreter.
 ---@field declare? string The prototypes of the kernels in PTX, a cubin or a fatbin.
 
----Compiles the one `__global__` function in `source`; `extern "C"` is optional.
----@param source string
+---Compiles the one `__global__` function in `source`; `extern "C"` is optional. Given a Lua
+---function, it compiles that for the arguments of each launch.
+---@param source string|function
 ---@param options? gpulua.CompileOptions
 ---@return gpulua.Kernel
 function gpu.kernel(source, options) end
@@ -107,6 +109,11 @@ function Kernel:launch(options, ...) end
 ---@param n integer|integer[]
 ---@param ... any
 function Kernel:forall(n, ...) end
+
+---The kernel's CUDA; for a Lua function, that which a launch with these arguments would run.
+---@param ... any
+---@return string
+function Kernel:source(...) end
 
 ---What a kernel takes of the current device.
 ---@class gpulua.Attributes

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "queue/lua_fault.h"
 #include "queue/stream.h"
 
 typedef struct {
@@ -40,6 +41,7 @@ static Status describe(const Context *context, const FaultRecord *fault) {
   const char *source = label_text(labels, fault->source);
   if (fault->kind >= FAULT_SINGULAR && fault->kind <= FAULT_NO_CONVERGENCE)
     return describe_matrix(fault, source);
+  if (fault->kind == FAULT_LUA) return fail_in_lua(source, fault);
   char axis[32] = "";
   if (fault->axis >= 0) snprintf(axis, sizeof axis, " on axis %d", fault->axis);
   if (fault->kind == FAULT_NEGATIVE_POWER)

@@ -1,5 +1,5 @@
 // The kernel object: its properties, and launching it.
-#include "bind/kernels/kernels.h"
+#include "bind/kernels/plan.h"
 
 enum { SHAPE_ARGUMENT = 2, LAUNCH_OPTION_COUNT = 5, MAX_CLUSTER = 16 };
 
@@ -8,8 +8,14 @@ static const char *const LAUNCH_OPTIONS[] = {"grid",    "block",       "shared",
 
 static void release_kernel(void *object) { kernel_release(*(Kernel **)object); }
 
+// NULL for one that was made from a Lua function.
 static Kernel *check_kernel(lua_State *L, const State *state) {
   return *(Kernel **)bind_check(L, state, 1, CLASS_KERNEL);
+}
+
+static Kernel *check_code(lua_State *L, const State *state) {
+  Kernel *kernel = check_kernel(L, state);
+  return kernel ? kernel : newest_function_code(L, state);
 }
 
 static void push_properties(lua_State *L, State *state, const Kernel *kernel) {
@@ -86,6 +92,7 @@ static int run_protected(lua_State *L, Call *call) {
 // Numbers and arrays need no protection. Whatever they cannot settle starts over with it.
 static int run_call(lua_State *L, Call *call) {
   Kernel *kernel = call->kernel;
+  if (!kernel) return launch_function_kernel(L, call->state, &call->shape);
   if (kernel->packing) return run_protected(L, call);
   bool launched;
   bool flat = convert_flat_arguments(L, call->state, kernel, &kernel->pack, SHAPE_ARGUMENT + 1);
@@ -187,7 +194,7 @@ static int kernel_attributes_method(lua_State *L) {
   State *state = bind_enter(L);
   Context *context = bind_context(L, state);
   DeviceFunction function;
-  BIND_TRY(L, state, kernel_attributes(check_kernel(L, state), context, &function));
+  BIND_TRY(L, state, kernel_attributes(check_code(L, state), context, &function));
   const struct {
     const char *name;
     uint32_t value;
@@ -215,8 +222,16 @@ static int kernel_occupancy_method(lua_State *L) {
     shape.shared_bytes = check_count(L, -1, "shared");
   Context *context = bind_context(L, state);
   uint32_t blocks;
-  BIND_TRY(L, state, kernel_occupancy(check_kernel(L, state), context, &shape, &blocks));
+  BIND_TRY(L, state, kernel_occupancy(check_code(L, state), context, &shape, &blocks));
   lua_pushinteger(L, blocks);
+  return 1;
+}
+
+static int kernel_source(lua_State *L) {
+  State *state = bind_enter(L);
+  const Kernel *kernel = check_kernel(L, state);
+  if (!kernel) return push_function_source(L, state);
+  lua_pushstring(L, text_string(&kernel->module->source.text));
   return 1;
 }
 
@@ -226,7 +241,9 @@ static int kernel_call(lua_State *L) {
 }
 
 static int kernel_tostring(lua_State *L) {
-  lua_pushfstring(L, "gpulua.kernel: %s", check_kernel(L, bind_enter(L))->root->name);
+  check_kernel(L, bind_enter(L));
+  lua_getfield(L, 1, "name");
+  lua_pushfstring(L, "gpulua.kernel: %s", lua_tostring(L, -1));
   return 1;
 }
 
@@ -244,6 +261,7 @@ void kernel_class_open(lua_State *L, State *state) {
   static const luaL_Reg methods[] = {{"forall", kernel_forall},
                                      {"attributes", kernel_attributes_method},
                                      {"occupancy", kernel_occupancy_method},
+                                     {"source", kernel_source},
                                      {NULL, NULL}};
   static const luaL_Reg metamethods[] = {
       {"__call", kernel_call}, {"__tostring", kernel_tostring}, {NULL, NULL}};

@@ -42,6 +42,9 @@ void write_back(lua_State *L, const Pack *pack, int kept);
 
 // ---- module.c
 
+// gpu.kernel, for the source that a Lua function was compiled to.
+int compile_generated_kernel(lua_State *L);
+
 // Sets the field `type` of the table on top.
 void set_type_field(lua_State *L, State *state, const Field *field);
 

@@ -1,5 +1,5 @@
 // gpu.kernel, gpu.module and gpu.loadmodule, and a module's methods.
-#include "bind/kernels/kernels.h"
+#include "bind/kernels/plan.h"
 #include "launch/global.h"
 #include "queue/queue.h"
 
@@ -12,11 +12,14 @@ static Module *hold_module(lua_State *L, State *state) {
   return *held = module_retain(*(Module **)bind_check(L, state, 1, CLASS_MODULE));
 }
 
-static Module *push_module(lua_State *L, State *state, bool from_file) {
+typedef enum { FROM_STRING, FROM_FILE, FROM_COMPILER } Provenance;
+
+static Module *push_module(lua_State *L, State *state, Provenance provenance) {
   lua_settop(L, 2);
   Module **module = bind_new(L, state, CLASS_MODULE, sizeof(Module *));
   BIND_TRY(L, state, module_create(&state->runtime->labels, module));
-  read_source(L, state, &(*module)->source, from_file);
+  (*module)->source.generated = provenance == FROM_COMPILER;
+  read_source(L, state, &(*module)->source, provenance == FROM_FILE);
   Context *context = bind_context(L, state);
   Unit *unit;
   BIND_TRY(L, state, fault_check(context, module_build(*module, context->compiler, &unit)));
@@ -24,18 +27,25 @@ static Module *push_module(lua_State *L, State *state, bool from_file) {
 }
 
 static int gpu_module(lua_State *L) {
-  push_module(L, bind_enter(L), false);
+  push_module(L, bind_enter(L), FROM_STRING);
   return 1;
 }
 
 static int gpu_loadmodule(lua_State *L) {
-  push_module(L, bind_enter(L), true);
+  push_module(L, bind_enter(L), FROM_FILE);
   return 1;
 }
 
 static int gpu_kernel(lua_State *L) {
   State *state = bind_enter(L);
-  push_kernel(L, state, push_module(L, state, false), NULL);
+  if (lua_isfunction(L, 1)) return push_function_kernel(L, state);
+  push_kernel(L, state, push_module(L, state, FROM_STRING), NULL);
+  return 1;
+}
+
+int compile_generated_kernel(lua_State *L) {
+  State *state = bind_enter(L);
+  push_kernel(L, state, push_module(L, state, FROM_COMPILER), NULL);
   return 1;
 }
 
@@ -207,6 +217,7 @@ void open_kernels(lua_State *L, State *state) {
   lua_pop(L, 1);
   bind_register(L, state->module, functions);
   kernel_class_open(L, state);
+  open_reflection(L, state);
   list_class_open(L, state);
   texture_class_open(L, state);
 }

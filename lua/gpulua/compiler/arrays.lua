@@ -1,0 +1,404 @@
+-- Arrays inside a kernel: the host's, a block's and a thread's own. One is a pointer, an offset,
+-- its lengths and its strides, so `a[i]` of a matrix is a view that costs nothing.
+local core = require "gpulua.core"
+local elements = require "gpulua.compiler.elements"
+local numbers = require "gpulua.compiler.numbers"
+local values = require "gpulua.compiler.values"
+
+local DTYPES = core.dtypes()
+local as, constant, format = values.as, values.constant, string.format
+local POINTER, OFFSET = 1, 2
+
+local arrays = {}
+
+---The most that any length, stride or offset can be.
+---@param m gpulua.Machine
+---@return integer
+function arrays.bound(m)
+  return m.capture.lessons.is_large and 1 << 60 or values.SMALL
+end
+
+-- `a + b * c`, which an array's own layout keeps within the bound.
+local function within(m, a, b, c)
+  if b.value == 0 then return a end
+  if a.value == 0 and c.value == 1 then return b end
+  if a.value == 0 and b.value == 1 then return c end
+  if a.known and b.known and c.known then return constant(a.value + b.value * c.value) end
+  local bound = arrays.bound(m)
+  local result = values.integer("", math.min(a.low, b.low, c.low) < 0 and -bound or 0, bound)
+  result.code = as(b, result.ctype) .. (c.value == 1 and "" or " * " .. as(c, result.ctype))
+  if a.value ~= 0 then result.code = as(a, result.ctype) .. " + " .. result.code end
+  return numbers.define(m, result, a, b, c)
+end
+
+local function assemble(model, pointer, offset, lengths, strides, form)
+  local rank = #lengths
+  local array = {
+    kind = "array",
+    dtype = model.dtype,
+    contiguous = model.contiguous,
+    rank = rank,
+    form = form,
+    pointer,
+    offset,
+  }
+  array.class = format("%s %d %s %s", model.dtype, rank, model.contiguous, form)
+  table.move(lengths, 1, rank, OFFSET + 1, array)
+  return table.move(strides, 1, rank, OFFSET + rank + 1, array)
+end
+
+local function length_of(array, axis)
+  return array[OFFSET + axis]
+end
+
+local function stride_of(array, axis)
+  return array[OFFSET + array.rank + axis]
+end
+
+local function parts(array, part, first)
+  local list = {}
+  for axis = first or 1, array.rank do
+    list[#list + 1] = part(array, axis)
+  end
+  return list
+end
+
+---@param m gpulua.Machine
+---@param dtype string
+---@param pointer gpulua.Value
+---@param lengths gpulua.Value[]
+---@param strides? gpulua.Value[] unless it is contiguous
+---@param form? "ragged" if all that is known of its shape is the size
+---@return gpulua.Value
+function arrays.new(m, dtype, pointer, lengths, strides, form)
+  local model = { dtype = dtype, contiguous = not strides }
+  if not strides then
+    strides = {}
+    for axis = #lengths, 1, -1 do
+      strides[axis] = strides[axis + 1]
+        and within(m, values.ZERO, strides[axis + 1], lengths[axis + 1])
+        or values.ONE
+    end
+  end
+  return assemble(model, pointer, values.ZERO, lengths, strides, form)
+end
+
+local function name_of(m, array)
+  return m:name_of(array) or "?"
+end
+
+local function size_of(m, array)
+  local size = values.ONE
+  for axis = 1, array.rank do
+    size = within(m, values.ZERO, size, length_of(array, axis))
+  end
+  return size
+end
+
+-- An array in the form "flat" is a flattened one whose elements no single stride can reach.
+local function lengths_of(m, array)
+  if array.form == "ragged" then
+    m:refuse(
+      "the arrays in the list that '%s' comes from differ in their number of axes, so it offers "
+      .. "only .size and :flatten()",
+      name_of(m, array)
+    )
+  end
+  return array.form == "flat" and { size_of(m, array) } or parts(array, length_of)
+end
+
+---@param m gpulua.Machine
+---@param array gpulua.Value
+---@return gpulua.Value
+function arrays.length(m, array)
+  return lengths_of(m, array)[1]
+    or m:mistake("'%s' has no axes, and so no length; use .size", name_of(m, array))
+end
+
+-- The position from 0, once it has passed its check.
+local function position_of(m, index, length, place)
+  if index.kind ~= "number" then
+    m:mistake(
+      "an index of %s must be a number, not a %s value%s",
+      place,
+      values.type_name(index),
+      m:about(index)
+    )
+  end
+  index = numbers.integer(
+    m,
+    index,
+    format("an index of %s is not a whole number; round it, or divide with //", place)
+  )
+  local position = numbers.arithmetic(m, "sub", index, values.ONE)
+  local is_outside = index.high < 1 or index.low > length.high
+  if
+    is_outside
+    or m.target.checks
+    and (index.low < 1 or index.high > length.low)
+    and index.limit ~= length.code
+  then
+    local ctype = values.ctype_for(position.low, math.max(position.high, length.high))
+    m:fail_if(
+      is_outside or format("bits(%s) >= bits(%s)", as(position, ctype), as(length, ctype)),
+      format("index \1 is out of bounds for %s, whose length is \2", place),
+      index,
+      length
+    )
+  end
+  return values.narrowed(position, 0, length.high - 1)
+end
+
+local function unflatten(m, array, position)
+  local offset = array[OFFSET]
+  for axis = array.rank, 2, -1 do
+    local length = values.narrowed(length_of(array, axis), 1, math.maxinteger)
+    offset =
+      within(m, offset, numbers.arithmetic(m, "mod", position, length), stride_of(array, axis))
+    position = numbers.arithmetic(m, "idiv", position, length)
+  end
+  return within(m, offset, position, stride_of(array, 1))
+end
+
+local function indices_of(m, array, key)
+  if key.kind ~= "table" then return { key } end
+  local indices = {}
+  for i = 1, #m.state.heap[key].keys do
+    indices[i] = m:choose(m.state:get(key, i))
+    if indices[i].kind == "table" then
+      m:refuse(
+        "a kernel cannot take a range of '%s'; pass it the view, or loop over the range",
+        name_of(m, array)
+      )
+    end
+  end
+  return indices
+end
+
+-- Returns the offset, and how many axes are left.
+local function locate(m, array, indices)
+  local lengths, name, offset = lengths_of(m, array), name_of(m, array), array[OFFSET]
+  if #indices > #lengths then
+    m:mistake("too many indices for '%s', which has %d axes", name, #lengths)
+  end
+  for axis, index in ipairs(indices) do
+    local place = format(#indices > 1 and "axis %d of '%s'" or "%.0s'%s'", axis, name)
+    local position = position_of(m, index, lengths[axis], place)
+    if array.form == "flat" then return unflatten(m, array, position), 0 end
+    offset = within(m, offset, position, stride_of(array, axis))
+  end
+  return offset, #lengths - #indices
+end
+
+local function element_code(array, offset)
+  return format(
+    "%s[%s]",
+    array[POINTER].code,
+    as(offset, values.ctype_for(offset.low, offset.high))
+  )
+end
+
+---@param m gpulua.Machine
+---@param array gpulua.Value
+---@return gpulua.Value
+function arrays.flatten(m, array)
+  if array.rank == 1 and array.form ~= "ragged" then return array end
+  if array.contiguous or array.rank == 0 then
+    return assemble(array, array[POINTER], array[OFFSET], { size_of(m, array) }, { values.ONE })
+  end
+  return assemble(
+    array,
+    array[POINTER],
+    array[OFFSET],
+    parts(array, length_of),
+    parts(array, stride_of),
+    "flat"
+  )
+end
+
+local function reversed(list)
+  local result = {}
+  for i, item in ipairs(list) do
+    result[#list + 1 - i] = item
+  end
+  return result
+end
+
+local PROPERTIES = {
+  size = size_of,
+  dtype = function(_, array)
+    return constant(array.dtype)
+  end,
+  ndim = function(m, array)
+    return constant(#lengths_of(m, array))
+  end,
+  shape = function(m, array)
+    return m.state:sequence(lengths_of(m, array))
+  end,
+  T = function(m, array)
+    local lengths = lengths_of(m, array)
+    if #lengths < 2 then return array end
+    return assemble(
+      { dtype = array.dtype, contiguous = false },
+      array[POINTER],
+      array[OFFSET],
+      reversed(lengths),
+      reversed(parts(array, stride_of))
+    )
+  end,
+}
+
+local HOST_PROPERTIES = { device = true, strides = true, nbytes = true, contiguous = true }
+
+---An element, a view or a property. A method is its name, for the caller to look up.
+---@param m gpulua.Machine
+---@param array gpulua.Value
+---@param key gpulua.Value
+---@return gpulua.Value?
+function arrays.index(m, array, key)
+  if key.kind == "string" then
+    if HOST_PROPERTIES[key.value] then
+      m:refuse("a kernel cannot read '%s.%s'; pass it as an argument", name_of(m, array), key.value)
+    end
+    return PROPERTIES[key.value] and PROPERTIES[key.value](m, array)
+  end
+  local indices = indices_of(m, array, key)
+  local offset, rank = locate(m, array, indices)
+  if rank == 0 then
+    return m.output:define(elements.value(array.dtype, element_code(array, offset)))
+  end
+  if #indices == 0 then return array end
+  return assemble(
+    array,
+    array[POINTER],
+    offset,
+    parts(array, length_of, #indices + 1),
+    parts(array, stride_of, #indices + 1)
+  )
+end
+
+---The C lvalue of one element, which will be written.
+---@param m gpulua.Machine
+---@param array gpulua.Value
+---@param key gpulua.Value
+---@return string
+function arrays.target(m, array, key)
+  local offset, rank = locate(m, array, indices_of(m, array, key))
+  if rank > 0 then
+    m:refuse(
+      "a kernel writes one element at a time; give '%s' %d more %s",
+      name_of(m, array),
+      rank,
+      rank == 1 and "index" or "indices"
+    )
+  elseif array.form == "flat" then
+    m:refuse(
+      "'%s' is a flattened strided view, which is read-only; index the view itself",
+      name_of(m, array)
+    )
+  end
+  for source in next, array[POINTER].sources do
+    if source.test and not m.target.has_threads then
+      m:refuse(
+        "this function may only read '%s'; use gpu.kernel to write to arrays",
+        name_of(m, array)
+      )
+    end
+    source.writes = true
+  end
+  return element_code(array, offset)
+end
+
+---@param m gpulua.Machine
+---@param array gpulua.Value
+---@param key gpulua.Value
+---@param value gpulua.Value
+function arrays.store(m, array, key, value)
+  value = m:choose(value)
+  local target = arrays.target(m, array, key)
+  m.output:statement("%s = %s;", target, elements.code(m, value, array.dtype, name_of(m, array)))
+end
+
+---Whether the array may be a thread's own.
+---@param array gpulua.Value
+---@return boolean
+function arrays.may_be_local(array)
+  for source in next, array[POINTER].sources do
+    if source.is_local then return true end
+  end
+  return false
+end
+
+---Memory that a kernel declares.
+---@class gpulua.Storage
+---@field name string
+---@field ctype string
+---@field count integer
+---@field bytes integer
+---@field is_local boolean
+---@field places string[]
+
+-- One call in the source has one piece of memory, however often it runs.
+local function storage_for(m, dtype, count, is_local)
+  local key, frame = dtype .. count, m.frame
+  while frame do
+    key, frame = key .. tostring(frame.instruction), frame.caller
+  end
+  local all, info = m.output.storage, DTYPES[dtype]
+  if not all[key] then
+    all[key] = {
+      name = "v" .. m.output:fresh(),
+      ctype = info.ctype,
+      count = math.max(count, 1),
+      bytes = count * info.size,
+      is_local = is_local,
+      places = m:places(),
+    }
+    all[#all + 1] = all[key]
+  end
+  if
+    m.state:find(m:live(), function(value)
+      return value.sources and value.sources[all[key]]
+    end)
+  then
+    m:refuse(
+      "the array that this line made in an earlier turn of the loop is still in use; make both "
+      .. "before the loop, and swap them"
+    )
+  end
+  return all[key]
+end
+
+---A thread's own array, or its block's.
+---@param m gpulua.Machine
+---@param dtype string
+---@param shape integer[]
+---@param is_local boolean
+---@param fill? gpulua.Value
+---@return gpulua.Value
+function arrays.allocate(m, dtype, shape, is_local, fill)
+  local count, lengths = 1, {}
+  for axis, length in ipairs(shape) do
+    count, lengths[axis] =
+      math.min(count * math.min(length, values.SMALL), values.SMALL), constant(length)
+  end
+  local storage = storage_for(m, dtype, count, is_local)
+  if fill then
+    m.output:statement(
+      "fill(%s, %d, %s);",
+      storage.name,
+      count,
+      elements.code(m, fill, dtype, "the new array")
+    )
+  end
+  local pointer = {
+    kind = "pointer",
+    class = "pointer",
+    code = storage.name,
+    ctype = storage.ctype .. " *",
+    sources = { [storage] = true },
+  }
+  return arrays.new(m, dtype, pointer, lengths)
+end
+
+return arrays

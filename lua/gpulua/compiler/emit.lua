@@ -1,0 +1,182 @@
+-- The CUDA that a translation writes: assignments, statements, labels and jumps. Every variable is
+-- declared at the top, so that no `goto` passes a declaration.
+local values = require "gpulua.compiler.values"
+
+---@class gpulua.Line
+---@field name string? the variable that `code` gives its value, with no other effect
+---@field code string?
+---@field label integer? its own number; or for a jump, that of its target
+---@field is_jump boolean?
+---@field condition string? a jump's
+---@field copies string[]? made as it jumps, all at once: a variable, its new value, and so on
+
+---@class gpulua.Output
+---@field lines gpulua.Line[]
+---@field variables { name: string, declaration: string }[]
+---@field sites string[] the messages of run-time errors, which the code gives by number
+---@field site_numbers table<string, integer>
+---@field tags table<string, gpulua.Value>
+---@field storage table each gpulua.Storage, in order and by its call
+---@field count integer
+local Output = {}
+Output.__index = Output
+
+---A number that has not been given out before.
+---@return integer
+function Output:fresh()
+  self.count = self.count + 1
+  return self.count
+end
+
+---@param format string a declaration, with %s for the name
+---@return string name
+function Output:declare(format)
+  local name = "v" .. self:fresh()
+  self.variables[#self.variables + 1] = { name = name, declaration = format }
+  return name
+end
+
+---@param ctype string
+---@return string name
+function Output:variable(ctype)
+  return self:declare(ctype .. " %s")
+end
+
+---@param line gpulua.Line
+---@return gpulua.Line
+function Output:add(line)
+  self.lines[#self.lines + 1] = line
+  return line
+end
+
+---@param format string
+---@param ... any
+function Output:statement(format, ...)
+  self:add { code = string.format(format, ...) }
+end
+
+---Computes a new scalar's `code` into a variable, which becomes its code.
+---@param value gpulua.Value
+---@param has_effect? boolean
+---@return gpulua.Value
+function Output:define(value, has_effect)
+  local name = self:variable(value.ctype)
+  self:add(
+    has_effect and { code = name .. " = " .. value.code .. ";" }
+    or { name = name, code = value.code }
+  )
+  value.code = name
+  return value
+end
+
+---The tag of a union that holds a value of this class.
+---@param class string
+---@return gpulua.Value
+function Output:tag(class)
+  self.tags[class] = self.tags[class] or values.constant(self:fresh())
+  return self.tags[class]
+end
+
+---The source gives a message by number, so that moving a function does not change its source.
+---@param message string
+---@return integer
+function Output:site(message)
+  if not self.site_numbers[message] then
+    self.sites[#self.sites + 1] = string.gsub(message, "[\0\3]", "?")
+    self.site_numbers[message] = #self.sites
+  end
+  return self.site_numbers[message]
+end
+
+-- Variables are v1, v2, ..., and parameters p1_x, p2_y, ...
+local function find_used(lines)
+  local sources, used, pending = {}, {}, {}
+  local function feed(name, code)
+    sources[name] = sources[name] and sources[name] .. " " .. code or code
+  end
+  for _, line in ipairs(lines) do
+    if line.name then
+      feed(line.name, line.code)
+    else
+      pending[#pending + 1] = line.code or line.condition
+    end
+    for i = 1, line.copies and #line.copies or 0, 2 do
+      feed(line.copies[i], line.copies[i + 1])
+    end
+  end
+  while #pending > 0 do
+    for name in string.gmatch(table.remove(pending), "%f[%w_][pv]%d[%w_]*") do
+      if not used[name] then
+        used[name], pending[#pending + 1] = true, sources[name]
+      end
+    end
+  end
+  return used
+end
+
+local function spell_copies(copies, used)
+  local saves, stores, written = {}, {}, {}
+  for i = 1, copies and #copies or 0, 2 do
+    local name, code = copies[i], copies[i + 1]
+    if used[name] then
+      if written[string.match(code, "v%d+$")] then
+        saves[#saves + 1] = string.format("auto next_%s = %s; ", name, code)
+        code = "next_" .. name
+      end
+      stores[#stores + 1], written[name] = name .. " = " .. code .. "; ", true
+    end
+  end
+  return table.concat(saves) .. table.concat(stores)
+end
+
+local function spell_jump(line, following, used, targets)
+  local text = spell_copies(line.copies, used)
+  if line.condition or not following or following.is_jump or following.label ~= line.label then
+    targets[line.label] = true
+    text = text .. "goto L" .. line.label .. "; "
+  end
+  if text == "" then return nil end
+  text = string.find(text, ";.*;") and "{ " .. text .. "}" or string.sub(text, 1, -2)
+  return line.condition and "if (" .. line.condition .. ") " .. text or text
+end
+
+---@return string body without what nothing uses
+---@return table<string, boolean> used the names of variables and parameters that it has
+function Output:render()
+  local lines, used, targets, texts, body = self.lines, find_used(self.lines), {}, {}, {}
+  for _, variable in ipairs(self.variables) do
+    if used[variable.name] then
+      body[#body + 1] = "  " .. string.format(variable.declaration, variable.name) .. ";"
+    end
+  end
+  for i, line in ipairs(lines) do
+    if line.is_jump then
+      texts[i] = spell_jump(line, lines[i + 1], used, targets)
+    elseif line.name then
+      texts[i] = used[line.name] and line.name .. " = " .. line.code .. ";"
+    else
+      texts[i] = line.code
+    end
+  end
+  for i, line in ipairs(lines) do
+    if texts[i] then
+      body[#body + 1] = "  " .. texts[i]
+    elseif not line.is_jump and targets[line.label] then
+      body[#body + 1] = "L" .. line.label .. ":;"
+    end
+  end
+  return table.concat(body, "\n"), used
+end
+
+---@return gpulua.Output
+return function()
+  return setmetatable({
+    lines = {},
+    variables = {},
+    sites = {},
+    site_numbers = {},
+    tags = {},
+    storage = {},
+    count = 0,
+  }, Output)
+end

@@ -1,0 +1,225 @@
+-- Where paths meet: one state that stands for each of theirs, and the copies that each must make on
+-- its way in. A scalar gets a variable of the join's own only where the paths differ.
+--
+-- Tables are matched by where they are found, so `v = v + w` in a loop is one table whose fields
+-- vary. A table that matches two others yields two records, noted as twins.
+local State = require "gpulua.compiler.state"
+local values = require "gpulua.compiler.values"
+
+local NIL, ABSENT = values.NIL, {}
+
+-- What an integer that changes in a loop is first taken to stay within.
+local LOOP_BOUND = values.SMALL + values.SMALL // 2
+
+---@class gpulua.Join
+---@field output gpulua.Output
+---@field is_loop boolean
+---@field state gpulua.State
+---@field changed boolean whether the last path needed a wider state
+---@field package copies string[]
+---@field package other gpulua.State
+---@field package result gpulua.State
+---@field package matches table
+---@field package made table each match in order, and as a set the other path's records
+---@field package repeats any whether some record has matched twice
+local Join = {}
+Join.__index = Join
+
+local function is_subset(set, of)
+  for member in next, set do
+    if not of[member] then return false end
+  end
+  return true
+end
+
+local function covers(held, new)
+  if held.type == "integer" then
+    return new.type == "integer" and held.low <= new.low and new.high <= held.high
+  elseif held.type then
+    return values.later(held.type, new.type) == held.type
+      and (held.blurred or not (new.blurred or new.type == "integer"))
+  end
+  return not held.sources or is_subset(new.sources, held.sources)
+end
+
+function Join:variable(held, new)
+  local value
+  if held.type == "integer" and new.type == "integer" then
+    local low, high = math.min(held.low, new.low), math.max(held.high, new.high)
+    if self.is_loop and not covers(held, new) then
+      local fits = low >= -LOOP_BOUND and high <= LOOP_BOUND
+      if fits then
+        low, high = low < 0 and -LOOP_BOUND or 0, LOOP_BOUND
+      else
+        low, high = nil, nil
+      end
+    end
+    value = values.integer("", low, high)
+  elseif held.type then
+    value = values.float(values.later(held.type, new.type), "")
+    value.blurred = held.blurred or new.blurred or held.type == "integer" or new.type == "integer"
+  else
+    value = { kind = held.kind, class = held.class, ctype = held.ctype }
+    value.sources = held.sources and values.with(held.sources, new.sources)
+  end
+  value.code, value.join = self.output:variable(value.ctype), self
+  self.changed = true
+  return value
+end
+
+-- Either side may be missing, where only the other holds this option of a union. `is_copy` says
+-- that `held` also stands somewhere else in the result, which keeps its variables.
+function Join:scalar(held, new, is_copy)
+  local is_own = held and held.join == self
+  if not new then return is_copy and is_own and self:variable(held, held) or held end
+  if not held then
+    if new.known then return new end
+    held = self:variable(new, new)
+  elseif held.code == new.code and held.type == new.type and not (is_copy and is_own) then
+    local limit = held.limit == new.limit and held.limit or nil
+    if held.type ~= "integer" or covers(held, new) and held.limit == limit then return held end
+    self.changed = true
+    return values.with(held, {
+      low = math.min(held.low, new.low),
+      high = math.max(held.high, new.high),
+      limit = limit or false,
+    })
+  elseif is_copy or not is_own or not covers(held, new) then
+    held = self:variable(held, new)
+  end
+  table.insert(self.copies, held.code)
+  table.insert(self.copies, values.as(new, held.ctype))
+  return held
+end
+
+function Join:reference(held, new)
+  local matches = self.matches[held or ABSENT]
+  local is_copy = not held or matches ~= nil
+  if not matches then
+    matches = {}
+    self.matches[held or ABSENT] = matches
+  end
+  if matches[new or ABSENT] then return matches[new or ABSENT] end
+  local reference = is_copy and values.with(held or new) or held
+  matches[new or ABSENT] = reference
+  self.changed = self.changed or is_copy
+  self.repeats = self.repeats or is_copy or self.made[new]
+  if new then self.made[new] = true end
+  self.made[#self.made + 1] = { reference = reference, held = held, new = new }
+
+  local ours, theirs = self.state.heap[held], self.other.heap[new]
+  local keys, fields = (ours or theirs).keys, {}
+  self.result.heap[reference] = { keys = keys, fields = fields }
+  for _, key in ipairs(keys) do
+    fields[key] =
+      self:value(ours and ours.fields[key], theirs and (theirs.fields[key] or NIL), is_copy)
+  end
+  for _, key in ipairs(theirs and theirs.keys or ABSENT) do
+    if not fields[key] then
+      keys = values.with(keys)
+      keys[#keys + 1], self.result.heap[reference].keys = key, keys
+      fields[key] = self:value(NIL, theirs.fields[key], is_copy)
+    end
+  end
+  return reference
+end
+
+function Join:alike(held, new, is_copy)
+  local model = held or new
+  if model.code then return self:scalar(held, new, is_copy) end
+  if model.is_reference then return self:reference(held, new) end
+  if model.kind == "nil" then return NIL end
+  local result = model
+  for i = 1, #model do
+    local part = self:value(held and held[i], new and new[i], is_copy)
+    if part ~= model[i] then
+      if result == model then result = values.with(model) end
+      result[i], result.refers = part, result.refers or part.refers
+    end
+  end
+  return result
+end
+
+local function options_of(value)
+  return value and (value.options or { value }) or ABSENT
+end
+
+local function option_like(options, model)
+  for _, option in ipairs(options) do
+    if option.class == model.class then return option end
+  end
+end
+
+function Join:value(held, new, is_copy)
+  if held == new and not held.refers and not is_copy then return held end
+  local class = (held or new).class
+  if class and class == (new or held).class then return self:alike(held, new, is_copy) end
+  local ours, theirs, options = options_of(held), options_of(new), {}
+  for i, option in ipairs(ours) do
+    options[i] = self:alike(option, option_like(theirs, option), is_copy)
+  end
+  for _, option in ipairs(theirs) do
+    if not option_like(ours, option) then
+      options[#options + 1], self.changed = self:alike(nil, option, is_copy), true
+    end
+  end
+  local function tag(value)
+    return value and (value.tag or self.output:tag(value.class))
+  end
+  return values.union(self:scalar(tag(held), tag(new), is_copy), options)
+end
+
+local function may_be_one(state, a, b)
+  return a and b and (a == b or state.twins[1] and state:twins_of(a)[b])
+end
+
+function Join:find_twins()
+  local made, twins = self.made, {}
+  for i, a in ipairs(made) do
+    for j = 1, i - 1 do
+      local b = made[j]
+      local were = may_be_one(self.state, a.held, b.held)
+      if were or may_be_one(self.other, a.new, b.new) then
+        twins[#twins + 1] = { a.reference, b.reference }
+        self.changed = self.changed or not were
+      end
+    end
+  end
+  return twins
+end
+
+---Widens the state, if need be, to stand for another path too.
+---@param other gpulua.State
+---@param live integer[] the slots that matter from here on
+---@return string[] copies what that path must copy, for as long as the state stays as it now is
+function Join:absorb(other, live)
+  local held, result = self.state, State.new()
+  self.other, self.result, self.copies, self.matches, self.made = other, result, {}, {}, {}
+  self.changed = not is_subset(other.open, held.open)
+  result.open = self.changed and values.with(held.open, other.open) or held.open
+  for _, slot in ipairs(result:roots(live)) do
+    local ours, theirs = held.slots[slot], other.slots[slot]
+    if ours and theirs or result.open[slot] and (ours or theirs) then
+      result.slots[slot] = self:value(ours, theirs, false)
+    elseif ours then
+      self.changed = true
+    end
+  end
+  if self.repeats or held.twins[1] or other.twins[1] then result.twins = self:find_twins() end
+  self.state = result
+  return self.copies
+end
+
+---Gives a loop's counter its variable at once, which saves going round the loop to learn as much.
+---@param slot integer
+function Join:vary(slot)
+  local value = self.state.slots[slot]
+  if value.type then self.state.slots[slot] = self:variable(value, value) end
+end
+
+---@param output gpulua.Output
+---@param state gpulua.State that of the first path
+---@return gpulua.Join
+return function(output, state)
+  return setmetatable({ output = output, state = state, is_loop = false }, Join)
+end

@@ -1,0 +1,232 @@
+-- `math`, and gpulua's elementwise functions, in a kernel.
+local check = require "gpulua.compiler.library.check"
+local core = require "gpulua.core"
+local elements = require "gpulua.compiler.elements"
+local numbers = require "gpulua.compiler.numbers"
+local values = require "gpulua.compiler.values"
+
+local DTYPES = core.dtypes()
+local as, constant, define, format = values.as, values.constant, numbers.define, string.format
+
+local lua, gpu = {}, {}
+
+local function number(m, position, value)
+  return check.kind(m, position, value, "number")
+end
+
+-- A function of one or two floats, which `fold` computes on the host.
+local function of_floats(m, template, fold, a, b)
+  if a.known and (b or a).known then return constant(fold(a.value, b and b.value)) end
+  local type, ctype = numbers.float_type(a, b)
+  return define(m, values.float(type, format(template, as(a, ctype), b and as(b, ctype))), a, b)
+end
+
+for _, name in ipairs {
+  "sqrt",
+  "exp",
+  "sin",
+  "cos",
+  "tan",
+  "asin",
+  "acos",
+  "sinh",
+  "cosh",
+  "tanh",
+  "log10",
+} do
+  lua[name] = function(m, x)
+    return of_floats(m, "gpulua::op_" .. name .. "(%s)", math[name], number(m, 1, x))
+  end
+end
+
+function lua.atan(m, y, x)
+  if check.is_absent(x) then
+    return of_floats(m, "gpulua::op_atan(%s)", math.atan, number(m, 1, y))
+  end
+  return of_floats(m, "gpulua::op_atan2(%s, %s)", math.atan, number(m, 1, y), number(m, 2, x))
+end
+
+function lua.log(m, x, base)
+  if check.is_absent(base) then
+    return of_floats(m, "gpulua::op_log(%s)", math.log, number(m, 1, x))
+  end
+  return of_floats(m, "logarithm(%s, %s)", math.log, number(m, 1, x), number(m, 2, base))
+end
+
+function lua.pow(m, a, b)
+  return numbers.arithmetic(m, "pow", number(m, 1, a), number(m, 2, b))
+end
+
+function lua.deg(m, x)
+  return numbers.arithmetic(m, "mul", number(m, 1, x), constant(180 / math.pi))
+end
+
+function lua.rad(m, x)
+  return numbers.arithmetic(m, "mul", number(m, 1, x), constant(math.pi / 180))
+end
+
+function lua.abs(m, x)
+  if number(m, 1, x).type ~= "integer" then
+    return values.with(
+      of_floats(m, "gpulua::op_abs(%s)", math.abs, x),
+      { blurred = x.blurred or false }
+    )
+  end
+  local size =
+    numbers.select(m, numbers.compare(m, "lt", x, values.ZERO), numbers.unary(m, "unm", x), x)
+  return x.low > math.mininteger and values.narrowed(size, 0, math.maxinteger) or size
+end
+
+for _, name in ipairs { "floor", "ceil" } do
+  lua[name] = function(m, x)
+    if number(m, 1, x).type == "integer" then return x end
+    if x.known then return constant(math[name](x.value)) end
+    m:fail_if(
+      format("!fits_integer(%s)", x.code),
+      format(
+        "math.%s of a number%s that is NaN or too large for an integer; gpu.%s gives a float",
+        name,
+        m:about(x),
+        name
+      )
+    )
+    return define(m, values.integer(format("(long long)gpulua::op_%s(%s)", name, x.code)), x)
+  end
+end
+
+function lua.fmod(m, a, b)
+  if number(m, 1, a).type ~= "integer" or number(m, 2, b).type ~= "integer" then
+    local rest = of_floats(m, "gpulua::truncated_remainder(%s, %s)", math.fmod, a, number(m, 2, b))
+    return values.with(rest, { blurred = a.blurred or b.blurred or false })
+  end
+  if b.low <= 0 and b.high >= 0 then
+    m:fail_if(b.known or b.code .. " == 0", "bad argument #2 to 'fmod' (zero)")
+  end
+  local rest = values.integer("", math.min(a.low, 0), math.max(a.high, 0))
+  rest.code = format("%s == -1 ? 0 : %s %% %s", b.code, a.code, b.code)
+  return define(m, rest, a, b)
+end
+
+-- The whole part is a float that Lua would hold as an integer, where one can hold it.
+function lua.modf(m, x)
+  if number(m, 1, x).type == "integer" then return x, constant(0.0) end
+  local whole = define(m, values.float(x.type, format("gpulua::op_trunc(%s) + 0", x.code)), x)
+  whole.blurred = true
+  return whole, define(m, values.float(x.type, format("fraction(%s)", x.code)), x)
+end
+
+for name, bound in next, { min = math.min, max = math.max } do
+  lua[name] = function(m, best, ...)
+    number(m, 1, best)
+    for i, other in ipairs { ... } do
+      number(m, i + 1, other)
+      local replaces =
+        numbers.compare(m, "lt", name == "min" and other or best, name == "min" and best or other)
+      local result = numbers.select(m, replaces, other, best)
+      best = best.low
+        and other.low
+        and values.narrowed(result, bound(best.low, other.low), bound(best.high, other.high))
+        or result
+    end
+    return best
+  end
+end
+
+function lua.tointeger(m, x)
+  if not x or x.kind == "string" then number(m, 1, x) end
+  if x.kind ~= "number" then return values.NIL end
+  if x.known or x.type == "integer" then
+    return x.known and constant(math.tointeger(x.value)) or x
+  end
+  local is_whole = m:decide(define(m, values.boolean(format("is_whole(%s)", x.code)), x))
+  return is_whole and define(m, values.integer("(long long)" .. x.code), x) or values.NIL
+end
+
+function lua.type(m, x)
+  if (x or number(m, 1, x)).blurred then
+    m:refuse(
+      "math.type cannot tell whether '%s' is an integer, since it is one on some paths and a float "
+      .. "on others",
+      m:name_of(x) or "?"
+    )
+  end
+  return constant(x.type and (x.type == "integer" and "integer" or "float"))
+end
+
+function lua.ult(m, a, b)
+  a, b = check.integer(m, 1, a), check.integer(m, 2, b)
+  return define(
+    m,
+    values.boolean(format("bits(%s) < bits(%s)", as(a, "long long"), as(b, "long long"))),
+    a,
+    b
+  )
+end
+
+function lua.random(m)
+  m:refuse(
+    "math.random has one state for all threads, so a kernel cannot use it; give each thread a "
+    .. "gpu.rng(seed, gpu.index())"
+  )
+end
+
+-- ---- The elementwise functions, typed by the rules that type them for arrays
+
+-- A float32 or a float64 counts as an array would; anything else as a Lua value.
+local function stand_in(m, position, value)
+  if not value or value.kind ~= "number" and value.kind ~= "boolean" then
+    check.mismatch(m, position, value, "number")
+  end
+  if value.type == "float32" or value.type == "float64" then return value.type end
+  return value.type == "integer" and 1 or value.type == "float" and 0.25 or false
+end
+
+local function elementwise(m, name, arity, ...)
+  local operands, stand_ins, codes, is_strong, blurred = { ... }, {}, {}, false, nil
+  if #operands > arity then
+    m:mistake("'%s' takes %d arguments, got %d", check.callee(m), arity, #operands)
+  end
+  for i = 1, arity do
+    stand_ins[i] = stand_in(m, i, operands[i])
+    is_strong, blurred = is_strong or type(stand_ins[i]) == "string", blurred or operands[i].blurred
+  end
+  local resolved, problem = core.resolve(name, table.unpack(stand_ins))
+  if not resolved then m:mistake("%s", problem) end
+  for i, dtype in ipairs(resolved) do
+    codes[i] =
+      format(DTYPES[dtype].size == 2 and "widen(%s)" or "%s", elements.cast(operands[i], dtype))
+  end
+  local result = elements.value(
+    resolved.result,
+    format("gpulua::op_%s(%s)", resolved.name, table.concat(codes, ", "))
+  )
+  if result.type and result.type ~= "integer" then
+    result.blurred = blurred
+    if not is_strong then
+      result.type, result.ctype = "float", "double"
+    end
+  end
+  return define(m, result, ...)
+end
+
+for name, arity in next, core.operations() do
+  gpu[name] = function(m, ...)
+    return elementwise(m, name, arity, ...)
+  end
+end
+
+function gpu.clip(m, x, low, high)
+  if check.is_absent(high) then return gpu.maximum(m, x, check.is_absent(low) and x or low) end
+  return check.is_absent(low) and gpu.minimum(m, x, high) or elementwise(m, "clip", 3, x, low, high)
+end
+
+function gpu.cast(m, x, dtype)
+  stand_in(m, 1, x)
+  dtype = check.dtype(m, 2, dtype)
+  if x.known and DTYPES[dtype].kind ~= "float" then
+    return constant(core.original.cast(x.value, dtype))
+  end
+  return define(m, elements.value(dtype, elements.cast(x, dtype)), x)
+end
+
+return { math = lua, gpu = gpu }

@@ -1,0 +1,523 @@
+-- The abstract interpreter's control: it runs a function's blocks in order on values that it knows
+-- only in part, writing CUDA as it goes. Every call is inlined. When a loop's body turns out to
+-- need a wider state than its head assumed, the output is wound back and the loop runs again.
+--
+-- An instruction that meets a union forks: it runs once for each option, and the survivors join. An
+-- option that Lua would reject becomes that error at run time, and a refusal only if all do.
+local closures = require "gpulua.compiler.closures"
+local flow = require "gpulua.compiler.flow"
+local new_join = require "gpulua.compiler.join"
+local values = require "gpulua.compiler.values"
+
+local MOST_STEPS, MOST_DEPTH, MOST_ROUNDS = 200000, 50, 40
+local BUILTIN = "^%[gpulua%] "
+
+-- Thrown when a path ends. A refusal is thrown as `{ message = … }`.
+local DEAD_END = {}
+
+---@class gpulua.Frame
+---@field prototype gpulua.Prototype
+---@field base integer the slot of register 0; below it are the function, and then `...`
+---@field caller gpulua.Frame?
+---@field instruction gpulua.Instruction
+---@field [string] any
+
+---@class gpulua.Machine
+---@field output gpulua.Output
+---@field capture gpulua.Capture
+---@field library table
+---@field state gpulua.State
+---@field frame gpulua.Frame
+---@field handlers table<string, fun(m: gpulua.Machine, instruction: gpulua.Instruction)>
+---@field target gpulua.Target
+---@field refusals { message: string }[] held until the end, since a later round may lift them
+---@field excused table[] mistakes that became run-time errors
+---@field steering gpulua.Value[] the conditions of the branches so far
+---@field steps integer
+local Machine = {}
+Machine.__index = Machine
+
+-- ---- Errors
+
+local function place(frame)
+  return frame.prototype.source .. ":" .. (frame.instruction.line or "?")
+end
+
+-- The places of the user's calls that led here, innermost first.
+function Machine:places()
+  local places, frame = {}, self.frame
+  while frame do
+    if frame.instruction and not string.find(frame.prototype.source, BUILTIN) then
+      places[#places + 1] = place(frame)
+    end
+    frame = frame.caller
+  end
+  return places
+end
+
+---Refuses what Lua allows but a kernel cannot do.
+---@param format string
+---@param ... any
+function Machine:refuse(format, ...)
+  error { message = string.format(format, ...), places = self:places() }
+end
+
+---Raises what Lua itself would.
+---@param format string
+---@param ... any
+function Machine:mistake(format, ...)
+  error { message = string.format(format, ...), places = self:places(), is_mistake = true }
+end
+
+-- The one upvalue that an instruction can have as an operand is the table that it indexes.
+function Machine:holds(operand, value)
+  if type(operand) == "number" then return self:read(operand) == value end
+  return operand.upvalue ~= nil and not self:holds(self.frame.instruction.y or 0, value)
+end
+
+---How the running instruction spells the operand that holds this value.
+---@param value gpulua.Value
+---@return string?
+function Machine:name_of(value)
+  local frame = self.frame
+  local instruction = frame.instruction
+  local operands = { instruction.x or false, instruction.y or false, instruction.z or false }
+  for register = instruction.first or 1, instruction.last or 0 do
+    operands[#operands + 1] = register
+  end
+  for _, operand in ipairs(operands) do
+    if operand and self:holds(operand, value) then
+      instruction.names = instruction.names or {}
+      instruction.names[operand] = instruction.names[operand]
+        or flow.spell(frame.prototype, instruction, operand)
+      return instruction.names[operand]
+    end
+  end
+end
+
+---" ('x')", or nothing if the value has no name.
+---@param value gpulua.Value
+---@return string
+function Machine:about(value)
+  local name = self:name_of(value)
+  return name and " ('" .. name .. "')" or ""
+end
+
+---"attempt to index a nil value ('x')"
+---@param action string
+---@param value gpulua.Value
+function Machine:attempt(action, value)
+  local message =
+    string.format("attempt to %s a %s value%s", action, values.type_name(value), self:about(value))
+  if value.index then message = message .. "; index \1 is out of bounds for length \2" end
+  error {
+    message = message,
+    places = self:places(),
+    is_mistake = true,
+    first = value.index,
+    second = value.length,
+  }
+end
+
+function Machine:fault(condition, places, message, first, second)
+  local site = self.output:site((places[1] and places[1] .. ": " or "") .. message)
+  local call =
+    string.format(self.target.fail, site, first and first.code or 0, second and second.code or 0)
+  self.output:statement(condition and "if (%s) %s" or "%s%s", condition or "", call)
+end
+
+---Stops the thread with an error if the C condition holds, or always if it is `true`. The message
+---has "\1" and "\2" in place of the integers.
+---@param condition string|true
+---@param message string
+---@param first? gpulua.Value
+---@param second? gpulua.Value
+function Machine:fail_if(condition, message, first, second)
+  self:fault(
+    condition ~= true and "unlikely(" .. condition .. ")",
+    self:places(),
+    message,
+    first,
+    second
+  )
+  if condition == true then error(DEAD_END) end
+end
+
+-- ---- Registers
+
+---@param operand any
+---@return gpulua.Value
+function Machine:read(operand)
+  if type(operand) == "number" then return self.state.slots[self.frame.base + operand] end
+  if operand.kind then return operand end
+  return closures.read(self, operand.upvalue)
+end
+
+---@param register integer
+---@param value gpulua.Value
+function Machine:write(register, value)
+  self.state.slots[self.frame.base + register] = value
+end
+
+---The slots that matter after the running instruction, or given this frame's live registers.
+---@param mask? integer
+---@return integer[]
+function Machine:live(mask)
+  local live, count, frame = {}, 0, self.frame
+  while frame do
+    local base = frame.base
+    mask = mask or frame.instruction.live_after
+    live[count + 1], live[count + 2], count = base - 2, base - 1, count + 2
+    for register = 0, frame.prototype.register_count - 1 do
+      if register > 63 or mask >> register & 1 == 1 then
+        count = count + 1
+        live[count] = base + register
+      end
+    end
+    frame, mask = frame.caller, nil
+  end
+  return live
+end
+
+---Refuses a write to a table that, after a join, may also be known as another.
+---@param reference gpulua.Value
+---@param name? string
+function Machine:check_unshared(reference, name)
+  if not self.state.twins[1] then return end
+  local twins = self.state:twins_of(reference)
+  if self.state:find(self:live(), function(value)
+      return twins[value]
+    end) then
+    self:refuse(
+      "cannot write to '%s': which table it is, or which others name it, is chosen at run time; "
+      .. "make a new table, or use an array from gpu.zeros",
+      name or self:name_of(reference) or "?"
+    )
+  end
+end
+
+-- ---- Paths
+
+-- Leaves with the state, by a jump whose target and copies are filled in on arrival.
+function Machine:depart(condition)
+  local state = condition and self.state:copy() or self.state
+  if not condition then self.state = nil end
+  local line = self.output:add { is_jump = true, condition = condition }
+  return { line = line, state = state, serial = self.output:fresh() }
+end
+
+function Machine:arrive(edges)
+  local label = self.output:fresh()
+  for _, edge in ipairs(edges) do
+    edge.line.label = label
+  end
+  self.output:add { label = label }
+  return label
+end
+
+-- Carries on from where all of these paths meet.
+function Machine:meet(edges, mask, extra_slot)
+  self:arrive(edges)
+  self.state = edges[1].state
+  if #edges == 1 then return end
+  local join, live = new_join(self.output, self.state), self:live(mask)
+  live[#live + 1] = extra_slot
+  for i = 2, #edges do
+    edges[i].line.copies = join:absorb(edges[i].state, live)
+  end
+  for i = 1, #edges - 1 do
+    edges[i].line.copies = join:absorb(edges[i].state, live)
+  end
+  self.state = join.state
+end
+
+---Goes to the running instruction's target if the C condition holds, or else always.
+---@param condition? string
+function Machine:jump(condition)
+  local frame, edge = self.frame, self:depart(condition)
+  local block = frame.instruction.to
+  if block.position > frame.position then return table.insert(frame.arrivals[block], edge) end
+  local loop = frame.loops[block]
+  if not loop.join then
+    loop.join, loop.is_stale = new_join(self.output, edge.state), true
+    loop.join.is_loop = true
+  end
+  edge.line.label, edge.line.copies = loop.label, loop.join:absorb(edge.state, loop.live)
+  loop.is_stale = loop.is_stale or loop.join.changed
+end
+
+---Runs the instruction once for each of some cases, and returns the case of this run. The first is
+---what the others' conditions leave. Call it before the instruction has any effect.
+---@param count integer
+---@param condition_of fun(case: integer): string
+---@return integer
+function Machine:fork(count, condition_of)
+  local frame = self.frame
+  frame.forks = frame.forks or { origin = self.state:copy(), path = {}, depth = 0 }
+  local forks = frame.forks
+  forks.depth = forks.depth + 1
+  if not forks.path[forks.depth] then
+    for case = 2, count do
+      local path = values.with(forks.path, { [forks.depth] = case })
+      table.insert(
+        forks,
+        { path = path, line = self.output:add { is_jump = true, condition = condition_of(case) } }
+      )
+    end
+    forks.path[forks.depth] = 1
+  end
+  return forks.path[forks.depth]
+end
+
+---One option of a union, by forking; any other value as it is.
+---@param value gpulua.Value
+---@return gpulua.Value
+function Machine:choose(value)
+  if not value.options then return value end
+  local option = value.options[self:fork(#value.options, function(case)
+    return value.tag.code .. " == " .. self.output:tag(value.options[case].class).code
+  end)]
+  local slots = self.state.slots
+  for slot, other in next, slots do
+    if other == value then slots[slot] = option end
+  end
+  return option
+end
+
+---A boolean's truth, by forking if it is not known.
+---@param boolean gpulua.Value
+---@return boolean
+function Machine:decide(boolean)
+  if boolean.known then return boolean.value end
+  return self:fork(2, function()
+    return boolean.code
+  end) == 2
+end
+
+-- ---- Running
+
+-- Returns whether the path came through.
+function Machine:try(frame, instruction)
+  local ok, thrown = pcall(self.handlers[instruction.op], self, instruction)
+  if ok then return true end
+  if thrown ~= DEAD_END and (type(thrown) ~= "table" or not thrown.places) then error(thrown, 0) end
+  self.frame, self.state = frame, nil
+  if thrown.is_mistake and (frame.forks or frame.is_speculative) then
+    self:fault(nil, thrown.places, thrown.message, thrown.first, thrown.second)
+    table.insert(self.excused, thrown)
+  elseif thrown ~= DEAD_END then
+    table.insert(self.refusals, thrown)
+  end
+  return false
+end
+
+function Machine:run_forks(frame, instruction, survived, excused)
+  local forks, edges = frame.forks, {}
+  while true do
+    if self.state then edges[#edges + 1] = self:depart() end
+    local case = table.remove(forks)
+    if not case then break end
+    self:arrive { case }
+    self.state, forks.path, forks.depth = forks.origin:copy(), case.path, 0
+    survived = self:try(frame, instruction) or survived
+  end
+  frame.forks = nil
+  if edges[1] then self:meet(edges) end
+  if not survived and not frame.is_speculative then
+    -- A nil that may never come is the least likely to be the mistake.
+    local chosen
+    for i = excused + 1, #self.excused do
+      if not chosen or string.find(chosen.message, "a nil value") then chosen = self.excused[i] end
+    end
+    self.refusals[#self.refusals + 1] = chosen
+  end
+end
+
+---Ends the translation at once.
+function Machine:give_up(format, ...)
+  error { fatal = { message = string.format(format, ...), places = self:places() } }
+end
+
+function Machine:run_block(frame, block)
+  self.steps = self.steps + #block
+  for i = 1, #block do
+    local instruction, excused = block[i], #self.excused
+    frame.instruction = instruction
+    local survived = self:try(frame, instruction)
+    if frame.forks then self:run_forks(frame, instruction, survived, excused) end
+    if not self.state then break end
+  end
+  if self.steps > MOST_STEPS then
+    self:give_up(
+      "the kernel takes more than %d steps to compile, with its calls inlined; split it",
+      MOST_STEPS
+    )
+  end
+end
+
+function Machine:enter_loop(frame, block, edges)
+  local loop = frame.loops[block]
+  if not loop then
+    loop = {
+      rounds = 0,
+      live = self:live(block.live),
+      join = edges[1] and new_join(self.output, edges[1].state),
+    }
+    frame.loops[block] = loop
+    for _, edge in ipairs(edges) do
+      loop.join:absorb(edge.state, loop.live)
+    end
+    if loop.join then
+      loop.join.is_loop = true
+      if block[1].counter then loop.join:vary(frame.base + block[1].counter) end
+    end
+  end
+  loop.lines, loop.refusals, loop.serial = #self.output.lines, #self.refusals, self.output:fresh()
+  loop.is_stale = false
+  for _, edge in ipairs(edges) do
+    edge.line.copies = loop.join:absorb(edge.state, loop.live)
+  end
+  loop.label = self:arrive(edges)
+  self.state = loop.join and loop.join.state:copy()
+end
+
+local function truncate(list, length)
+  for i = #list, length + 1, -1 do
+    list[i] = nil
+  end
+end
+
+-- Forgets all that has happened since the loop's head.
+function Machine:rewind(frame, head)
+  local loop = frame.loops[head]
+  loop.rounds = loop.rounds + 1
+  if loop.rounds > MOST_ROUNDS then
+    frame.instruction = head[1]
+    self:give_up(
+      "a table grows as this loop runs, and a kernel's tables have fixed keys; use an array from "
+      .. "gpu.zeros"
+    )
+  end
+  truncate(self.output.lines, loop.lines)
+  truncate(self.refusals, loop.refusals)
+  for block, edges in next, frame.arrivals do
+    while edges[1] and edges[#edges].serial > loop.serial do
+      edges[#edges] = nil
+    end
+    if block ~= frame and block.position > head.position then frame.loops[block] = nil end
+  end
+end
+
+local ARRIVALS = {
+  __index = function(arrivals, block)
+    arrivals[block] = {}
+    return arrivals[block]
+  end,
+}
+
+function Machine:run_blocks(frame, blocks)
+  frame.position, frame.arrivals, frame.loops = 1, setmetatable({}, ARRIVALS), {}
+  while blocks[frame.position] do
+    local block = blocks[frame.position]
+    if self.state and (block.is_loop or rawget(frame.arrivals, block)) then
+      table.insert(frame.arrivals[block], self:depart())
+    end
+    local edges = rawget(frame.arrivals, block)
+    if block.is_loop then
+      self:enter_loop(frame, block, frame.arrivals[block])
+    elseif edges and edges[1] then
+      self:meet(edges, block.live)
+      -- A `goto` into a loop's middle is followed again in each round.
+      if #edges == 1 and next(frame.loops) then self.state = self.state:copy() end
+    end
+    if self.state then self:run_block(frame, block) end
+    frame.position = frame.position + 1
+    if block.closes and frame.loops[block.closes].is_stale then
+      self:rewind(frame, block.closes)
+      self.state, frame.position = nil, block.closes.position
+    end
+  end
+end
+
+---Returns from the running function.
+---@param results gpulua.Value a pack
+function Machine:leave(results)
+  local frame = self.frame
+  self.state.slots[frame.base - 1] = results
+  table.insert(frame.arrivals[frame], self:depart())
+end
+
+local function same_call(frame, callee, arguments)
+  if frame.callee.class ~= callee.class or callee.is_reference and frame.callee ~= callee then
+    return false
+  end
+  for i = 1, math.max(#arguments, #frame.arguments) do
+    if (arguments[i] or values.NIL).class ~= (frame.arguments[i] or values.NIL).class then
+      return false
+    end
+  end
+  return true
+end
+
+-- A function may call itself with other kinds of values, as `__mul` does to swap its operands.
+function Machine:check_recursion(callee, arguments)
+  local frame, depth = self.frame, 0
+  while frame do
+    if same_call(frame, callee, arguments) then
+      self:refuse(
+        "recursion%s cannot be compiled; write it as a loop, with a stack from gpu.zeros if it "
+        .. "needs one",
+        self:about(callee)
+      )
+    end
+    frame, depth = frame.caller, depth + 1
+  end
+  if depth >= MOST_DEPTH then
+    self:give_up("calls nest more than %d deep; write any recursion as a loop", MOST_DEPTH)
+  end
+end
+
+---Inlines a Lua function.
+---@param callee gpulua.Value
+---@param arguments gpulua.Value[]
+---@param wanted integer|false how many results, unless all
+---@return gpulua.Value results a pack; or a union of them, if all are wanted
+function Machine:inline(callee, arguments, wanted)
+  self:check_recursion(callee, arguments)
+  local caller, prototype, slots = self.frame, callee.prototype, self.state.slots
+  local base = (caller and caller.base + caller.prototype.register_count or 1) + 2
+  local frame = {
+    prototype = prototype,
+    base = base,
+    caller = caller,
+    wanted = wanted,
+    callee = callee,
+    arguments = arguments,
+    is_speculative = caller and (caller.forks or caller.is_speculative),
+  }
+  local fixed = prototype.parameter_count
+  for register = 0, prototype.register_count - 1 do
+    slots[base + register] = register < fixed and (arguments[register + 1] or values.NIL) or nil
+  end
+  slots[base - 1] = callee
+  slots[base - 2] = prototype.is_vararg
+    and values.pack(table.move(arguments, fixed + 1, #arguments, 1, {}))
+    or nil
+  self.frame = frame
+  self:run_blocks(frame, flow.blocks(prototype))
+  self.frame = caller
+  local returns = frame.arrivals[frame]
+  if not returns[1] then
+    if not caller then return values.NIL end
+    error(DEAD_END)
+  end
+  self:meet(returns, nil, base - 1)
+  return self.state.slots[base - 1]
+end
+
+---@param fields table its output, capture, state, handlers and target
+---@return gpulua.Machine
+return function(fields)
+  fields.refusals, fields.excused, fields.steering, fields.steps = {}, {}, {}, 0
+  return setmetatable(fields, Machine)
+end

@@ -1,0 +1,140 @@
+-- From a Lua function and its arguments to CUDA. The stages are:
+--
+--   bytecode, lower, flow     a function's instructions, blocks and loops
+--   values, state, join       what is known of values, and how paths meet
+--   capture                   the host's values, and the plan that checks them at each launch
+--   machine, instructions     the abstract interpreter, on operators, numbers, tables and arrays
+--   library                   the functions that are not compiled but known
+--   emit, plan                the source, and the plan as C takes it
+local State = require "gpulua.compiler.state"
+local core = require "gpulua.core"
+local flow = require "gpulua.compiler.flow"
+local instructions = require "gpulua.compiler.instructions"
+local library = require "gpulua.compiler.library"
+local new_capture = require "gpulua.compiler.capture"
+local new_machine = require "gpulua.compiler.machine"
+local new_output = require "gpulua.compiler.emit"
+local prototypes = require "gpulua.compiler.prototypes"
+
+local format = string.format
+
+-- A kernel can declare 48 KiB, less what the library's functions take; more is asked for at launch.
+local MOST_DECLARED_SHARED, MOST_LOCAL = 47 << 10, 64 << 10
+
+---@class gpulua.Target
+---@field fail string the format of a statement that stops with an error: a site and two integers
+---@field checks boolean
+---@field has_threads boolean
+---@field argument? fun(m: gpulua.Machine, position: integer): gpulua.Value? unless the host's
+---@field finish? fun(m: gpulua.Machine, result: gpulua.Value) takes the function's first result
+
+---@class gpulua.Translation
+---@field body string
+---@field used table<string, boolean> the parameters that it reads
+---@field sites string[]
+---@field capture gpulua.Capture
+---@field shared_bytes integer to be asked for at launch
+
+local function raise(refusal)
+  local message, places = refusal.message, refusal.places
+  if refusal.first then
+    local index = refusal.first.known and format("index %d", refusal.first.value) or "its index"
+    message = string.gsub(message, "index \1 is out of bounds.*", index .. " is out of bounds")
+  end
+  if not places[1] then core.fail(message) end
+  error(
+    places[1] .. ": " .. table.concat({ message, table.unpack(places, 2) }, "\n\tcalled from "),
+    0
+  )
+end
+
+local function declare_storage(storage, used)
+  local bytes, lines, offset = { [true] = 0, [false] = 0 }, {}, 0
+  for _, piece in ipairs(storage) do
+    if used[piece.name] then bytes[piece.is_local] = bytes[piece.is_local] + piece.bytes end
+    if bytes[true] > MOST_LOCAL then
+      raise {
+        places = piece.places,
+        message = format(
+          "a thread's own arrays are limited to %d KiB; pass an array with a row for each thread",
+          MOST_LOCAL >> 10
+        ),
+      }
+    end
+  end
+  for _, piece in ipairs(storage) do
+    if used[piece.name] and (piece.is_local or bytes[false] <= MOST_DECLARED_SHARED) then
+      lines[#lines + 1] = format(
+        "  %s%s %s[%d];\n",
+        piece.is_local and "" or "__shared__ ",
+        piece.ctype,
+        piece.name,
+        piece.count
+      )
+    elseif used[piece.name] then
+      lines[#lines + 1] =
+        format("  auto %s = (%s *)(shared_memory + %d);\n", piece.name, piece.ctype, offset)
+      offset = offset + (piece.bytes + 15) // 16 * 16
+    end
+  end
+  if offset > 0 then
+    table.insert(lines, 1, "  extern __shared__ __align__(16) char shared_memory[];\n")
+  end
+  return table.concat(lines), offset
+end
+
+local function run(fn, arguments, lessons, target)
+  local capture, prototype = new_capture(lessons), prototypes.of(fn)
+  local m = new_machine {
+    output = new_output(),
+    capture = capture,
+    state = State.new(),
+    handlers = instructions,
+    library = library,
+    target = target,
+  }
+  capture.machine = m
+  local callee, list = capture:argument(0, fn, "?"), {}
+  for i = 1, arguments.n do
+    local name = i <= prototype.parameter_count and flow.local_name(prototype, i - 1, 1) or "#" .. i
+    list[i] = target.argument and target.argument(m, i) or capture:argument(i, arguments[i], name)
+  end
+  local results = m:inline(callee, list, target.finish and 1 or 0)
+  if m.refusals[1] then
+    -- A flag may be all that keeps a bad path from running.
+    capture:pin(m.steering, "boolean")
+    error(m.refusals[1])
+  end
+  if target.finish then target.finish(m, results[1]) end
+  return m
+end
+
+---@param fn function
+---@param arguments table as from `table.pack`
+---@param lessons gpulua.Lessons
+---@param target gpulua.Target
+---@return gpulua.Translation
+return function(fn, arguments, lessons, target)
+  local ok, m
+  repeat
+    ok, m = pcall(run, fn, arguments, lessons, target)
+    if not ok and (type(m) ~= "table" or not (m.restart or m.fatal or m.places)) then
+      error(m, 0)
+    end
+    if not ok and not m.restart then raise(m.fatal or m) end
+  until ok
+  local body, used = m.output:render()
+  local storage, shared_bytes = declare_storage(m.output.storage, used)
+  local lines = { "  using namespace gpulua::lua;\n" }
+  for _, row in ipairs(m.capture.rows) do
+    row.bytes = math.max((row.bytes + 7) // 8 * 8, 8)
+    lines[#lines + 1] = format("  constexpr long long %s = %d;\n", row.name, row.bytes)
+  end
+  return {
+    body = table.concat(lines) .. storage .. body,
+    used = used,
+    sites = m.output.sites,
+    capture = m.capture,
+    shared_bytes = shared_bytes,
+  }
+end

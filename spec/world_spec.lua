@@ -42,7 +42,7 @@ describe("a world of one", function()
     for _, case in ipairs {
       { "allreduce", { op = "mean" }, 'op must be "sum"' },
       { "allreduce", { root = 1 }, "root" },
-      { "allreduce", "max", "bad argument #2" },
+      { "allreduce", "max", "table of options expected" },
       { "broadcast", { root = 0 }, "root must be an integer from 1 to 1" },
       { "gather", { root = 2 }, "root must be an integer from 1 to 1" },
       { "allgather", { axis = 0 }, "axes count from 1" },

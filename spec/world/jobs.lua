@@ -1,4 +1,5 @@
 -- Starts jobs with whichever MPIs are installed.
+local assert = require "luassert"
 local support = require "spec.support"
 
 local jobs = {}
@@ -50,9 +51,40 @@ function jobs.run(family, ranks, ...)
   return result
 end
 
+--- The words may begin with settings of variables.
+function jobs.run_on_cpu(family, ranks, ...)
+  return jobs.run(family, ranks, "env", "GPULUA_DEVICE=cpu", ...)
+end
+
 --- Runs source that has `world` as a local.
 function jobs.script(family, ranks, source)
-  return jobs.run(family, ranks, support.command, "-e", "local world = gpu.world() " .. source)
+  source = "local world = gpu.world() " .. source
+  return jobs.run_on_cpu(family, ranks, support.command, "-e", source)
+end
+
+--- Returns the job's output.
+function jobs.succeeds(result)
+  assert.equal(0, result.code, result.out .. result.err)
+  return result.out
+end
+
+--- Asserts that the job failed, with each of the fragments among its errors.
+function jobs.fails(result, ...)
+  assert.not_equal(0, result.code)
+  for _, fragment in ipairs { ... } do
+    assert.matches(fragment, result.err, 1, true)
+  end
+end
+
+--- Declares tests for each MPI, or one skipped test for an MPI that is absent.
+function jobs.describe(describe, pending, subject, declare)
+  for _, family in ipairs(jobs.families) do
+    describe(("under %s #heavy, %s"):format(family.name, subject), function()
+      if family.launcher then return declare(family) end
+      pending(("is not tried, as %s is not installed (Debian: %s)"):format(family.name, family
+        .debian))
+    end)
+  end
 end
 
 return jobs

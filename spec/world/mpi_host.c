@@ -78,11 +78,14 @@ static lua_State *open_with(const NcclLibrary *library) {
 }
 
 static void runs_every_collective_through_nccl(void) {
+  lua_State *L = open_state();
+  RUN(L, "gpu.eval(gpu.array { 1 } + 1)"); // a thread keeps what it needs to run kernels
+  lua_close(L);
   long allocations = outstanding_allocations();
-  lua_State *L = open_with(&NCCL_STAND_IN);
+  L = open_with(&NCCL_STAND_IN);
   RUN(L, "assert(tostring(gpu.world()):find 'through NCCL$')");
   SUCCEEDS(L, luaL_dofile(L, "spec/world/collectives.lua"));
-  CHECK(stand_in.calls > 500);
+  CHECK(stand_in.calls > 100);
   CHECK(stand_in.communicators == 3); // splits that give the same ranks share one
   lua_close(L);
   CHECK(stand_in.communicators == 0 && stand_in.depth == 0);

@@ -86,6 +86,7 @@ describe("the description of the API", function()
     end,
     Stream = gpu.stream,
     Event = gpu.event,
+    World = gpu.world,
     Graph = function()
       return gpu.capture(function() end)
     end,

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import statistics
 from collections import Counter, defaultdict
 from itertools import groupby
 from pathlib import Path
@@ -20,6 +21,7 @@ LABELS = {
     "jax.jit": "jax.jit",
     "numba": "Numba",
 }
+AVERAGED = ("NPBench",)
 
 
 def amount(line, side):
@@ -41,6 +43,10 @@ def judgement(line):
     return [ratio, "" if line["target"] is None else str(line["target"]), line["verdict"]]
 
 
+def ratio_to_best(line):
+    return f"{line['ratio']:.2f} × {LABELS[line['best']]}" if "ratio" in line else ""
+
+
 def sections(summary):
     return [
         (name, list(lines)) for name, lines in groupby(summary["lines"], lambda x: x["section"])
@@ -51,6 +57,21 @@ def describe(run):
     return "; ".join(
         [*(f"{key} {value}" for key, value in sorted(run["info"].items())), run["date"]]
     )
+
+
+def means(lines):
+    """The geometric mean of gpulua's time over each peer's."""
+    for side in list(LABELS)[1:]:
+        pairs = [(x["sides"]["gpulua"], x["sides"].get(side, {})) for x in lines]
+        ratios = [a["value"] / b["value"] for a, b in pairs if "value" in a and "value" in b]
+        if ratios:
+            mean = statistics.geometric_mean(ratios)
+            yield f"{mean:.2f} of {LABELS[side]}'s time, over {len(ratios)} rows"
+
+
+def averages(section, lines):
+    shown = section in AVERAGED and "; ".join(means(lines))
+    return [f"Geometric mean: {shown}."] if shown else []
 
 
 def notes(summary):
@@ -88,20 +109,23 @@ def text(summary):
             best = line.get("best", "")
             times = amount(line, "gpulua"), amount(line, best)
             output.append(layout(" " + line["name"], *times, best, *judgement(line)))
+        output += averages(section, lines)
     return "\n".join([*output, "", *problems(summary), *notes(summary)])
 
 
 def markdown(summary):
+    """For users, who get times and ratios, and none of the project's targets."""
     output = []
     for section, lines in sections(summary):
         sides = [side for side in LABELS if any(side in line["sides"] for line in lines)]
         table = [
-            ["Workload", *map(LABELS.get, sides), "Ratio", "Target", "Result"],
-            ["---", *["--:"] * (len(sides) + 2), "---"],
-            *([x["title"], *(amount(x, side) for side in sides), *judgement(x)] for x in lines),
+            ["Workload", *map(LABELS.get, sides), "Ratio"],
+            ["---", *["--:"] * (len(sides) + 1)],
+            *([x["title"], *(amount(x, side) for side in sides), ratio_to_best(x)] for x in lines),
         ]
         output += [f"### {section}", "", *(f"| {' | '.join(cells)} |" for cells in table), ""]
-    return "\n".join([*output, *notes(summary)])
+        output += [f"{each}\n" for each in averages(section, lines)]
+    return "\n".join([*output, f"Measured with {describe(summary)}."])
 
 
 def main():

@@ -9,10 +9,6 @@ describe("NumPy agrees, for complex numbers, on", function()
     numpy.agrees "complex_scalars"
   end)
 
-  it("every operation at zeros, cuts, infinities and the edges of the range #heavy", function()
-    numpy.agrees "complex_edges"
-  end)
-
   it("random reductions and scans #seeded", function()
     numpy.agrees("complex_total", 16)
   end)

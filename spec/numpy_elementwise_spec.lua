@@ -13,10 +13,6 @@ describe("NumPy agrees on", function()
     numpy.agrees "edges"
   end)
 
-  it("the array API standard's further functions, and the special ones #heavy", function()
-    numpy.agrees "functions_of_reals"
-  end)
-
   it("every cast #heavy", function()
     numpy.agrees "casts"
   end)

@@ -47,6 +47,10 @@ def apply(name, *operands):
         # These two pass through zero, where a sum has cancelled.
         crosses = name in ("lgamma", "logaddexp")
         term.absolute = term.relative if crosses else float(np.finfo(term.value.dtype).tiny)
+    if name == "nextafter" and term.value is not None:
+        # Between the two zeros, NumPy's float16 keeps the first where C takes the second.
+        first, second = (np.asarray(value).astype(term.value.dtype) for value in values)
+        term.value = np.where(first == second, second, term.value)
     return term
 
 

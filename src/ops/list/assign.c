@@ -70,6 +70,7 @@ static Status run(ListValue *target, const ListOperand *source, Assignment *held
   bool is_scalar = !source->list && !source->plain.array;
   TRY(list_step(source, context, is_scalar ? target->dtype : source_dtype(source, 0), &held->step));
   Term *old = list_current_input(target);
+  if (old && old->references == 0) old = NULL; // asleep, so nothing reads through it
   TermWalk walk;
   walk_start(&walk, context);
   walk_add(&walk, held->step);
@@ -85,12 +86,14 @@ static Status run(ListValue *target, const ListOperand *source, Assignment *held
   TRY(gate_past_input(target->stored, old));
   TRY(list_send_addresses(target));
   kernel.parameters.outputs = (void **)target->addresses->block->data;
-  if (old) term_unshare(old);
-  if (hands_over) TRY(list_input(target, &held->written));
+  // With no rivals, the old input goes on to stand for the new values.
+  if (hands_over)
+    TRY(saves ? list_new_input(target, &held->written) : list_input(target, &held->written));
   // Passing the gate may have walked other graphs, but never this one, so the walk still holds.
   TRY(list_launch(&walk, tiling, &kernel));
 
   if (saves) move_to_backup(old, target->stored, held->backup.buffer);
+  if (saves && hands_over) list_share_input(target, held->written);
   if (hands_over) term_become(held->step, held->written);
   held->written = NULL;
   return OK;

@@ -27,7 +27,8 @@ void tiling_release(Tiling *tiling) {
   host_free(tiling);
 }
 
-Status tiling_match(Tiling *tiling, Tiling **other) {
+Status tiling_match(Tiling **first, Tiling **other) {
+  Tiling *tiling = *first;
   if (tiling == *other) return OK;
   if (tiling->count != (*other)->count)
     return fail("the lists hold %zu and %zu arrays; they must be equally long", tiling->count,
@@ -40,9 +41,10 @@ Status tiling_match(Tiling *tiling, Tiling **other) {
       return fail("the lists' shapes differ at [%zu]: %s and %s; they must match exactly", i + 1,
                   shape_text(&tiling->shapes[i]).text, shape_text(&(*other)->shapes[i]).text);
   if (tiling->size != (*other)->size) return OK; // one has entries that are not contiguous
-  tiling->references++;
-  tiling_release(*other);
-  *other = tiling;
+  Tiling *kept = (uintptr_t)tiling < (uintptr_t)*other ? tiling : *other;
+  kept->references++;
+  tiling_release(kept == tiling ? *other : tiling);
+  *first = *other = kept;
   return OK;
 }
 
@@ -74,21 +76,22 @@ void addresses_release(AddressTable *table) {
   host_free(table);
 }
 
-Status addresses_send(AddressTable **table, const Tiling *tiling,
-                      const Array *(*entry)(const void *source, size_t index), const void *source) {
-  size_t same = 0, count = tiling->count;
-  while (*table && same < count && (*table)->addresses[same] == array_data(entry(source, same)))
-    same++;
-  if (same < count) {
-    AddressTable *fresh = host_alloc(sizeof *fresh + count * sizeof(char *));
-    if (!fresh) return fail_host_memory();
-    *fresh = (AddressTable){.references = 1, .context = tiling->context};
-    for (size_t i = 0; i < count; i++) fresh->addresses[i] = array_data(entry(source, i));
-    Status status =
-        list_upload(fresh->context, fresh->addresses, count * sizeof(char *), &fresh->block);
-    addresses_release(status == OK ? *table : fresh);
-    TRY(status);
-    *table = fresh;
+Status addresses_create(const Tiling *tiling,
+                        const Array *(*entry)(const void *source, size_t index), const void *source,
+                        AddressTable **result) {
+  size_t bytes = tiling->count * sizeof(char *);
+  char **addresses = host_alloc(bytes);
+  AddressTable *table = addresses ? host_alloc(sizeof *table) : NULL;
+  Status status = table ? OK : fail_host_memory();
+  if (table) {
+    *table = (AddressTable){.references = 1, .context = tiling->context};
+    for (size_t i = 0; i < tiling->count; i++) addresses[i] = array_data(entry(source, i));
+    status = list_upload(table->context, addresses, bytes, &table->block);
   }
-  return block_use(tiling->context, (*table)->block, READ);
+  host_free(addresses);
+  if (status == OK)
+    *result = table;
+  else
+    addresses_release(table);
+  return status;
 }

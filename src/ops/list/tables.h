@@ -20,9 +20,9 @@ static inline int64_t tiling_room(const Shape *shape) { return (shape_size(shape
 Status tiling_create(const List *list, Tiling **tiling);
 void tiling_release(Tiling *tiling);
 
-// Refuses lists that do not match. Otherwise `*other` becomes `tiling`, so that the next check of
-// the same two is free.
-Status tiling_match(Tiling *tiling, Tiling **other);
+// Refuses lists that do not match. Otherwise one takes the other's tiling, so that the next check
+// is free. The lower address wins, which brings all the lists of a loop to the same one.
+Status tiling_match(Tiling **first, Tiling **other);
 
 // Readies tiling->tiles for the current stream.
 Status tiling_send(Tiling *tiling);
@@ -31,11 +31,10 @@ typedef struct {
   int references;
   Context *context;
   Block *block;
-  char *addresses[];
 } AddressTable;
 
-// Replaces `*table`, which may be NULL, unless it holds the addresses of the arrays that
-// `entry(source, 0)` and so on give. Each has passed the gate. Readies it for the current stream.
-Status addresses_send(AddressTable **table, const Tiling *tiling,
-                      const Array *(*entry)(const void *source, size_t index), const void *source);
+// Of the arrays that `entry(source, 0)` and so on give. Each has passed the gate, or is pinned.
+Status addresses_create(const Tiling *tiling,
+                        const Array *(*entry)(const void *source, size_t index), const void *source,
+                        AddressTable **table);
 void addresses_release(AddressTable *table);

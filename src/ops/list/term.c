@@ -41,9 +41,47 @@ Status term_input(TermKind kind, const Array arrays[], size_t count, Term **resu
   return status;
 }
 
+static void destroy(Term *term) {
+  for (size_t i = 0; i < term->count; i++) node_release(term->context, term->loads[i]);
+  addresses_release(term->addresses);
+  host_free(term);
+}
+
+bool term_is_current(const Term *input) {
+  if (input->capture != input->context->runtime->capture) return false;
+  for (size_t i = 0; input->references > 0 && i < input->count; i++)
+    if (input->loads[i]->array.buffer != input->originals[i].buffer) return false;
+  return true;
+}
+
+Status term_wake(Term *input) {
+  if (input->references == 0) {
+    input->is_urgent = false;
+    for (size_t i = 0; i < input->count; i++) {
+      TRY(buffer_check(input->originals[i].buffer));
+      input->is_urgent |= !buffer_may_be_read_late(input->originals[i].buffer);
+    }
+    for (size_t i = 0; i < input->count; i++)
+      node_redirect(input->loads[i], input->originals[i].buffer, 0);
+  }
+  input->references++;
+  return OK;
+}
+
+// False if a load has moved, or an array's expression has come to share it.
+static bool fall_asleep(Term *input) {
+  for (size_t i = 0; i < input->count; i++) {
+    Node *load = input->loads[i];
+    if (load->references > 1 || load->array.buffer != input->originals[i].buffer) return false;
+    node_redirect(load, NULL, 0);
+  }
+  return true;
+}
+
 void term_unshare(Term *term) {
   if (term->sharing) *term->sharing = NULL;
   term->sharing = NULL;
+  if (term->references == 0) destroy(term);
 }
 
 static void release_operands(Term *term) {
@@ -64,10 +102,7 @@ void term_become(Term *step, Term *input) {
 void term_release(Term *term) {
   if (!term || --term->references > 0) return;
   release_operands(term);
-  term_unshare(term);
-  for (size_t i = 0; i < term->count; i++) node_release(term->context, term->loads[i]);
-  addresses_release(term->addresses);
-  host_free(term);
+  if (!term->sharing || !fall_asleep(term)) term_unshare(term);
 }
 
 void walk_start(TermWalk *walk, Context *context) {

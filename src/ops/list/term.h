@@ -24,8 +24,9 @@ typedef struct Term {
   Element constants[MAX_OPERANDS];
 
   // An input: a list, or an array of one element.
-  bool is_urgent;        // its memory may change without the gate, so it cannot be read late
-  struct Term **sharing; // where its list keeps it for other expressions, or NULL
+  bool is_urgent;         // its memory may change without the gate, so it cannot be read late
+  struct Term **sharing;  // where its list keeps it for other expressions, or NULL
+  const Array *originals; // that list's arrays, while it does
   AddressTable *addresses;
   size_t count;
   Node *loads[];
@@ -37,7 +38,14 @@ Status term_step(Context *context, const Resolved *operation, Term **term);
 // An input over stored arrays.
 Status term_input(TermKind kind, const Array arrays[], size_t count, Term **term);
 
-// Stops the input's list from giving it to further expressions.
+// Whether each load of a list's input still reads that list's own array, or would once woken.
+bool term_is_current(const Term *input);
+
+// Another reference to an input that is current. One that nothing held has been asleep: its list
+// kept it, since making its loads takes longer than a launch, but they read nothing.
+Status term_wake(Term *input);
+
+// Stops the input's list from keeping it.
 void term_unshare(Term *term);
 
 // Makes a step stand for an input that holds its values, and takes over that reference.

@@ -67,18 +67,18 @@ static Status check_capture(const ListValue *list) {
 }
 
 Status list_check_operands(const ListOperand operands[], int count, bool *uniform) {
-  Tiling *tiling = NULL;
+  ListValue *first = NULL;
   *uniform = true;
   for (int i = 0; i < count; i++) {
     ListValue *list = operands[i].list;
     if (!list) continue;
     TRY(check_capture(list));
     TRY(list_describe(list));
-    if (!tiling) tiling = list->tiling;
-    TRY(tiling_match(tiling, &list->tiling));
+    if (!first) first = list;
+    TRY(tiling_match(&first->tiling, &list->tiling));
     *uniform &= list->uniform;
   }
-  Context *context = tiling ? tiling->context : NULL;
+  Context *context = first ? first->tiling->context : NULL;
   for (int i = 0; i < count; i++) {
     const Array *array = operands[i].plain.array;
     if (!array) continue;
@@ -103,35 +103,43 @@ static const Array *stored_entry(const void *list, size_t index) {
 }
 
 Status list_send_addresses(ListValue *list) {
-  return addresses_send(&list->addresses, list->tiling, stored_entry, list->stored);
+  if (!list->addresses)
+    TRY(addresses_create(list->tiling, stored_entry, list->stored, &list->addresses));
+  return block_use(list->tiling->context, list->addresses->block, READ);
 }
 
 Term *list_current_input(ListValue *list) {
-  Term *input = list->input;
-  if (!input) return NULL;
-  bool current = input->capture == input->context->runtime->capture;
-  for (size_t i = 0; i < input->count && current; i++)
-    current = input->loads[i]->array.buffer == list->stored->arrays[i].buffer;
-  if (!current) term_unshare(input);
+  if (list->input && !term_is_current(list->input)) term_unshare(list->input);
   return list->input;
 }
 
-Status list_input(ListValue *list, Term **input) {
-  if ((*input = list_current_input(list))) {
-    (*input)->references++;
-    return OK;
-  }
+Status list_new_input(ListValue *list, Term **input) {
   TRY(term_input(TERM_LIST, list->stored->arrays, list->stored->count, input));
   Status status = list_send_addresses(list);
-  if (status != OK) {
+  if (status == OK) {
+    ((*input)->addresses = list->addresses)->references++;
+  } else {
     term_release(*input);
     *input = NULL;
-    return status;
   }
-  (*input)->addresses = list->addresses;
-  list->addresses->references++;
-  (*input)->sharing = &list->input;
-  list->input = *input;
+  return status;
+}
+
+void list_share_input(ListValue *list, Term *input) {
+  if (list->input) term_unshare(list->input);
+  input->sharing = &list->input;
+  input->originals = list->stored->arrays;
+  list->input = input;
+}
+
+Status list_input(ListValue *list, Term **input) {
+  if (list_current_input(list)) {
+    TRY(term_wake(list->input));
+    *input = list->input;
+    return OK;
+  }
+  TRY(list_new_input(list, input));
+  list_share_input(list, *input);
   return OK;
 }
 
@@ -174,6 +182,8 @@ static Status store(ListValue *list) {
   } else {
     list_release(list->stored);
     list->stored = NULL;
+    addresses_release(list->addresses);
+    list->addresses = NULL;
   }
   return status;
 }

@@ -16,7 +16,7 @@ typedef struct {
   bool disjoint; // and no two of them share an element
   DType dtype;   // if uniform
   AddressTable *addresses;
-  Term *input; // the expressions' latest view of the stored arrays, while any holds it
+  Term *input; // through which expressions read the stored arrays
 } ListValue;
 
 // A list, or where that is NULL an array of one element or a Lua value.
@@ -63,6 +63,10 @@ Status list_reduce(ListValue *list, Reduction kind, Array *out, Scalar *value);
 // New references: to the stored list's present values, and to a step that gives the operand's.
 Status list_input(ListValue *list, Term **input);
 Status list_step(const ListOperand *operand, Context *context, DType dtype, Term **step);
+
+// list_input's two halves, where the list has none that is current.
+Status list_new_input(ListValue *list, Term **input);
+void list_share_input(ListValue *list, Term *input);
 
 // The list's `input`, unless some entry has been written since that was made.
 Term *list_current_input(ListValue *list);

@@ -21,11 +21,25 @@ template <class T> using Sum = decltype(term(T()));
 template <class T> Sum<T> add_product(Sum<T> sum, Sum<T> x, Sum<T> y) {
   if constexpr (Traits<T>::is_bool) return sum | (x & y);
 #ifndef GPULUA_CPU // where it would be a call to the maths library
-  else if constexpr (Traits<T>::is_float)
+  else if constexpr (Traits<T>::is_float && !is_complex<T>)
     return fma(x, y, sum);
 #endif
   else
     return sum + x * y;
+}
+
+// Rounds after each step, as the same operations do on their own.
+template <class T> T finish(const Epilogue &epilogue, T x, int64 index) {
+  if (epilogue.scale != 1) x = cast<T>(widen(x) * Sum<T>(epilogue.scale));
+  if (epilogue.bias)
+    x = cast<T>(widen(x) + widen(static_cast<const T *>(epilogue.bias)[index % epilogue.columns]));
+  return epilogue.rectifies && widen(x) <= 0 ? T() : x;
+}
+
+template <class T> __global__ void finish_product(FinishParameters p) {
+  T *c = static_cast<T *>(p.c);
+  int64 index = int64(blockIdx.x) * FINISH_THREADS + threadIdx.x;
+  if (index < p.size) c[index] = finish(p.epilogue, c[index], index);
 }
 
 // The rows of a, or the columns of b, that meet in one tile.

@@ -21,3 +21,29 @@ typedef struct {
   long long batch_axes, batch_lengths[MATMUL_BATCH_AXES];
   long long tiles; // over the whole batch
 } MatmulParameters;
+
+// What follows a product of real floats, in this order.
+typedef struct {
+  double scale;     // 1 for none
+  const void *bias; // one for each column of the result, or NULL
+  long long columns;
+  int rectifies; // takes the maximum with 0
+} Epilogue;
+
+typedef struct {
+  void *c;
+  long long size;
+  Epilogue epilogue;
+} FinishParameters;
+
+enum { FINISH_THREADS = 256, MATVEC_DOT_THREADS = 256, MATVEC_STRIP_THREADS = 512 };
+
+// For matvec.cuh: out[line] is the sum over `depth` of matrix * vector, for each blockIdx.y.
+// Either a line is dense, or the lines are; `leading` is the stride of the other axis.
+typedef struct {
+  const void *matrix, *vector;
+  void *out;
+  long long lines, leading, vector_stride, matrix_batch_stride, vector_batch_stride;
+  int depth;
+  Epilogue epilogue;
+} MatvecParameters;

@@ -1,4 +1,4 @@
--- Offers gpu.fft and gpu.linalg. Each file in lua/gpulua/numerics is loaded by its first call.
+-- Offers gpu.fft, gpu.linalg and gpu.sparse. Each of their files is loaded by its first call.
 local core = require "gpulua.core"
 
 local gpu = core.gpu
@@ -29,3 +29,5 @@ gpu.linalg = namespace {
 for name in string.gmatch("diagonal matmul matrixtranspose tensordot vecdot", "%a+") do
   gpu.linalg[name] = core.methods[name]
 end
+
+gpu.sparse = core.defer("gpulua.sparse.matrix", "sparse")

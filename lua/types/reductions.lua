@@ -115,10 +115,16 @@ function Array:argsort(options) end
 ---@return gpulua.Array
 function Array:histogram(bins, low, high, options) end
 
+---The options of `matmul`, which give up the last bits for speed.
+---@class gpulua.MatmulOptions
+---@field tf32? boolean Lets a GPU round `float32` operands to 11 bits, for its tensor cores.
+---@field rounded? boolean If false, a scale and a bias that follow may come before the rounding.
+
 ---The matrix product of vectors, matrices or batches of matrices, whose batch axes broadcast.
----@param other gpulua.Array
+---@param other gpulua.Array|gpulua.Sparse
+---@param options? gpulua.MatmulOptions
 ---@return any
-function Array:matmul(other) end
+function Array:matmul(other, options) end
 
 ---The inner product of vectors, or the product of matrices. With an `axis`, the sum of the products
 ---of corresponding elements over those axes.

@@ -1,9 +1,10 @@
-"""Random Fourier transforms and dense linear algebra."""
+"""Random Fourier transforms, and dense and sparse linear algebra."""
 
 import math
 
 import numpy as np
 import scipy.linalg
+import scipy.sparse
 
 from terms import DTYPES, Term, attempt, call, constant, lua, ordinary_value, random_array
 
@@ -237,7 +238,37 @@ def measure(random):
     return close(f"({call('gpu.linalg.lstsq', a, b, options)})", value, 1e4)
 
 
+def sparse_matrix(random, shape, dtype):
+    count = random.choice([0, 1, 5, 60, 3000]) if math.prod(shape) else 0
+    rows, columns = (np.array([random.randrange(n) for _ in range(count)], "int64") for n in shape)
+    values = operand(random, (count,), dtype)
+    source = call("gpu.sparse", constant(rows + 1), constant(columns + 1), values, shape)
+    return Term(source, scipy.sparse.coo_array((values.value, (rows, columns)), shape).tocsr())
+
+
+def sparse(random):
+    m, k, n = (random.choice([0, 1, 3, 3, 40, 40, 700]) for _ in range(3))
+    dtype, n = random.choice([*INEXACT, "int64"]), min(n, 40)
+    a = sparse_matrix(random, (m, k), dtype)
+    kind = random.choice(["right", "right", "left", "sparse", "sum"])
+    if kind == "right":
+        x = operand(random, random.choice([(k,), (k,), (k, n)]), random.choice([dtype, "float64"]))
+        return close(f"{a.lua}:matmul({x.lua})", a.value @ x.value, scale=1000)
+    if kind == "left":
+        x = operand(random, random.choice([(m,), (n, m)]), dtype)
+        return close(f"{x.lua}:matmul({a.lua})", x.value @ a.value, scale=1000)
+    if kind == "sparse":
+        b = sparse_matrix(random, (k, n), dtype)
+        return close(
+            f"{a.lua}:matmul({b.lua}):todense()", (a.value @ b.value).toarray(), scale=1000
+        )
+    b = sparse_matrix(random, (k, m), dtype)
+    value = (a.value * 3 - b.value.T).toarray().astype(dtype)
+    return close(f"({a.lua} * 3 - {b.lua}.T):todense():sum{{axis = 1}}", value.sum(0), scale=1000)
+
+
 FAMILIES = {
+    "sparse": sparse,
     "transform": transform,
     "system": system,
     "factors": factors,

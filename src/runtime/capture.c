@@ -73,8 +73,10 @@ Status capture_end(Context *context, Graph **result) {
   Device *device = context->device;
   if (device->ops->graph_create && recording->count) {
     DeviceGraph *native;
-    Status status = fault_check(
-        context, device->ops->graph_create(device, recording->commands, recording->count, &native));
+    Status status = DEVICE_FULL;
+    for (int attempt = 0; status == DEVICE_FULL && attempt < 2; attempt++)
+      status = fault_check(context, device->ops->graph_create(device, recording->commands,
+                                                              recording->count, &native));
     if (status != OK) {
       graph_release(graph);
       return status;

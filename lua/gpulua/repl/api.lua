@@ -30,7 +30,12 @@ api.files = {
   "indexing",
   "elementwise",
   "reductions",
+  "shapes",
+  "statistics",
   "lists",
+  "fft",
+  "linalg",
+  "sparse",
   "kernels",
   "time",
   "world",
@@ -79,7 +84,7 @@ end
 ---@param block table<string, string[]> a paragraph's lines, by tag
 ---@return gpulua.api.Entry
 local function parse_function(block)
-  local owner, separator, member = block.code[1]:match("^function (%w+)([.:])([%w_]+)%(")
+  local owner, separator, member = block.code[1]:match("^function ([%w.]+)([.:])([%w_]+)%(")
   local parameters = {}
   for i, annotation in ipairs(block.param) do
     parameters[i] = annotation:gsub(" ", ": ", 1)
@@ -159,6 +164,11 @@ local function add_block(description, section, block)
     local shown = entry.text == "" and entry.fields or { entry }
     table.move(shown, 1, #shown, #section.entries + 1, section.entries)
     if entry.text ~= "" then index(description, entry) end
+  elseif block.code[1]:find("^gpu%.%w+ = {}") then
+    local text = table.concat(block.text, " ")
+    local entry = assert(parse_field("gpu", block.code[1]:match("%.(%w+)") .. " table " .. text))
+    table.insert(section.entries, entry)
+    index(description, entry)
   elseif block.code[1]:find("^function ") then
     local entry = parse_function(block)
     table.insert(section.entries, entry)

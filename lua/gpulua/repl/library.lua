@@ -20,6 +20,9 @@ end
 ---@return string?
 local function class_of(value)
   if rawequal(value, core.gpu) then return "gpu" end
+  for name, member in pairs(type(value) == "table" and core.gpu or {}) do
+    if rawequal(value, member) then return "gpu." .. name end
+  end
   -- A kernel has a metatable of its own, with its class's name.
   local own = type(value) == "userdata" and debug.getmetatable(value)
   for class, metatable in pairs(core.metatables()) do
@@ -41,6 +44,7 @@ end
 ---@return table
 local function functions_of(class)
   if class == "gpu" then return core.gpu end
+  if class:find("^gpu%.") then return core.gpu[class:sub(5)] end
   local index = (core.metatables()[class] or {}).__index
   if type(index) ~= "function" then return index or {} end
   for i = 1, debug.getinfo(index, "u").nups do

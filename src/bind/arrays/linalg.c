@@ -1,7 +1,9 @@
-// What lua/gpulua/numerics builds gpu.linalg on. That checks the arguments, and makes the arrays.
+// What gpu.linalg and gpu.sparse are built on. They are Lua, and check the arguments.
 #include "bind/bind.h"
 #include "ops/linalg/factor.h"
+#include "ops/sparse/product.h"
 #include "queue/queue.h"
+#include "sparse_parameters.h"
 
 // The job's table keeps the array alive.
 static const Array *array_field(lua_State *L, const State *state, const char *key) {
@@ -65,11 +67,27 @@ static int report_faults(lua_State *L) {
   return 0;
 }
 
+// core.sparse_product(starts, columns, tile_rows, values, dense)
+static int call_sparse_product(lua_State *L) {
+  State *state = bind_enter(L);
+  SparseMatrix matrix = {check_array(L, state, 1), check_array(L, state, 2),
+                         check_array(L, state, 3), check_array(L, state, 4)};
+  const Array *dense = check_array(L, state, 5);
+  Array *out = push_array(L, state);
+  BIND_TRY(L, state, sparse_product(&matrix, dense, out));
+  return 1;
+}
+
 void open_linalg(lua_State *L, State *state) {
   static const luaL_Reg FUNCTIONS[] = {{"factor", call_factor},
                                        {"solve_is_small", call_solve_is_small},
                                        {"solve_small", call_solve_small},
                                        {"report_faults", report_faults},
+                                       {"sparse_product", call_sparse_product},
                                        {NULL, NULL}};
   bind_register(L, state->core, FUNCTIONS);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->core);
+  lua_pushinteger(L, SPARSE_TILE);
+  lua_setfield(L, -2, "SPARSE_TILE");
+  lua_pop(L, 1);
 }

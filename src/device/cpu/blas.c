@@ -36,11 +36,11 @@ static Status run(Device *device, DeviceStream *stream, const LibraryCall *call)
   static const double ZERO[2];
   const Matmul *matmul = call->arguments;
   const MatmulMatrices *a = &matmul->a, *b = &matmul->b;
-  const void *one = blas_one(matmul->dtype);
+  BlasScale one = blas_scale(matmul->dtype, 1);
   int m = (int)matmul->m, n = (int)matmul->n, k = (int)matmul->k;
   int a_leading = (int)a->leading, b_leading = (int)b->leading;
   for (int64_t i = 0, size = dtype_size(matmul->dtype); i < matmul->batch; i++)
-    gemm[matmul->dtype](b->transposed ? "T" : "N", a->transposed ? "T" : "N", &n, &m, &k, one,
+    gemm[matmul->dtype](b->transposed ? "T" : "N", a->transposed ? "T" : "N", &n, &m, &k, &one,
                         (const char *)b->data + i * b->batch_stride * size, &b_leading,
                         (const char *)a->data + i * a->batch_stride * size, &a_leading, ZERO,
                         (char *)matmul->c + i * m * n * size, &n);
@@ -49,6 +49,7 @@ static Status run(Device *device, DeviceStream *stream, const LibraryCall *call)
 
 static Status multiply(Device *device, const Matmul *matmul, LibraryCall *call) {
   (void)device;
+  if (!epilogue_is_empty(&matmul->epilogue)) return fail("BLAS has no epilogues");
   *call = LIBRARY_CALL(run, matmul, 0);
   return OK;
 }

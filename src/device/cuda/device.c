@@ -30,6 +30,7 @@ static void close_gpu(Device *device) {
     gpu_leave(OK);
     driver.DevicePrimaryCtxRelease(gpu->handle);
   }
+  host_free(gpu->matmul_plans);
   host_free(gpu->solver);
   host_free(gpu);
 }

@@ -16,8 +16,9 @@ typedef struct {
   uint64_t tried_peers;    // a bit for each ordinal
   CUstream private_stream; // non-blocking, and idle between calls
   Staging staging;
-  struct cublasContext *blas; // made on first use
-  struct GpuSolver *solver;   // likewise
+  struct cublasContext *blas;      // made on first use
+  struct MatmulPlan *matmul_plans; // likewise
+  struct GpuSolver *solver;        // likewise
   Mailbox *pinned_mailbox;
   Mailbox spare_mailbox; // takes over when pinned memory has gone with the driver
 } Gpu;

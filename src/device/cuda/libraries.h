@@ -1,10 +1,23 @@
 // NVIDIA's numerical libraries, as the GPU's tables. Functions that take a Gpu run in its context.
 #pragma once
 
+#include <library_types.h>
+
 #include "device/cuda/gpu.h"
 
 extern const FftLibrary CUDA_FFT;
 extern const SolverLibrary CUDA_SOLVER;
+
+static inline cudaDataType library_type(DType dtype) {
+  switch (dtype) {
+  case FLOAT16: return CUDA_R_16F;
+  case BFLOAT16: return CUDA_R_16BF;
+  case FLOAT32: return CUDA_R_32F;
+  case FLOAT64: return CUDA_R_64F;
+  case COMPLEX64: return CUDA_C_32F;
+  default: return CUDA_C_64F;
+  }
+}
 
 // After a library's failure: none of them says when the cause is an earlier kernel's fault.
 // The private stream is capturing, and may not be asked.
@@ -15,7 +28,7 @@ static inline bool gpu_is_lost(const Gpu *gpu, DeviceStream *stream) {
 
 // Makes gpu->blas, if need be.
 Status blas_open(Gpu *gpu);
-// Points gpu->blas at the stream, and at the call's workspace if it has one.
-Status blas_begin(Gpu *gpu, DeviceStream *stream, const LibraryCall *call);
+Status blas_use_stream(Gpu *gpu, DeviceStream *stream);
 
+void matmul_close(Gpu *gpu);
 void solver_close(Gpu *gpu);

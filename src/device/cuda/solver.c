@@ -62,7 +62,6 @@ typedef cusolverStatus_t Geev(cusolverDnHandle_t, cusolverDnParams_t, cusolverEi
                               cudaDataType, void *, cudaDataType, void *, int64_t, cudaDataType,
                               void *, int64_t, cudaDataType, void *, size_t, void *, size_t, int *);
 
-static const cudaDataType TYPES[4] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
 static const cublasFillMode_t LOWER = CUBLAS_FILL_MODE_LOWER;
 
 typedef struct GpuSolver {
@@ -106,7 +105,8 @@ static cusolverEigMode_t mode_of(const Matrices *p) {
 static cusolverStatus_t measure_eig(const GpuSolver *own, const Problem *problem, size_t *bytes,
                                     size_t *host_bytes) {
   const Matrices *p = &problem->matrices;
-  cudaDataType type = TYPES[problem_letter(problem)], complex = TYPES[problem_letter(problem) | 2];
+  cudaDataType type = library_type(problem->dtype);
+  cudaDataType complex = library_type(dtype_promote(problem->dtype, COMPLEX64));
   return own->geev_size(own->handle, own->parameters, CUSOLVER_EIG_MODE_NOVECTOR, mode_of(p), p->n,
                         type, p->a, p->n, complex, p->values, type, NULL, p->n, type, p->b, p->n,
                         type, bytes, host_bytes);
@@ -140,7 +140,8 @@ static cusolverStatus_t measure(const GpuSolver *own, const Problem *problem, si
 static cusolverStatus_t run_eig(const GpuSolver *own, CUstream stream, const LibraryCall *call,
                                 Matrices p) {
   const Problem *problem = call->arguments;
-  cudaDataType type = TYPES[problem_letter(problem)], complex = TYPES[problem_letter(problem) | 2];
+  cudaDataType type = library_type(problem->dtype);
+  cudaDataType complex = library_type(dtype_promote(problem->dtype, COMPLEX64));
   size_t host_bytes = 0;
   cusolverStatus_t result = measure_eig(own, problem, &(size_t){0}, &host_bytes);
   if (result) return result;
@@ -195,14 +196,15 @@ static Status run(Device *device, DeviceStream *stream, const LibraryCall *call)
 static Status run_triangular(Device *device, DeviceStream *stream, const LibraryCall *call) {
   const Problem *problem = call->arguments;
   Gpu *gpu = as_gpu(device);
-  TRY(blas_begin(gpu, stream, call));
+  TRY(blas_use_stream(gpu, stream));
+  BlasScale one = blas_scale(problem->dtype, 1);
   cublasStatus_t result = CUBLAS_STATUS_SUCCESS;
   for (int64_t index = 0; !result && index < problem->matrices.batch; index++) {
     Matrices p = problem_from(problem, index);
     result = solver.trsm[problem_letter(problem)](
         gpu->blas, CUBLAS_SIDE_LEFT, p.upper ? CUBLAS_FILL_MODE_UPPER : LOWER, CUBLAS_OP_N,
-        p.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, p.n, p.k, blas_one(problem->dtype), p.a,
-        p.n, p.b, p.n);
+        p.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, p.n, p.k, (void *)&one, p.a, p.n, p.b,
+        p.n);
   }
   if (!result) return OK;
   return gpu_is_lost(gpu, stream) ? DEVICE_LOST

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "matmul_parameters.h"
 
 typedef struct {
   const void *data;
@@ -15,8 +16,10 @@ typedef struct {
   int64_t m, n, k, batch;
   MatmulMatrices a, b;
   void *c;
-  bool tf32;     // float32 operands may be rounded to 11 bits
-  bool recorded; // for a graph, where a library may not allocate for itself
+  Epilogue epilogue; // applied before c is rounded to its dtype; its bias has n elements
+  bool tf32;         // float32 operands may be rounded to 11 bits
+  bool is_loose;     // the epilogue may change the order in which terms add up
+  bool is_frugal;    // it may have no workspace
 } Matmul;
 
 // Both libraries count in int.
@@ -28,16 +31,24 @@ static inline bool matmul_fits_int(const Matmul *matmul) {
   return true;
 }
 
-// The number 1, as both libraries take it for products of this dtype.
-static inline const void *blas_one(DType dtype) {
-  static const float NARROW[2] = {1};
-  static const double WIDE[2] = {1};
-  return dtype_real(dtype) == FLOAT64 ? (const void *)WIDE : NARROW;
+// A real factor, as both libraries take it for products of this dtype.
+typedef union {
+  float narrow[2];
+  double wide[2];
+} BlasScale;
+
+static inline BlasScale blas_scale(DType dtype, double scale) {
+  return dtype_real(dtype) == FLOAT64 ? (BlasScale){.wide = {scale}}
+                                      : (BlasScale){.narrow = {(float)scale}};
+}
+
+static inline bool epilogue_is_empty(const Epilogue *epilogue) {
+  return epilogue->scale == 1 && !epilogue->bias && !epilogue->rectifies;
 }
 
 struct BlasLibrary {
   // Whether the library is there, and multiplies this dtype.
   bool (*takes)(Device *device, DType dtype);
-  // FAILED, here or from the call, leaves the product to our own kernel.
+  // FAILED, here or from the call, leaves the epilogue, or else all, to our own kernels.
   Status (*multiply)(Device *device, const Matmul *matmul, LibraryCall *call);
 };

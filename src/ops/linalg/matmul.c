@@ -1,22 +1,15 @@
-// Plans a product as few batch axes over strided matrices, then hands it to the device's library
-// if it has one that serves, and otherwise to our own kernel.
+// Checks a product, and plans it as few batch axes over strided matrices.
 #include "ops/linalg/matmul.h"
 
 #include <inttypes.h>
 
 #include "array/view.h"
-#include "device/libraries/blas.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
 #include "fuse/reduce.h"
-#include "matmul_parameters.h"
-#include "queue/builtin.h"
+#include "ops/linalg/product.h"
 
 _Static_assert(MATMUL_BATCH_AXES == MAX_AXES - 2, "a plan holds any batch");
-
-// The library takes one batch axis, so others need a call for each position. Past a few calls, that
-// pays only if each has this many multiplications to do.
-enum { FEW_CALLS = 32, WORTH_A_CALL = 1 << 24 };
 
 static int64_t length_from_end(const Array *array, int place) {
   return array->shape.lengths[array->shape.ndim - place];
@@ -57,12 +50,6 @@ static Status product_shape(const Array *a, const Array *b, Shape *batch, Shape 
   return shape_check(shape);
 }
 
-// The distance between lines, if each is dense and none overlaps the next; else 0.
-static int64_t leading_length(int64_t lines, int64_t line_stride, int64_t length, int64_t stride) {
-  if (length > 1 && stride != 1) return 0;
-  return lines == 1 ? length : line_stride >= length ? line_stride : 0;
-}
-
 static bool suits_library(const Array *matrices) {
   for (int axis = 0; axis < matrices->shape.ndim - 2; axis++)
     if (matrices->shape.lengths[axis] > 1 && matrices->strides[axis] < 0) return false;
@@ -72,15 +59,11 @@ static bool suits_library(const Array *matrices) {
          leading_length(columns, column_stride, rows, row_stride);
 }
 
-static bool may_use_library(const Context *context, DType dtype) {
-  return dtype_is_inexact(dtype) && context->device->libraries.blas->takes(context->device, dtype);
-}
-
 // The operand as matrices of that dtype, past the gate. A vector gains its other axis at `axis`.
 static Status prepare(const Array *array, DType dtype, int axis, Array *matrices) {
   Array view = *array;
   if (view.shape.ndim == 1) TRY(view_insert_axis(&view, axis));
-  bool must_copy = may_use_library(array_context(array), dtype) && !suits_library(&view);
+  bool must_copy = product_has_library(array_context(array), dtype) && !suits_library(&view);
   if (view.dtype != dtype || must_copy)
     TRY(convert(&view, dtype, matrices));
   else
@@ -140,85 +123,6 @@ static MatmulParameters plan_product(const Array *a, const Array *b, const Shape
   return plan;
 }
 
-static int64_t count_matrices(const MatmulParameters *plan) {
-  int64_t count = 1;
-  for (int axis = 0; axis < plan->batch_axes; axis++) count *= plan->batch_lengths[axis];
-  return count;
-}
-
-static Status run_kernel(Context *context, DType dtype, MatmulParameters *plan) {
-  const DeviceLimits *limits = &context->device->limits;
-  const Builtin *kernel;
-  TRY(builtin_get(context, &kernel, "matmul.cuh", "gpulua::matmul_%s<%s>",
-                  limits->wide ? "wide" : "narrow", DTYPES[dtype].device_type));
-  plan->tiles =
-      count_matrices(plan) * divide_up(plan->m, MATMUL_TILE) * divide_up(plan->n, MATMUL_TILE);
-  uint32_t side = limits->wide ? MATMUL_SIDE : 1;
-  uint32_t blocks = plan->tiles < limits->grid[0] ? (uint32_t)plan->tiles : limits->grid[0];
-  Geometry geometry = {.grid = {blocks}, .block = {side, side}};
-  return builtin_launch(context, kernel, geometry, plan, sizeof *plan);
-}
-
-// The matrices from number `first` of the batch to the end of its last axis.
-static MatmulMatrices library_operand(const MatmulParameters *plan, const MatmulOperand *operand,
-                                      int64_t rows, int64_t columns, DType dtype, int64_t first) {
-  int64_t offset = 0;
-  for (int64_t axis = plan->batch_axes - 1; axis >= 0; axis--) {
-    offset += first % plan->batch_lengths[axis] * operand->batch_strides[axis];
-    first /= plan->batch_lengths[axis];
-  }
-  int64_t by_rows = leading_length(rows, operand->row_stride, columns, operand->column_stride);
-  int64_t by_columns = leading_length(columns, operand->column_stride, rows, operand->row_stride);
-  return (MatmulMatrices){
-      .data = (const char *)operand->data + offset * dtype_size(dtype),
-      .transposed = !by_rows,
-      .leading = by_rows ? by_rows : by_columns,
-      .batch_stride = plan->batch_axes ? operand->batch_strides[plan->batch_axes - 1] : 0,
-  };
-}
-
-static Matmul library_call(const MatmulParameters *plan, DType dtype, int64_t first) {
-  return (Matmul){
-      .dtype = dtype,
-      .m = plan->m,
-      .n = plan->n,
-      .k = plan->k,
-      .batch = plan->batch_axes ? plan->batch_lengths[plan->batch_axes - 1] : 1,
-      .a = library_operand(plan, &plan->a, plan->m, plan->k, dtype, first),
-      .b = library_operand(plan, &plan->b, plan->k, plan->n, dtype, first),
-      .c = (char *)plan->c + first * plan->m * plan->n * dtype_size(dtype),
-  };
-}
-
-static bool library_serves(Context *context, DType dtype, const MatmulParameters *plan) {
-  if (!may_use_library(context, dtype)) return false;
-  Matmul call = library_call(plan, dtype, 0);
-  double work = (double)(call.batch * call.m * call.n) * (double)call.k;
-  if (count_matrices(plan) / call.batch > FEW_CALLS && work < WORTH_A_CALL) return false;
-  return matmul_fits_int(&call);
-}
-
-static Status run_library(Context *context, DType dtype, const MatmulParameters *plan) {
-  Device *device = context->device;
-  for (int64_t first = 0, count = count_matrices(plan); first < count;) {
-    Matmul part = library_call(plan, dtype, first);
-    part.recorded = context->recording;
-    LibraryCall call;
-    TRY(fault_check(context, device->libraries.blas->multiply(device, &part, &call)));
-    TRY(queue_call(context, call, "matmul"));
-    first += part.batch;
-  }
-  return OK;
-}
-
-static Status multiply(const Array *a, const Array *b, const Shape *batch, const Array *out) {
-  Context *context = array_context(out);
-  MatmulParameters plan = plan_product(a, b, batch, array_data(out));
-  Status status = FAILED;
-  if (library_serves(context, out->dtype, &plan)) status = run_library(context, out->dtype, &plan);
-  return status == FAILED ? run_kernel(context, out->dtype, &plan) : status;
-}
-
 // With an empty operand there is nothing to add up, so any elements are zero.
 static Status zeros(Context *context, DType dtype, const Shape *shape, Array *out) {
   TRY(gate_new(context, dtype, shape, out));
@@ -228,7 +132,7 @@ static Status zeros(Context *context, DType dtype, const Shape *shape, Array *ou
   return status;
 }
 
-Status matmul(const Array *a, const Array *b, Array *out) {
+Status matmul_with(const Array *a, const Array *b, MatmulOptions options, Array *out) {
   Shape batch, shape;
   TRY(check_operands(a, b));
   TRY(product_shape(a, b, &batch, &shape));
@@ -240,7 +144,10 @@ Status matmul(const Array *a, const Array *b, Array *out) {
   Status status = prepare(a, dtype, 0, &left);
   if (status == OK) status = prepare(b, dtype, 1, &right);
   if (status == OK) status = gate_new(context, dtype, &shape, out);
-  if (status == OK) status = multiply(&left, &right, &batch, out);
+  if (status == OK) {
+    MatmulParameters plan = plan_product(&left, &right, &batch, array_data(out));
+    status = product_run(&(ProductJob){context, dtype, &plan, options, {.scale = 1}});
+  }
   if (status != OK) array_release(out);
   array_release(&left);
   array_release(&right);

@@ -1,0 +1,66 @@
+local gpu = require "gpulua"
+local support = require "spec.support"
+
+-- Small whole numbers, so that every order of adding them gives the same sums.
+local function sample(shape, dtype)
+  return gpu.randint(-3, 3, shape):astype(dtype):eval()
+end
+
+local function check(a, b)
+  local expected = a:astype("int32"):matmul(b:astype "int32"):astype(a.dtype)
+  assert.same(expected:totable(), a:matmul(b):totable())
+end
+
+describe("a matrix and a vector", function()
+  for _, dtype in ipairs { "float32", "bfloat16" } do
+    it("multiply on either side, at any size and alignment, as " .. dtype, function()
+      for _, shape in ipairs { { 1, 9 }, { 40, 64 }, { 300, 24 }, { 2, 4104 }, { 4104, 8 } } do
+        local m = sample(shape, dtype)
+        check(m, sample(shape[2], dtype))
+        check(sample(shape[1], dtype), m)
+        check(m[{ {}, { 2, -1 } }], sample(shape[2] - 1, dtype):flip(1))
+        check(sample(shape[1], dtype):flip(1), m[{ {}, { 2, -1 } }])
+      end
+    end)
+  end
+
+  it("multiply in batches of views, in one launch", function()
+    local heads = sample({ 37, 3, 16 }, "float32"):transpose { 2, 1, 3 }
+    local query, weights = sample({ 3, 1, 16 }, "float32"), sample({ 3, 1, 37 }, "float32")
+    check(query, heads:matrixtranspose())
+    check(weights, heads)
+    local counts = support.counts(function()
+      query:matmul(heads:matrixtranspose()):eval()
+    end)
+    assert.same({ 1, 0 }, { counts.launches, counts.copies })
+  end)
+end)
+
+describe("matmul", function()
+  it("copies nothing for attention's transposed views of bfloat16 heads", function()
+    local q = sample({ 2, 3, 16, 8 }, "bfloat16")
+    local counts = support.counts(function()
+      q:matmul(q:matrixtranspose()):eval()
+    end)
+    assert.same({ 1, 0 }, { counts.launches, counts.copies })
+  end)
+
+  it("multiplies complex matrices", function()
+    local a, b = sample({ 2, 20, 30 }, "float32"), sample({ 30, 9 }, "float32")
+    for _, dtype in ipairs { "complex64", "complex128" } do
+      local product = gpu.complex(a, 2 * a):astype(dtype):matmul(gpu.complex(b, -b))
+      assert.equal(dtype, product.dtype)
+      assert.same((3 * a:matmul(b)):totable(), product:real():totable())
+      assert.same(a:matmul(b):totable(), product:imag():totable())
+    end
+  end)
+
+  it("rounds float32 to TF32 only when told to, and only on a GPU", function()
+    local a, identity = gpu.full({ 256, 256 }, 1 + 2 ^ -20), gpu.eye(256)
+    assert.equal(1 + 2 ^ -20, a:matmul(identity):max())
+    assert.equal(support.on_gpu() and 1 or 1 + 2 ^ -20, a:matmul(identity, { tf32 = true }):max())
+    support.refuses(function()
+      a:matmul(a, { tf32 = 1 })
+    end, "option 'tf32' must be true or false")
+  end)
+end)

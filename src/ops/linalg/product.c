@@ -1,0 +1,132 @@
+#include "ops/linalg/product.h"
+
+#include "device/libraries/blas.h"
+#include "ops/linalg/matvec.h"
+
+// The library takes one batch axis, so others need a call for each position. Past a few calls, that
+// pays only if each has this many multiplications to do.
+enum { FEW_CALLS = 32, WORTH_A_CALL = 1 << 24 };
+
+bool product_has_library(const Context *context, DType dtype) {
+  return dtype_is_inexact(dtype) && context->device->libraries.blas->takes(context->device, dtype);
+}
+
+static int64_t count_matrices(const MatmulParameters *plan) {
+  int64_t count = 1;
+  for (int axis = 0; axis < plan->batch_axes; axis++) count *= plan->batch_lengths[axis];
+  return count;
+}
+
+static Status run_kernel(Context *context, DType dtype, MatmulParameters plan) {
+  const DeviceLimits *limits = &context->device->limits;
+  const Builtin *kernel;
+  TRY(builtin_get(context, &kernel, "matmul.cuh", "gpulua::matmul_%s<%s>",
+                  limits->wide ? "wide" : "narrow", DTYPES[dtype].device_type));
+  plan.tiles =
+      count_matrices(&plan) * divide_up(plan.m, MATMUL_TILE) * divide_up(plan.n, MATMUL_TILE);
+  uint32_t side = limits->wide ? MATMUL_SIDE : 1;
+  uint32_t blocks = plan.tiles < limits->grid[0] ? (uint32_t)plan.tiles : limits->grid[0];
+  Geometry geometry = {.grid = {blocks}, .block = {side, side}};
+  return builtin_launch(context, kernel, geometry, &plan, sizeof plan);
+}
+
+// The matrices from number `first` of the batch to the end of its last axis.
+static MatmulMatrices library_operand(const MatmulParameters *plan, const MatmulOperand *operand,
+                                      int64_t rows, int64_t columns, DType dtype, int64_t first) {
+  int64_t offset = 0;
+  for (int64_t axis = plan->batch_axes - 1; axis >= 0; axis--) {
+    offset += first % plan->batch_lengths[axis] * operand->batch_strides[axis];
+    first /= plan->batch_lengths[axis];
+  }
+  int64_t by_rows = leading_length(rows, operand->row_stride, columns, operand->column_stride);
+  int64_t by_columns = leading_length(columns, operand->column_stride, rows, operand->row_stride);
+  return (MatmulMatrices){
+      .data = (const char *)operand->data + offset * dtype_size(dtype),
+      .transposed = !by_rows,
+      .leading = by_rows ? by_rows : by_columns,
+      .batch_stride = plan->batch_axes ? operand->batch_strides[plan->batch_axes - 1] : 0,
+  };
+}
+
+static Matmul library_call(const MatmulParameters *plan, DType dtype, int64_t first) {
+  return (Matmul){
+      .dtype = dtype,
+      .m = plan->m,
+      .n = plan->n,
+      .k = plan->k,
+      .batch = plan->batch_axes ? plan->batch_lengths[plan->batch_axes - 1] : 1,
+      .a = library_operand(plan, &plan->a, plan->m, plan->k, dtype, first),
+      .b = library_operand(plan, &plan->b, plan->k, plan->n, dtype, first),
+      .c = (char *)plan->c + first * plan->m * plan->n * dtype_size(dtype),
+  };
+}
+
+static bool library_serves(Context *context, DType dtype, const MatmulParameters *plan) {
+  if (!product_has_library(context, dtype)) return false;
+  Matmul call = library_call(plan, dtype, 0);
+  double work = (double)(call.batch * call.m * call.n) * (double)call.k;
+  if (count_matrices(plan) / call.batch > FEW_CALLS && work < WORTH_A_CALL) return false;
+  return matmul_fits_int(&call);
+}
+
+static Status call_library(Context *context, const Matmul *matmul) {
+  Device *device = context->device;
+  LibraryCall call;
+  TRY(fault_check(context, device->libraries.blas->multiply(device, matmul, &call)));
+  return queue_call(context, call, "matmul");
+}
+
+static Status run_library(const ProductJob *product, Epilogue epilogue) {
+  for (int64_t first = 0, count = count_matrices(product->plan); first < count;) {
+    Matmul part = library_call(product->plan, product->dtype, first);
+    part.epilogue = epilogue;
+    part.tf32 = product->options.tf32 && (part.dtype == FLOAT32 || part.dtype == COMPLEX64);
+    part.is_loose = product->options.is_loose;
+    Status status = call_library(product->context, &part);
+    // By now the pool is trimmed. If that is not enough, our own kernel needs no room.
+    part.is_frugal = status == DEVICE_FULL;
+    if (part.is_frugal) status = call_library(product->context, &part);
+    TRY(status == DEVICE_FULL ? FAILED : status);
+    first += part.batch;
+  }
+  return OK;
+}
+
+// A library rounds once, at the end. That is the same as rounding after each step only if the sums
+// have the product's dtype, and no multiplication and addition can become one.
+bool product_library_finishes(DType dtype, MatmulOptions options, const Epilogue *epilogue) {
+  return options.is_loose || (epilogue->scale == 1 && !(epilogue->bias && dtype_is_half(dtype)));
+}
+
+static Status finish(const ProductJob *product) {
+  const MatmulParameters *plan = product->plan;
+  const Builtin *kernel;
+  TRY(builtin_get(product->context, &kernel, "matmul.cuh", "gpulua::finish_product<%s>",
+                  DTYPES[product->dtype].device_type));
+  FinishParameters parameters = {plan->c, count_matrices(plan) * plan->m * plan->n,
+                                 product->epilogue};
+  Geometry geometry = {.grid = {(uint32_t)divide_up(parameters.size, FINISH_THREADS)},
+                       .block = {FINISH_THREADS}};
+  return builtin_launch(product->context, kernel, geometry, &parameters, sizeof parameters);
+}
+
+Status product_run(const ProductJob *product) {
+  Context *context = product->context;
+  const Epilogue *epilogue = &product->epilogue;
+  Matvec matvec;
+  if (matvec_plan(context, product->dtype, product->plan, &matvec)) {
+    matvec.parameters.epilogue = *epilogue;
+    return matvec_run(context, &matvec);
+  }
+  Status status = FAILED;
+  if (library_serves(context, product->dtype, product->plan)) {
+    if (!epilogue_is_empty(epilogue) &&
+        product_library_finishes(product->dtype, product->options, epilogue) &&
+        (!epilogue->bias || epilogue->columns == product->plan->n))
+      status = run_library(product, *epilogue);
+    if (status != FAILED) return status;
+    status = run_library(product, (Epilogue){.scale = 1});
+  }
+  TRY(status == FAILED ? run_kernel(context, product->dtype, *product->plan) : status);
+  return epilogue_is_empty(epilogue) ? OK : finish(product);
+}

@@ -107,7 +107,7 @@ describe_gpu("a texture", 5, function()
     __global__ void blue(float *out, cudaTextureObject_t t) {
       *out = tex2D<float4>(t, 1.0f, 0.5f).z;
     }]]
-  local image = gpu.array { { 1, 2, 4 }, { 10, 20, 40 } }
+  local image = gpu.array({ { 1, 2, 4 }, { 10, 20, 40 } }, "float32")
 
   local function sample(kernel, texture, x, y, z)
     local out = { 0 }
@@ -127,7 +127,7 @@ describe_gpu("a texture", 5, function()
   end)
 
   it("has each kind of edge", function()
-    local row = gpu.array { 1, 2, 3, 4 }
+    local row = gpu.range(1, 4, "float32")
     assert.equal(4, sample("line", gpu.texture(row), 7))
     assert.equal(0, sample("line", gpu.texture(row, { edge = "border" }), 7))
     assert.equal(2, sample("line", gpu.texture(row, { edge = "wrap" }), 1.3))

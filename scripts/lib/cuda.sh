@@ -17,7 +17,7 @@ missing_for_wheels() { has_venv || echo python3 python3-venv; }
 # Takes the major and minor version of CUDA that the machine can run.
 fetch_cuda() {
   # Under CUDA 12, nvcc's wheel has headers that the others include. Under 13 it builds CUB's sort.
-  local parts=nvrtc,cudart,cccl,nvcc,cublas,cufft,cusolver,cusparse,nvjitlink,curand
+  local parts=nvrtc,cudart,cccl,nvcc,cublas,cufft,cusolver,cusparse,nvjitlink,curand,nvtx
   (($1 < 13)) || parts+=,crt,nvvm
   # The wheels of CUDA 12.0 to 12.2 lack a header. Any driver for CUDA 12 runs what 12.4 compiles.
   local minor=$(($1 == 12 && $2 < 4 ? 4 : $2))

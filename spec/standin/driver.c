@@ -4,6 +4,7 @@
 //   STANDIN_VERSION (13000), STANDIN_ARCHITECTURE (90), STANDIN_MEMORY (in MiB, and not enforced),
 //   STANDIN_PINNED (how many pinned allocations succeed)
 #include <cuda.h>
+#include <elf.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -177,6 +178,43 @@ static CUresult FuncGetAttribute(int *value, CUfunction_attribute which) {
   return CUDA_SUCCESS;
 }
 
+// A module is a copy of a cubin, or of the start of PTX, which has no symbols to find.
+static CUresult ModuleLoadDataEx(Elf64_Ehdr **module, const Elf64_Ehdr *image) {
+  size_t bytes = SELFMAG;
+  if (memcmp(image, ELFMAG, SELFMAG) == 0)
+    bytes = image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr);
+  if (!(*module = calloc(1, bytes + sizeof *image))) return CUDA_ERROR_OUT_OF_MEMORY;
+  memcpy(*module, image, bytes);
+  return CUDA_SUCCESS;
+}
+
+// Variables that start as zeros have no place in the image, so they all share one.
+static CUresult ModuleGetGlobal(void **address, size_t *bytes, Elf64_Ehdr *module,
+                                const char *name) {
+  static char zeros[1 << 16];
+  char *image = (char *)module;
+  const Elf64_Shdr *sections = (void *)(image + module->e_shoff);
+  for (const Elf64_Shdr *table = sections; table < sections + module->e_shnum; table++) {
+    const Elf64_Sym *symbols = (void *)(image + table->sh_offset);
+    for (size_t i = 0; table->sh_type == SHT_SYMTAB && i < table->sh_size / sizeof *symbols; i++) {
+      if (strcmp(image + sections[table->sh_link].sh_offset + symbols[i].st_name, name) != 0)
+        continue;
+      const Elf64_Shdr *home = &sections[symbols[i].st_shndx];
+      *address =
+          home->sh_type == SHT_NOBITS ? zeros : image + home->sh_offset + symbols[i].st_value;
+      *bytes = symbols[i].st_size;
+      return CUDA_SUCCESS;
+    }
+  }
+  return CUDA_ERROR_NOT_FOUND;
+}
+
+static CUresult ModuleGetFunction(void **function, Elf64_Ehdr *module, const char *name) {
+  size_t bytes;
+  *function = module;
+  return module->e_shnum ? ModuleGetGlobal(function, &bytes, module, name) : CUDA_SUCCESS;
+}
+
 static CUresult DeviceGetName(char *name, int size) {
   snprintf(name, (size_t)size, "Stand-in");
   return CUDA_SUCCESS;
@@ -223,6 +261,9 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *name, void **function, int ver
       OWN(MemsetD16Async),
       OWN(MemsetD32Async),
       OWN(MemsetD8Async),
+      OWN(ModuleGetFunction),
+      OWN(ModuleGetGlobal),
+      OWN(ModuleLoadDataEx),
       OWN(PointerGetAttributes),
       OWN(StreamCreate),
       OWN(StreamQuery),
@@ -241,9 +282,7 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *name, void **function, int ver
       AS(LaunchKernel, succeed),
       AS(MemFree, release),
       AS(MemFreeHost, release),
-      AS(ModuleGetFunction, give_handle),
-      AS(ModuleLoadDataEx, give_handle),
-      AS(ModuleUnload, succeed),
+      AS(ModuleUnload, release),
       AS(StreamDestroy, StreamSynchronize),
   };
   (void)version, (void)flags;

@@ -79,8 +79,13 @@ static int add_errors(const Source *source, const char *log, Text *message) {
   // What the CPU device lacks brings more errors in its wake, which would only mislead.
   bool unplaced = false, needs_gpu = strstr(log, GPU_ONLY) != NULL;
   for (const char *at = log, *rest; *at && errors < MAX_ERRORS; at = next_message(at)) {
-    long line = find_line(source, at, &rest);
-    if (message_is_error(at) && (!needs_gpu || message_mentions(at, GPU_ONLY))) {
+    long line = message_line(at, ROOTS_FILE_NAME, &rest) ? 0 : find_line(source, at, &rest);
+    // What follows an error in the generated code is only its echo.
+    bool is_echo =
+        errors &&
+        (message_mentions(at, ROOTS_FILE_NAME) || message_mentions(at, "gpulua_signatures") ||
+         message_mentions(at, "<names>") || message_mentions(at, "__nv_name_map"));
+    if (message_is_error(at) && !is_echo && (!needs_gpu || message_mentions(at, GPU_ONLY))) {
       errors++;
       add_message(source, line, rest, message);
       unplaced = !line;

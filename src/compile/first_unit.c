@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "compile/diagnostics.h"
 
-// Each round may uncover more host code, which depended on what the last one removed.
+// Each round may uncover more wrong guesses, or host code that needed what the last one removed.
 enum { MAX_ROUNDS = 16 };
 
 static const char SOURCE_FAILS[] = "the kernel source does not compile:";
@@ -14,9 +14,10 @@ typedef struct {
   Extract *extract;
   // The listed instances, which must compile; then the scan's guesses; then its kernels again with
   // their types, for those that a name alone does not pick out.
-  RootName *roots;
+  RootName *roots, *chosen;
   size_t listed, guessed, count;
-  Text note; // 'y' or 'n' for each root; then with an extract, 'x' and what that saves
+  Text note; // 'y' for each root that is chosen, else 'n'; then with an extract, 'x' and what that
+             // saves
   Text log;
 } Plan;
 
@@ -29,8 +30,9 @@ static Status add_root(Plan *plan, Map *seen, RootKind kind, const char *name) {
 static Status list_roots(Plan *plan, Map *seen) {
   const Words *instances = &plan->source->instances;
   const Scan *scan = &plan->source->scan;
-  plan->roots = host_zalloc(instances->count + 2 * scan->count, sizeof(RootName));
-  if (!plan->roots) return fail_host_memory();
+  size_t most = instances->count + 2 * scan->count;
+  if (!(plan->roots = host_zalloc(2 * most, sizeof(RootName)))) return fail_host_memory();
+  plan->chosen = plan->roots + most;
   for (size_t i = 0; i < instances->count; i++)
     TRY(add_root(plan, seen, ROOT_KERNEL, instances->items[i]));
   plan->listed = plan->count;
@@ -59,9 +61,25 @@ static Status try_roots(Plan *plan, size_t first, size_t count) {
   return status;
 }
 
-static Status build_roots(Plan *plan, size_t count, Labels *labels, Unit **unit) {
-  Job job = make_job(plan, 0, count);
+static Status build_chosen(Plan *plan, Labels *labels, Unit **unit) {
+  Job job = {plan->source, plan->extract, plan->compiler, plan->chosen, .count = 0};
+  for (size_t i = 0; i < plan->count; i++)
+    if (plan->note.data[i] == 'y') plan->chosen[job.count++] = plan->roots[i];
   return unit_build(&job, labels, unit, &plan->log);
+}
+
+static bool lacks_a_name(const char *message) {
+  static const char *const SIGNS[] = {"is undefined",    "declared",     "not name",
+                                      "unknown type",    "not a member", "no member",
+                                      "name followed by"};
+  for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
+    if (message_mentions(message, SIGNS[i])) return true;
+  return false;
+}
+
+static bool any_lacks_a_name(const char *log) {
+  while (*log && !lacks_a_name(log)) log = next_message(log);
+  return *log;
 }
 
 Status fail_job(const Job *job, const char *headline, Text *log) {
@@ -70,7 +88,7 @@ Status fail_job(const Job *job, const char *headline, Text *log) {
   extract_explain(job->extract, log);
   extract_list_missing(job->extract, &missing);
   Status status = log->failed ? fail_host_memory() : fail_compile(job->source, headline, log);
-  if (missing.length && !log->failed)
+  if (missing.length && any_lacks_a_name(failure_message()))
     set_failure("%s\nthese headers were left out, since kernels have CUDA's and those for numbers, "
                 "but not the C++ library: %s; give other headers' folders in the `include` option",
                 failure_message(), missing.data);
@@ -101,27 +119,51 @@ static Status sift(Plan *plan, size_t first, size_t count) {
   return OK;
 }
 
-static bool was_refused(const Plan *plan, const char *overload) {
+static bool is_overload(const char *overload, const char *name) {
   size_t length = bare_name_length(overload);
-  for (size_t i = plan->listed; i < plan->guessed; i++)
-    if (strncmp(plan->roots[i].name, overload, length) == 0 && !plan->roots[i].name[length])
-      return plan->note.data[i] == 'n';
-  return false;
+  return strncmp(name, overload, length) == 0 && !name[length];
 }
 
-// Once the source itself is known to compile: either an instance is at fault, or a guess.
-static Status judge_roots(Plan *plan) {
+static void choose_only(Plan *plan, size_t count) {
+  memset(plan->note.data, 'n', plan->count);
+  accept(plan, 0, count);
+}
+
+// Where the compiler does not say which root it objects to: either an instance, or a guess.
+static Status search_roots(Plan *plan) {
   if (plan->listed)
     TRY(explain(plan, try_roots(plan, 0, plan->listed), "one of `instances` does not compile:"));
-  accept(plan, 0, plan->listed);
+  choose_only(plan, plan->listed);
   TRY(sift(plan, plan->listed, plan->guessed - plan->listed));
-  for (size_t i = plan->guessed; i < plan->count; i++) {
-    if (!was_refused(plan, plan->roots[i].name)) continue;
-    Status status = try_roots(plan, i, 1);
-    if (status != OK && !plan->log.length) return status;
-    if (status == OK) accept(plan, i, 1);
-  }
+  for (size_t guess = plan->listed; guess < plan->guessed; guess++)
+    for (size_t i = plan->guessed; plan->note.data[guess] == 'n' && i < plan->count; i++) {
+      if (!is_overload(plan->roots[i].name, plan->roots[guess].name)) continue;
+      Status status = try_roots(plan, i, 1);
+      if (status != OK && !plan->log.length) return status;
+      if (status == OK) accept(plan, i, 1);
+    }
   return OK;
+}
+
+// Drops the guesses that the log names as absent or ambiguous, and chooses the second kind's
+// overloads instead. False if it names none.
+static bool blame_guesses(Plan *plan) {
+  bool any = false;
+  for (const char *at = plan->log.data; *at; at = next_message(at)) {
+    long line = message_is_error(at) ? message_line(at, ROOTS_FILE_NAME, NULL) : 0;
+    bool is_ambiguous = message_mentions(at, "overloaded");
+    if (line < 1 || (size_t)line > plan->count || !(is_ambiguous || lacks_a_name(at))) continue;
+    const char *name = plan->chosen[line - 1].name;
+    for (size_t i = plan->listed; name && i < plan->count; i++) {
+      if (plan->roots[i].name == name) {
+        any |= plan->note.data[i] == 'y';
+        plan->note.data[i] = 'n';
+      } else if (is_ambiguous && i >= plan->guessed && is_overload(plan->roots[i].name, name)) {
+        accept(plan, i, 1);
+      }
+    }
+  }
+  return any;
 }
 
 static bool has_kernels(const Scan *scan) {
@@ -130,63 +172,66 @@ static bool has_kernels(const Scan *scan) {
   return false;
 }
 
-// Leaves `unit` alone, and returns OK, if only some of the roots can be at fault.
-static Status build_extract(Plan *plan, Labels *labels, Unit **unit) {
+// Once the source has failed as it stands. Leaves no extract where that would change nothing.
+static Status start_extract(Plan *plan) {
+  if (plan->source->generated || !has_kernels(&plan->source->scan)) return OK;
   TRY(extract_create(plan->source, &plan->extract));
   TRY(extract_select(plan->extract, ""));
-  if (!plan->extract->sheds && !plan->extract->libraries)
-    return explain(plan, FAILED, SOURCE_FAILS);
-  for (int round = 0; round < MAX_ROUNDS; round++) {
-    Status status = build_roots(plan, plan->guessed, labels, unit);
-    if (!plan->log.length) return status;
-    bool any;
-    TRY(extract_blame(plan->extract, plan->log.data, &any));
-    if (!any) break;
-  }
-  return explain(plan, try_roots(plan, 0, 0), SOURCE_FAILS);
+  choose_only(plan, plan->guessed);
+  bool may_launch = strstr(text_string(&plan->source->text), "<<<"); // the extract explains that
+  if (plan->extract->sheds || plan->extract->libraries || may_launch) return OK;
+  extract_free(plan->extract);
+  plan->extract = NULL;
+  return OK;
 }
 
-// After the source has failed as it stands, with every guess.
-static Status investigate(Plan *plan, Labels *labels, Unit **unit) {
-  Job as_written = make_job(plan, 0, plan->guessed);
-  for (size_t i = 0; i < plan->count; i++) text_add(&plan->note, "n");
+// Learns from a failure what to try next. `is_final` if nothing more can be learnt after that.
+static Status revise(Plan *plan, bool *is_final) {
+  bool is_blamed = log_blames_source(plan->source, plan->log.data), any = false;
+  if (plan->extract) TRY(extract_blame(plan->extract, plan->log.data, &any));
+  if (any || (!is_blamed && blame_guesses(plan))) return OK;
+  // An error in a template's lines may be an instance's fault.
+  bool is_sure = is_blamed && !plan->listed;
+  Status status = is_sure ? FAILED : try_roots(plan, 0, 0);
+  if (plan->log.length && !plan->extract) {
+    TRY(start_extract(plan));
+    if (plan->extract) return OK;
+  }
+  // With no roots, the errors are the source's alone.
+  TRY(explain(plan, is_sure ? try_roots(plan, 0, 0) : status, SOURCE_FAILS));
+  *is_final = true;
+  return search_roots(plan);
+}
+
+static bool recall(Plan *plan, const Job *as_written) {
+  if (unit_recall(as_written, &plan->note) && strspn(text_string(&plan->note), "yn") == plan->count)
+    return true;
+  text_free(&plan->note);
   text_add(&plan->note, "");
-  TRY(text_status(&plan->note));
-  bool is_blamed = !plan->listed && log_blames_source(plan->source, plan->log.data);
-  Status status = is_blamed ? FAILED : try_roots(plan, 0, 0);
-  if (plan->log.length && !plan->source->generated && has_kernels(&plan->source->scan))
-    TRY(build_extract(plan, labels, unit));
-  else
-    TRY(explain(plan, status, SOURCE_FAILS));
-  if (*unit)
-    accept(plan, 0, plan->guessed);
-  else
-    TRY(judge_roots(plan));
-  // With nothing left, the failure may have been the machine's, and no script works anyway.
-  if (!*unit && !strchr(plan->note.data, 'y')) return OK;
-  if (plan->extract) text_add(&plan->note, "x");
-  if (plan->extract) extract_save(plan->extract, &plan->note);
-  unit_note(&as_written, &plan->note);
-  return OK;
+  for (size_t i = 0; i < plan->count; i++) text_add(&plan->note, i < plan->guessed ? "y" : "n");
+  return false;
 }
 
 static Status build(Plan *plan, Labels *labels, Unit **unit) {
   Job as_written = make_job(plan, 0, plan->guessed);
-  if (!unit_recall(&as_written, &plan->note) ||
-      strspn(text_string(&plan->note), "yn") != plan->count) {
-    text_free(&plan->note);
-    Status status = build_roots(plan, plan->guessed, labels, unit);
-    if (!plan->log.length) return status;
-    TRY(investigate(plan, labels, unit));
-    if (*unit) return OK;
-  } else if (plan->note.length > plan->count) {
+  bool is_final = recall(plan, &as_written);
+  TRY(text_status(&plan->note));
+  if (plan->note.length > plan->count) {
     TRY(extract_create(plan->source, &plan->extract));
     extract_restore(plan->extract, plan->note.data + plan->count + 1);
   }
-  size_t kept = 0;
-  for (size_t i = 0; i < plan->count; i++)
-    if (plan->note.data[i] == 'y') plan->roots[kept++] = plan->roots[i];
-  return explain(plan, build_roots(plan, kept, labels, unit), SOURCE_FAILS);
+  int rounds = 0;
+  for (Status status; (status = build_chosen(plan, labels, unit)) != OK; rounds++) {
+    if (!plan->log.length || is_final || rounds == MAX_ROUNDS)
+      return explain(plan, status, SOURCE_FAILS);
+    TRY(revise(plan, &is_final));
+  }
+  // With no root left, the failure may have been the machine's, and no script works anyway.
+  if (rounds == 0 || (plan->count && !strchr(plan->note.data, 'y'))) return OK;
+  if (plan->extract) text_add(&plan->note, "x");
+  if (plan->extract) extract_save(plan->extract, &plan->note);
+  unit_note(&as_written, &plan->note);
+  return OK;
 }
 
 // A kernel that shares its name only with other kinds of function goes by that name.

@@ -245,10 +245,10 @@ static void add_description(const Scan *scan, const RootName *roots, size_t coun
     text_format(whole, "%s\ngpulua_probe%zu", i ? "," : "", i);
   text_add(whole, ">");
   for (size_t i = 0; i < count; i++) {
-    text_add(whole, ",\ngpulua_names::gpulua_");
+    text_format(whole, ",\n#line %zu \"" ROOTS_FILE_NAME "\"\ngpulua_names::gpulua_", i + 1);
     add_root_type(whole, roots[i]);
   }
-  text_add(whole, "\n>();\n}\n#endif\n");
+  text_add(whole, "\n#line 1 \"gpulua_signatures\"\n>();\n}\n#endif\n");
 }
 
 void source_compose(const Source *source, const Body *body, const RootName *roots, size_t count,

@@ -33,6 +33,9 @@ typedef struct {
 
 typedef enum { ROOT_KERNEL, ROOT_VARIABLE, ROOT_TYPE } RootKind;
 
+// In the compiler's messages, line n of this file is the nth root.
+#define ROOTS_FILE_NAME "gpulua_roots"
+
 // Something for the compiler to describe.
 typedef struct {
   RootKind kind;

@@ -54,7 +54,7 @@ typedef enum {
   PRODUCT_CUBIN,
   PRODUCT_VERDICT, // only the log, with CHECK_ONLY_MACRO defined
 } Product;
-#define CHECK_ONLY_MACRO "GPULUA_CHECK_ONLY"
+#define CHECK_ONLY_MACRO "gpulua_check_only"
 #define REQUEST_HEADER_NAME "gpulua_header_%d"
 
 // Every file under kernels/ can be included by its name there. Unmarked functions are device code.
@@ -93,8 +93,8 @@ typedef struct {
   bool cooperative;
   const void *parameters; // each at its natural alignment, in order
   size_t parameter_bytes; // up to the end of the last, with no padding after it
-  // Where each parameter starts, up to a UINT32_MAX. It may be NULL unless one is aligned to more
-  // than 16 bytes, which a GPU lays out in a way of its own. It lasts as long as the module.
+  // Where each parameter starts, up to a UINT32_MAX; it lasts as long as the module. It may be NULL
+  // unless the launch is cooperative, or a parameter is aligned to more than 16 bytes.
   const uint32_t *offsets;
 } Launch;
 

@@ -13,11 +13,13 @@ typedef struct KernelTarget {
   Context *context;
   Root *root;
   DeviceFunction function;
+  const uint32_t *offsets; // where every launch needs them
   SentTables tables;
   struct KernelTarget *next;
 } KernelTarget;
 
 static Status list_offsets(Root *root) {
+  if (root->offsets) return OK;
   const Signature *signature = root->signature;
   if (!(root->offsets = host_zalloc((size_t)signature->count + 1, sizeof *root->offsets)))
     return fail_host_memory();
@@ -29,7 +31,8 @@ static Status list_offsets(Root *root) {
 
 // A GPU aligns parameters within its constant bank, where they start at a multiple of 16 that
 // varies with the architecture. A tensor map has to be there, so its kernels launch a slower way.
-static Status check_alignments(Root *root) {
+static Status check_alignments(KernelTarget *target) {
+  Root *root = target->root;
   for (int i = 0; i < root->signature->count; i++) {
     const Type *type = root->signature->parameters[i].type;
     if (type->alignment <= PARAMETER_ALIGNMENT) continue;
@@ -38,7 +41,8 @@ static Status check_alignments(Root *root) {
           "parameter %d of kernel '%s' is aligned to %zu bytes, and the limit is %d; pass it "
           "by pointer",
           i + 1, root->name, type->alignment, PARAMETER_ALIGNMENT);
-    if (!root->offsets) TRY(list_offsets(root));
+    TRY(list_offsets(root));
+    target->offsets = root->offsets;
   }
   return OK;
 }
@@ -57,7 +61,7 @@ static Status add_target(Kernel *kernel, Context *context, const char *name) {
     return fail("kernel '%s' has %zu bytes of parameters, and the limit is %u; pass large structs "
                 "by pointer",
                 name, signature->bytes, device->limits.parameter_bytes);
-  TRY(check_alignments(target.root));
+  TRY(check_alignments(&target));
   TRY(device->ops->function(device, unit->loaded, target.root->symbol, &target.function));
   KernelTarget *added = host_alloc(sizeof target);
   if (!added) return fail_host_memory();
@@ -211,6 +215,8 @@ static Status set_cooperative(const KernelTarget *target, Launch *launch) {
     return fail("a cooperative launch must fit on the GPU at once: it has %" PRIu64 " blocks, and "
                 "the limit is %u, from k:occupancy of %u on each of %u processors",
                 blocks, each * processors, each, processors);
+  TRY(list_offsets(target->root));
+  launch->offsets = target->root->offsets;
   launch->cooperative = true;
   return OK;
 }
@@ -252,7 +258,7 @@ Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape,
   command.launch = (Launch){.function = target->function.handle,
                             .parameters = pack->bytes,
                             .parameter_bytes = kernel->root->signature->bytes,
-                            .offsets = target->root->offsets};
+                            .offsets = target->offsets};
   LaunchShape chosen = shape->counts_threads ? cover(target, grid) : *shape;
   Status status = set_shape(target, &chosen, &command.launch);
   if (status == FAILED)

@@ -154,11 +154,12 @@ static int find_in_script(const Source *source, const lua_Debug *frame) {
   return line;
 }
 
-// Profilers read the file for themselves, perhaps from another folder.
+// Profilers read the file for themselves, perhaps from another folder. NVRTC writes a path into
+// PTX with its quotes unescaped, and then fails to read that back.
 static void tell_profilers(lua_State *L, Source *source, const char *path) {
   if (!bind_state(L)->runtime->settings.lineinfo) return;
   char *absolute = realpath(path, NULL);
-  if (absolute) text_add(&source->path, absolute);
+  if (absolute && !strchr(absolute, '"')) text_add(&source->path, absolute);
   free(absolute);
 }
 

@@ -22,6 +22,8 @@ static const struct {
     {"CUtensorMap* CUdeviceptr CUDA_VERSION cuuint* ", "cuda.h ", "#include <cuda.h>"},
     {"CUDART_VERSION cudaError* cudaStream* ", "cuda_runtime.h cuda_runtime_api.h ",
      "#include <cuda_runtime.h>"},
+    {"cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion ", "",
+     "#include <cuda_runtime.h>\n#include <cuda_device_runtime_api.h>"},
     {"cuComplex cuFloatComplex cuDoubleComplex cuC* make_cu* ", "cuComplex.h ",
      "#include <cuComplex.h>"},
     {"CUDART_* ", "math_constants.h ", "#include <math_constants.h>"},
@@ -36,6 +38,7 @@ static const struct {
     {"int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t "
      "INT8_* INT16_* INT32_* INT64_* UINT8_* UINT16_* UINT32_* UINT64_* SIZE_MAX ",
      "inttypes.h ", "#include <stdint.h>"},
+    {"__extension__ ", "", "#define __extension__"},
     {"offsetof ", "", "#include <stddef.h>"},
     {"uint ", "sys/types.h ", "typedef unsigned int uint;"},
     {"ushort ", "", "typedef unsigned short ushort;"},

@@ -1,0 +1,278 @@
+-- Whole programs that were written for nvcc, and sources that lean on what nvcc includes for them.
+local gpu = require "gpulua"
+local support = require "spec.support"
+
+local refuses = support.refuses
+
+local one = { grid = 1, block = 1 }
+
+local function results_of(kernel, count, ...)
+  local out = gpu.zeros(count)
+  kernel:launch(one, out, ...)
+  return out:totable()
+end
+
+local function line_of(source, fragment)
+  local before = source:sub(1, (assert(source:find(fragment, 1, true))))
+  return select(2, before:gsub("\n", "")) + 1
+end
+
+local COMMON = [=[
+#pragma once
+#include <cublas_v2.h>
+#include <iostream>
+#include <string>
+extern cudaDeviceProp properties;
+static cublasHandle_t handle;
+#define CHECK(call) check((call), __FILE__, __LINE__)
+inline void check(cudaError_t error, const char *file, int line) {
+  if (error != cudaSuccess) { fprintf(stderr, "%s:%d\n", file, line); exit(1); }
+}
+template <class T> __host__ __device__ T ceil_div(T a, T b) { return (a + b - 1) / b; }
+struct Vector {
+  float x, y;
+  Vector(const std::string &text) : x(std::stof(text)), y{0} {}
+  __host__ __device__ Vector(float x, float y) : x(x), y(y) {}
+  float sum() const { return x + y; }
+  void print() const { std::cout << x; }
+  friend std::ostream &operator<<(std::ostream &out, const Vector &v) { return out << v.x; }
+};
+class Stopwatch { std::string name; public: virtual ~Stopwatch(); };
+Stopwatch::~Stopwatch() { std::cout << name; }
+__device__ inline void put(gpu::span<float> x, int at) { x[at] = 1; }
+]=]
+
+local PROGRAM = [=[
+// Covers [0, n) by [0, m).
+#include <algorithm>
+#include <fstream>
+#include <time.h>
+#include <vector>
+#include <cub/cub.cuh>
+#include <helper_cuda.h>
+#include "../common/common.h"
+#include "../common/common.h"
+#include "timing.h"
+using namespace std;
+using namespace cv;
+
+typedef struct { int rows, columns; } Size;
+enum Mode { SLOW, FAST = 5 };
+struct Unused { double weight; };
+const float GAIN = 2;
+constexpr int twice(int n) { return 2 * n; }
+std::vector<float> data(1 << 20);
+float large[1 << 28];
+__constant__ float bias = 100;
+
+void run(int count);
+float helper(float x) { return GAIN * x; }
+__host__ float blend(const char *text) { return atof(text); }
+float blend(std::vector<float> &all) { return all.front(); }
+__device__ float blend(float a, float b) { return a + b; }
+
+namespace ops {
+template <class T> __global__ void fill(T *data) { data[0] = sizeof(T); }
+template <class T> void launch(T *data) { fill<T><<<1, 1>>>(data); }
+template void launch<float>(float *);
+}
+
+extern "C" {
+__global__ void compute(float *data, Size size) {
+  float large = size.rows, run = size.columns;
+  data[0] = helper(large) + blend(run, bias);
+  data[1] = Vector(FAST, twice(3)).sum() + ceil_div(7, 2); // the marked line
+}
+}
+__global__ void stray(gpu::span<float> x) { put(x, 9); }
+
+#ifdef _WIN32
+void run(long count) {
+#else
+void run(int count) {
+#endif
+#define LATE 3
+  float *memory;
+  CHECK(cudaMalloc(&memory, count));
+#pragma omp parallel for
+  for (int i = 0; i < count; i++) compute<<<1, 1>>>(memory, Size{});
+  cub::DeviceReduce::Sum(nullptr, count, memory, memory, 1);
+}
+__global__ void late(float *out) { *out = LATE; }
+
+int main(int argc, char **argv) {
+  std::ifstream input(argv[1]);
+  run(argc);
+}
+PYBIND11_MODULE(program, m) { m.def("run", &run); }
+]=]
+
+describe("a whole program", function()
+  local folder
+
+  local function write(source)
+    return support.write(folder.path .. "/app/main.cu", source)
+  end
+
+  setup(function()
+    folder = support.folder()
+    support.run { "mkdir", folder.path .. "/app", folder.path .. "/common" }
+    support.write(folder.path .. "/common/common.h", COMMON)
+  end)
+
+  teardown(function()
+    getmetatable(folder).__close()
+  end)
+
+  it("loads, with its helpers, templates, types and variables", function()
+    local module = gpu.loadmodule(write(PROGRAM))
+    assert.same({ "compute", "stray", "late" }, module.kernels)
+    local size = { rows = 3, columns = 4 }
+    assert.same({ 110, 15 }, results_of(module:kernel "compute", 2, size))
+    module:global("bias"):assign(0)
+    assert.same({ 10, 15 }, results_of(module:kernel "compute", 2, size))
+    assert.same({ 3 }, results_of(module:kernel "late", 1))
+    assert.equal(8, module:layout("Unused").size)
+    refuses(function()
+      results_of(module:kernel "stray", 1)
+    end, "index 9", ("common.h:%d"):format(line_of(COMMON, "x[at]")))
+    local missing = line_of(PROGRAM, "timing") .. ': note: "timing.h" was not found'
+    assert.matches(missing, module.log, 1, true)
+  end)
+
+  it("comes from the cache, with no failed compile, until a header changes", function()
+    local script = ("print(gpu.loadmodule(%q).log)"):format(write(PROGRAM))
+    local cold = support.script(script).out
+    local warm = support.run { support.command, "--profile", "-", input = script }
+    assert.matches("'blend' does not compile for the device", cold)
+    assert.equal(cold, warm.out)
+    assert.matches("compiles: 0 in 0.0 us", warm.err, 1, true)
+    support.write(folder.path .. "/app/timing.h", "#error found at last")
+    assert.matches("timing.h.1.*found at last", support.script(script).err)
+    os.remove(folder.path .. "/app/timing.h")
+  end)
+
+  it("has its errors at its own lines, with no hint about Lua strings", function()
+    local broken = PROGRAM:gsub("twice%(3%)", "mistake"):gsub("GAIN %* x", "GAIN * slip")
+    local message = refuses(function()
+      gpu.loadmodule(write(broken))
+    end, ("main.cu:%d: "):format(line_of(PROGRAM, "the marked line")), "mistake", "<helper_cuda.h>")
+    assert.matches(("main.cu:%d: [^\n]*slip"):format(line_of(PROGRAM, "GAIN * x")), message)
+    assert.not_matches("]]", message, 1, true)
+    assert.not_matches("gpulua_", message)
+  end)
+end)
+
+describe("host code in a string", function()
+  local HOST = "\nvoid go() { k<<<1, 1>>>(0); }"
+
+  it("goes too, and instances still compile on demand", function()
+    local module = gpu.module([[
+      #include <vector>
+      struct Wide { double a, b; };
+      template <class T> __global__ void k(float *out) { *out = sizeof(T); }]] .. HOST)
+    assert.same({ 16 }, results_of(module:kernel "k<Wide>", 1))
+  end)
+
+  it("hides no failed assertion", function()
+    refuses(function()
+      gpu.kernel('static_assert(4 < 3, "too small");\n__global__ void k(int *) {}' .. HOST)
+    end, "too small")
+  end)
+
+  it("is not assumed: a broken helper or a missing header stays an error", function()
+    for source, reason in pairs {
+      ["#include <vector>\nfloat f(float) { return 1; }\nfloat f(int) { return slip; }"] = "slip",
+      ['#include "absent.h"\nfloat f(int) { return 1; }'] = "absent.h",
+      ["float f(int) { return 1; }\nfloat unused() { return slip; }"] = "slip",
+    } do
+      refuses(function()
+        gpu.kernel(source .. "\n__global__ void k(float *out) { *out = f(1); }")
+      end, reason)
+    end
+  end)
+
+  it("is told apart from a child launch, which is refused by name", function()
+    refuses(function()
+      gpu.module("__global__ void k(int *) {}\n__global__ void parent() {\n k<<<1, 1>>>(0); }", {
+        name = "nested.cu",
+      })
+    end, "nested.cu:3: error: child launches")
+  end)
+end)
+
+describe("what nvcc declares with no #include", function()
+  it("is there", function()
+    local kernel = gpu.kernel [[
+      __global__ void k(float *out) {
+        uint small = UINT32_MAX; uint32_t word = 7; int64_t wide = INT_MAX; ushort two = 2;
+        half h = __float2half(0.5f); __nv_bfloat16 b = __float2bfloat16(0.25f);
+        out[0] = M_PI; out[1] = -INFINITY; out[2] = FLT_EPSILON; out[3] = float(h) + float(b);
+        out[4] = (small == 0xffffffff) + word + (wide + 1 > 0) + two + std::sqrt(16.0f);
+      }]]
+    support.near({ math.pi, -math.huge, 2 ^ -23, 0.75, 15 }, results_of(kernel, 5), 1e-7)
+  end)
+
+  it("gives way to the source's own names", function()
+    local kernel = gpu.kernel [[
+      typedef unsigned long uint64_t;
+      const float M_E = 3, half = 0.5f;
+      __global__ void k(float *out) { *out = M_E * half + sizeof(uint64_t) + sizeof(uint); }]]
+    assert.same({ 13.5 }, results_of(kernel, 1))
+  end)
+
+  it("includes the traits, limits and small algorithms of the C++ library", function()
+    local kernel = gpu.kernel [[
+      #include <algorithm>
+      #include <limits>
+      #include <type_traits>
+      using namespace std;
+      enum class Small : unsigned char {};
+      static_assert(is_same_v<decay_t<const int &>, int> && !is_same<int, long>::value);
+      static_assert(is_same_v<make_unsigned_t<long>, unsigned long>);
+      static_assert(is_same_v<make_signed_t<unsigned char>, signed char>);
+      static_assert(is_same_v<common_type_t<char, int, float>, float>);
+      static_assert(is_same_v<underlying_type_t<Small>, unsigned char>);
+      static_assert(is_signed_v<float> && is_unsigned_v<bool> && !is_integral_v<Small>);
+      static_assert(is_pointer_v<int *const> && is_convertible_v<int, float>);
+      static_assert(numeric_limits<int>::min() == -2147483647 - 1 && numeric_limits<bool>::max());
+      static_assert(numeric_limits<unsigned short>::max() == 65535);
+      static_assert(numeric_limits<long long>::digits10 == 18);
+      template <class T, std::enable_if_t<std::is_floating_point<T>::value, int> = 0>
+      __device__ T least() { return std::numeric_limits<T>::lowest(); }
+      __global__ void k(float *out) {
+        out[0] = least<float>(); out[1] = std::numeric_limits<double>::infinity();
+        out[2] = std::min(1.0f, 2.0f); out[3] = std::clamp(9, 0, 5) + std::uint8_t(257);
+        std::swap(out[2], out[3]);
+      }]]
+    assert.same({ -0x1.fffffep127, math.huge, 6, 1 }, results_of(kernel, 4))
+  end)
+end)
+
+describe("on a GPU, a program", function()
+  if gpu.device().capability < 9 then return pending "needs a GPU of compute capability 9.0" end
+
+  it("can use all of CUB's header beside the C++ library's", function()
+    local kernel = gpu.kernel [[
+      #include <cub/cub.cuh>
+      #include <limits>
+      #include <type_traits>
+      __global__ void k(float *out) {
+        static_assert(std::is_signed_v<int> && std::numeric_limits<int>::digits == 31);
+        float sum = cub::BlockReduce<float, 64>().Sum(float(threadIdx.x));
+        if (threadIdx.x == 0) *out = sum;
+      }]]
+    local out = gpu.zeros(1)
+    kernel:launch({ grid = 1, block = 64 }, out)
+    assert.equal(2016, out[1])
+  end)
+
+  it("can use the instructions of that GPU alone", function()
+    if gpu.device().capability ~= 9 then return pending "wgmma is Hopper's" end
+    local kernel = gpu.kernel [[
+      __global__ void k(float *out) { asm volatile("wgmma.fence.sync.aligned;"); *out = 1; }]]
+    local out = gpu.zeros(1)
+    kernel:launch({ grid = 1, block = 128 }, out)
+    assert.equal(1, out[1])
+  end)
+end)

@@ -8,8 +8,9 @@ end)
 
 describe("the public names", function()
   local PUBLIC = "gpulua_describe gpulua_expose gpulua_flush gpulua_pushcopy gpulua_pushdlpack "
-    .. "gpulua_read gpulua_readinto gpulua_revoke gpulua_setoption gpulua_setstream gpulua_sync "
-    .. "gpulua_todlpack gpulua_wrap luaopen_gpulua"
+    .. "gpulua_read gpulua_readinto gpulua_revoke gpulua_setoption gpulua_setstream "
+    .. "gpulua_setworld "
+    .. "gpulua_sync gpulua_todlpack gpulua_wrap luaopen_gpulua"
 
   for _, file in ipairs { "libgpulua.so", "gpulua.so", "libgpulua.a" } do
     it("are all that " .. file .. " exports", function()

@@ -4,8 +4,14 @@ local support = require "spec.support"
 
 local DRIVER = support.build .. "/spec/standin"
 
+-- The loader's folders stay, but for those that would bring a CUDA of their own.
+local library_path = { DRIVER }
+for folder in (os.getenv "LD_LIBRARY_PATH" or ""):gmatch "[^:]+" do
+  if not folder:find "cuda" then library_path[#library_path + 1] = folder end
+end
+
 local function machine(settings)
-  local env = { LD_LIBRARY_PATH = DRIVER, GPULUA_DEVICE = "cuda" }
+  local env = { LD_LIBRARY_PATH = table.concat(library_path, ":"), GPULUA_DEVICE = "cuda" }
   for name, value in pairs(settings or {}) do
     env[name] = value
   end

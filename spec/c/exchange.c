@@ -52,7 +52,8 @@ static void layouts(void) {
   CHECK(data[1] == 20);
 
   offer(&reversed, data, 2, 2)->dl_tensor.strides = reversed.strides;
-  reversed.strides[0] = -3, reversed.strides[1] = -1;
+  reversed.strides[0] = -3,
+  reversed.strides[1] = (int64_t)(-sizeof *data / sizeof *data); // as CuPy has -1
   reversed.managed.dl_tensor.byte_offset = 5 * sizeof *data;
   reversed.managed.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
   import_as(L, "reversed", &reversed.managed);

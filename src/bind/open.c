@@ -73,7 +73,11 @@ Context *bind_context(lua_State *L, State *state) {
 static void warn_of_unseen_faults(lua_State *L, const State *state) {
   for (int slot = 0; slot <= MAX_GPUS; slot++) {
     Context *context = state->runtime->contexts[slot];
-    if (!context || context->lost || queue_wait_all(context) == OK) continue;
+    if (!context || context->lost) continue;
+    // In a forked child, or once the driver has shut down, there is nothing to wait for.
+    Device *device = context->device;
+    if (device->ops->stream_wait(device, context->main_stream->handle) == FAILED) continue;
+    if (queue_wait_all(context) == OK) continue;
     if (state->is_plain_module) lua_warning(L, "@on", 0);
     lua_warning(L, "gpulua: at exit: ", 1);
     lua_warning(L, failure_message(), 0);

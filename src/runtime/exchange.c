@@ -140,13 +140,24 @@ static Status open_device(Runtime *runtime, DLDevice device, Context **context) 
   return runtime_context(runtime, id, context);
 }
 
+// CuPy 14 turns a negative stride from bytes into elements by an unsigned division.
+static int64_t mend_stride(int64_t stride, int size) {
+  uint64_t bytes;
+  bool wrapped = !__builtin_mul_overflow(stride, size, &bytes) && bytes > INT64_MAX;
+  return wrapped ? (int64_t)bytes / size : stride;
+}
+
 static Status parse(const ManagedTensor *managed, Foreign *foreign) {
   const DLTensor *tensor = &managed->dl_tensor;
   DType dtype;
   TRY(parse_type(tensor->dtype, &dtype));
   if (tensor->ndim > 0 && !tensor->shape) return fail("the tensor's shape is NULL");
   char *data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
-  TRY(foreign_describe(data, dtype, tensor->ndim, tensor->shape, tensor->strides, foreign));
+  int64_t strides[MAX_AXES];
+  for (int axis = 0; tensor->strides && axis < tensor->ndim && axis < MAX_AXES; axis++)
+    strides[axis] = mend_stride(tensor->strides[axis], dtype_size(dtype));
+  TRY(foreign_describe(data, dtype, tensor->ndim, tensor->shape, tensor->strides ? strides : NULL,
+                       foreign));
   if (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY)
     foreign->layout.readonly = "a tensor that was lent for reading";
   return OK;

@@ -200,6 +200,29 @@ static void fusing(void) {
   lua_close(L);
 }
 
+// Each kind of operation that can stay pending, against the same over an array of gpulua's own.
+static void never_late(void) {
+  for (int flushed = 0; flushed < 2; flushed++) {
+    lua_State *L = open_state();
+    float data[4] = {1, 2, 3, 4};
+    SUCCEEDS(L, gpulua_setoption(L, "device", "cpu"));
+    lend(L, "x", data, 4, flushed ? GPULUA_FUSE : 0);
+    RUN(L,
+        "function all(x)\n"
+        "  local m = x:reshape { 2, 2 }\n"
+        "  return { m:sum { axis = 1 }, x:roll(1, 1), x[gpu.array { 2, 1 }], gpu.concat { x, x },\n"
+        "    m:matmul(m), (m * 2).T, x:astype 'float64', (gpu.list { x } * 2)[1] }\n"
+        "end\n"
+        "results, kept = all(x), gpu.array({ 1, 2, 3, 4 }, 'float32')");
+    if (flushed) SUCCEEDS(L, gpulua_flush(L));
+    memset(data, 0, sizeof data);
+    RUN(L, "for i, expected in ipairs(all(kept)) do\n"
+           "  assert(results[i]:tobytes() == expected:tobytes(), 'read late: ' .. i)\n"
+           "end");
+    lua_close(L);
+  }
+}
+
 static void aliases(void) {
   lua_State *L = open_state();
   float data[3] = {1, 2, 3};
@@ -233,6 +256,7 @@ int main(int argc, char **argv) {
       {"passes an import on at the same address", passing_on},
       {"collects dropped imports by their size", pressure},
       {"fuses over memory that the host flushes", fusing},
+      {"reads nothing after the host may have written", never_late},
       {"keeps order between two loans of the same memory", aliases},
       {"copies nothing at a flush for dead temporaries", no_copy_for_the_dead},
   };

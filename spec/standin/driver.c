@@ -235,8 +235,9 @@ static CUresult succeed(void) { return CUDA_SUCCESS; }
 static CUresult refuse(void) { return CUDA_ERROR_NOT_SUPPORTED; }
 
 // The functions above leave out the last parameters where they have no use for them.
-EXPORTED CUresult cuGetProcAddress_v2(const char *name, void **function, int version,
-                                      cuuint64_t flags, CUdriverProcAddressQueryResult *found) {
+EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion,
+                                      cuuint64_t flags,
+                                      CUdriverProcAddressQueryResult *symbolStatus) {
 #define OWN(name)                                                                                  \
   { "cu" #name, (void *)(name) }
 #define AS(name, function)                                                                         \
@@ -285,10 +286,10 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *name, void **function, int ver
       AS(ModuleUnload, release),
       AS(StreamDestroy, StreamSynchronize),
   };
-  (void)version, (void)flags;
-  *found = CU_GET_PROC_ADDRESS_SUCCESS;
-  *function = (void *)refuse;
+  (void)cudaVersion, (void)flags;
+  *symbolStatus = CU_GET_PROC_ADDRESS_SUCCESS;
+  *pfn = (void *)refuse;
   for (size_t i = 0; i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++)
-    if (strcmp(name, FUNCTIONS[i].name) == 0) *function = FUNCTIONS[i].function;
+    if (strcmp(symbol, FUNCTIONS[i].name) == 0) *pfn = FUNCTIONS[i].function;
   return CUDA_SUCCESS;
 }

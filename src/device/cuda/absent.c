@@ -1,7 +1,9 @@
 // Stands in for the CUDA device in a build made without the toolkit's headers.
 #include "device/device.h"
 
-#define REMEDY "install the CUDA toolkit 12 or later, then rebuild with -DGPULUA_CUDA=ON"
+#define REMEDY                                                                                     \
+  "rebuild with -DGPULUA_CUDA=ON and the CUDA toolkit 12 or later, or with scripts/run, "          \
+  "which fetches NVIDIA's wheels"
 
 static Status no_cuda(void) { return fail("this build of gpulua has no CUDA; " REMEDY); }
 

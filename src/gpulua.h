@@ -3,7 +3,8 @@
  * Each gpulua_ call returns 0, or non-zero with a message pushed on the stack, and never jumps.
  * Settings and memory belong to one lua_State; different states may run on different threads.
  * The runtime uses each GPU's primary context and restores the caller's. It never exits, aborts,
- * prints unasked or changes the collector's mode. */
+ * prints unasked or changes the collector's mode, except that where gpu.world() had to start MPI,
+ * it also ends MPI as the process exits. */
 #ifndef GPULUA_H
 #define GPULUA_H
 

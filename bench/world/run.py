@@ -71,7 +71,7 @@ def main():
     rows = GPU_ROWS if options.gpu else ROWS
     if options.smoke:
         options.turns = 1
-        rows = [row._replace(length=min(row.length, 64), calls=1, target=None) for row in rows]
+        rows = [row._replace(length=min(row.length, 64), calls=1) for row in rows]
     command = Path(os.environ.get("GPULUA_BUILD", HERE.parents[1] / "build"), "gpulua")
     sides = [[command, "--device", rows[0].device, HERE / "ours.lua"]]
     if importlib.util.find_spec("mpi4py"):
@@ -79,6 +79,9 @@ def main():
     else:
         print("mpi4py is not installed, so there are no ratios")
     turns = [[run_job(options, side, rows) for side in sides] for _ in range(options.turns)]
+    if options.smoke:
+        print(f"{len(rows)} rows gave the right results")
+        return
     heading = f"allreduce, {options.ranks} ranks, {rows[0].device}"
     print(f"{heading:28}{'gpulua, µs':>12}{'mpi4py, µs':>12}{'ratio':>8}{'target':>8}")
     for i, row in enumerate(rows):

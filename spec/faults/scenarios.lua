@@ -45,6 +45,11 @@ plain("views", function(v, m)
   return { parts, m[2], m[{ {}, 2 }], m:flip(1):flatten(), v:unsqueeze(1), v:reinterpret "int32" }
 end)
 
+plain("world", function(v, m)
+  local world = gpu.world()
+  return { world:allgather { v = v, both = gpu.list { v, m } }, world:scatter(m, { axis = 2 }) }
+end)
+
 plain("fuse", function(v)
   return (v * 2 + v):eval()
 end)

@@ -122,7 +122,7 @@ static Status compare_offers(World *world, Offer offer, bool *possible) {
 
 static Status create_communicator(Device *device, DeviceStream *stream, const LibraryCall *call) {
   (void)device, (void)stream;
-  World *world = *(World *const *)call->arguments;
+  World *world = ((const Link *)call->arguments)->world;
   struct {
     NcclId id;
     int error;
@@ -135,14 +135,16 @@ static Status create_communicator(Device *device, DeviceStream *stream, const Li
 
 static Status destroy_communicator(Device *device, DeviceStream *stream, const LibraryCall *call) {
   (void)device, (void)stream;
-  const World *world = *(World *const *)call->arguments;
+  const World *world = ((const Link *)call->arguments)->world;
   return NCCL(world, CommDestroy, world->nccl);
 }
 
 // Past the queue, as this is no work of the script's.
-static Status call_on_device(World *world, LibraryCall call) {
+static Status call_on_device(World *world,
+                             Status (*function)(Device *, DeviceStream *, const LibraryCall *)) {
   Context *context = world->job->context;
-  Command command = {.kind = COMMAND_CALL, .call = call};
+  Link link = {.world = world};
+  Command command = {.kind = COMMAND_CALL, .call = LIBRARY_CALL(function, &link, 0)};
   return context->device->ops->submit(context->device, context->stream->handle, &command);
 }
 
@@ -156,11 +158,11 @@ Status nccl_connect(World *world) {
   if (!possible || !library) return OK;
   offer.has_nccl = library->load() == OK;
   TRY(compare_offers(world, offer, &possible));
-  return possible ? call_on_device(world, LIBRARY_CALL(create_communicator, &world, 0)) : OK;
+  return possible ? call_on_device(world, create_communicator) : OK;
 }
 
 void nccl_disconnect(World *world) {
   if (!world->nccl || world->job->context->lost) return;
   streams_drain(world->job->context);
-  (void)call_on_device(world, LIBRARY_CALL(destroy_communicator, &world, 0));
+  (void)call_on_device(world, destroy_communicator);
 }

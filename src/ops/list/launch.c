@@ -10,7 +10,8 @@
 #include "queue/builtin.h"
 
 enum { VECTOR_BYTES = 16, CONSTANT_WORDS = sizeof(Element) / sizeof(uint64_t) };
-enum { KEY_BYTES = 32 + MOST_TERM_INPUTS + MOST_TERM_STEPS * (2 + 2 * MAX_OPERANDS) };
+// Storing a step after the fact gives the expression another input, so each has room for one.
+enum { KEY_BYTES = 32 + MOST_TERM_INPUTS + MOST_TERM_STEPS * (3 + 2 * MAX_OPERANDS) };
 
 // As the kernel takes them. The words are the generated Operands: inputs, then constants.
 typedef struct {

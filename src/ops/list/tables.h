@@ -17,7 +17,7 @@ typedef struct {
 // The elements that an entry takes where entries stand one after another: each starts aligned.
 static inline int64_t tiling_room(const Shape *shape) { return (shape_size(shape) + 15) / 16 * 16; }
 
-Status tiling_create(const List *list, Tiling **tiling);
+Status tiling_create(const List *list, Tiling **result);
 void tiling_release(Tiling *tiling);
 
 // Refuses lists that do not match. Otherwise one takes the other's tiling, so that the next check
@@ -36,5 +36,5 @@ typedef struct {
 // Of the arrays that `entry(source, 0)` and so on give. Each has passed the gate, or is pinned.
 Status addresses_create(const Tiling *tiling,
                         const Array *(*entry)(const void *source, size_t index), const void *source,
-                        AddressTable **table);
+                        AddressTable **result);
 void addresses_release(AddressTable *table);

@@ -36,7 +36,7 @@ typedef struct Term {
 Status term_step(Context *context, const Resolved *operation, Term **term);
 
 // An input over stored arrays.
-Status term_input(TermKind kind, const Array arrays[], size_t count, Term **term);
+Status term_input(TermKind kind, const Array arrays[], size_t count, Term **result);
 
 // Whether each load of a list's input still reads that list's own array, or would once woken.
 bool term_is_current(const Term *input);

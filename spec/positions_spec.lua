@@ -119,6 +119,18 @@ describe("a table with __len and __index", function()
     assert.same({ 3 }, gpu.range(1, 3):gather(proxy { 3 }):totable())
   end)
 
+  it("is refused where it would pass for an empty list", function()
+    local m = gpu.ones { 2, 2 }
+    for _, call in ipairs {
+      function() gpu.zeros(proxy { 2 }) end,
+      function() return m[proxy { 1 }] end,
+      function() m:sum { axis = proxy { 1 } } end,
+      function() m:tile(proxy { 2 }) end,
+    } do
+      refuses(call, "plain")
+    end
+  end)
+
   it("gives its own items when __len is a magnitude", function()
     local vector = setmetatable({ 3, 4 }, { __len = function() return 5.0 end })
     assert.same({ 3, 4 }, gpu.array(vector):totable())

@@ -2,7 +2,8 @@
 -- # Shapes, parts and dtypes
 -- Wherever a function takes an axis, `{axis = n}` may stand for `n`.
 
----@class gpulua
+-- This lets an editor know each method as a function too.
+---@class gpulua: gpulua.Array
 local gpu = {}
 
 ---@class gpulua.Array

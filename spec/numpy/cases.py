@@ -17,6 +17,7 @@ import moving
 import numerics
 import searching
 import shaping
+import standard
 import summing
 from terms import lua
 
@@ -29,6 +30,7 @@ FIXED = {
     "complex_promotion": complex_numbers.promotion,
     "complex_scalars": complex_numbers.scalars,
     "complex_edges": complex_numbers.edges,
+    "standard": standard.cases,
     "dtype_rules": shaping.dtype_rules,
 }
 RANDOM = {

@@ -79,10 +79,20 @@ DType opt_dtype(lua_State *L, int index, DType fallback) {
   return lua_isnoneornil(L, index) ? fallback : check_dtype(L, index);
 }
 
+void refuse_proxy(lua_State *L, int index) {
+  if (lua_rawlen(L, index) > 0) return;
+  lua_len(L, index);
+  if (lua_tonumber(L, -1) != 0)
+    bind_error(L, "a shape, an index or a list of axes must be a plain table; copy this one as "
+                  "{table.unpack(t)}");
+  lua_pop(L, 1);
+}
+
 Shape check_lengths(lua_State *L, int index) {
   if (lua_type(L, index) == LUA_TNUMBER) return (Shape){1, {check_integer(L, index)}};
   if (!lua_istable(L, index)) bind_type_error(L, index, "shape (an integer or a table of them)");
   index = lua_absindex(L, index);
+  refuse_proxy(L, index);
   // Counting every key catches holes and names, which the length operator would pass over.
   Shape shape = {0};
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))

@@ -181,6 +181,8 @@ void push_scalar(lua_State *L, Scalar value);
 Operand check_operand(lua_State *L, const State *state, int index);
 DType check_dtype(lua_State *L, int index);
 DType opt_dtype(lua_State *L, int index, DType fallback);
+// For a table that is read raw: refuses one whose items only its __len and __index know.
+void refuse_proxy(lua_State *L, int index);
 // An integer or a table of them. check_lengths leaves their values unchecked.
 Shape check_lengths(lua_State *L, int index);
 Shape check_shape(lua_State *L, int index);

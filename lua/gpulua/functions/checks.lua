@@ -34,7 +34,8 @@ end
 function Checks:values(position, value, other)
   if gpu.isarray(value) then return value end
   local kind = type(value)
-  if kind ~= "table" and kind ~= "number" and kind ~= "boolean" then
+  local is_scalar = kind == "number" or kind == "boolean" or getmetatable(value) == "gpulua.complex"
+  if kind ~= "table" and not is_scalar then
     self:mismatch(position, "array, table or number", value)
   end
   return tools.beside(other, gpu.array(value))
@@ -68,6 +69,7 @@ end
 ---@return any[]
 function Checks:list(position, value)
   if type(value) ~= "table" then return { value } end
+  if rawlen(value) == 0 and #value ~= 0 then self:refuse(position, "a plain list expected") end
   local list = table.move(value, 1, rawlen(value), 1, {})
   for key in next, value do
     if list[key] == nil then self:refuse(position, "a plain list expected") end

@@ -82,7 +82,7 @@ function dtypes.resulttype(...)
     local value = values[position]
     if type(value) == "number" then
       weak[math.type(value)] = true
-    elseif type(value) == "userdata" and core.is_complex(value) then
+    elseif getmetatable(value) == "gpulua.complex" then
       weak.complex = true
     elseif type(value) ~= "boolean" then
       dtype = core.promote(dtype, check_dtype(check, position, value))

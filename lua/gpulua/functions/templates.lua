@@ -15,7 +15,10 @@ local function like(check, model, position, dtype, make)
   if type(dtype) ~= "string" then
     dtype = check:options(position, dtype, { dtype = "string" }).dtype
   end
-  if not core.is_list(model) then return make(check:array(0, model), dtype or model.dtype) end
+  if getmetatable(model) ~= "gpulua.list" then
+    return make(check:array(0, model),
+      dtype or model.dtype)
+  end
   local arrays = {}
   for index, array in ipairs(model) do
     arrays[index] = make(array, dtype or array.dtype)

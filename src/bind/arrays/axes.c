@@ -13,6 +13,7 @@ void unwrap_axis(lua_State *L, int index) {
 
 int check_axis_list(lua_State *L, int index, int argument, int ndim, int axes[MAX_AXES]) {
   if (!lua_istable(L, index)) bind_type_error(L, argument, "table of axes");
+  refuse_proxy(L, index);
   int count = 0;
   unsigned seen = 0;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 2)) {

@@ -1,6 +1,5 @@
 // What the functions in lua/gpulua/functions need from C. Those check the script's arguments.
 #include "array/view.h"
-#include "bind/arrays/complex.h"
 #include "bind/arrays/views.h"
 #include "ops/convolve/correlate.h"
 #include "ops/select/gather.h"
@@ -93,16 +92,6 @@ static int is_capturing(lua_State *L) {
   return 1;
 }
 
-static int is_list(lua_State *L) {
-  lua_pushboolean(L, bind_test(L, bind_enter_to_look(L), 1, CLASS_LIST) != NULL);
-  return 1;
-}
-
-static int is_complex(lua_State *L) {
-  lua_pushboolean(L, test_complex(L, 1, &(Scalar){0}));
-  return 1;
-}
-
 void open_functions(lua_State *L, State *state) {
   static const luaL_Reg core[] = {{"rank_first", call_rank_first},
                                   {"rank_find", call_rank_find},
@@ -112,8 +101,6 @@ void open_functions(lua_State *L, State *state) {
                                   {"diagonal", diagonal},
                                   {"windows", windows},
                                   {"is_capturing", is_capturing},
-                                  {"is_list", is_list},
-                                  {"is_complex", is_complex},
                                   {NULL, NULL}};
   bind_register(L, state->core, core);
 }

@@ -132,6 +132,7 @@ static void bring_forward(Array *view, const Selectors *selectors) {
 static void select_by_table(lua_State *L, const State *state, const Array *array,
                             Selection *selection) {
   lua_Unsigned count = lua_rawlen(L, 2);
+  if (count == 0) refuse_proxy(L, 2);
   if (count == 0 && (lua_pushnil(L), lua_next(L, 2)))
     bind_error(L, "an index table lists one entry for each axis, from the first");
   Selectors selectors;

@@ -18,8 +18,11 @@ function families.of(prototype, purpose)
   local key = string.format("%p %s", prototype, purpose)
   local family = by_key[key]
   if not family then
-    family =
-    { prototype = prototype, plans = {}, lessons = { pinned = {}, wide = {}, is_large = false } }
+    family = {
+      prototype = prototype,
+      plans = {},
+      lessons = { pinned = {}, looked_up = {}, wide = {}, is_large = false },
+    }
     by_key[key] = family
     table.insert(recent, 1, family)
     recent[MOST_RECENT + 1] = nil

@@ -4,16 +4,14 @@
 --
 -- An instruction that meets a union forks: it runs once for each option, and the survivors join. An
 -- option that Lua would reject becomes that error at run time, and a refusal only if all do.
+local Errors = require "gpulua.compiler.errors"
 local closures = require "gpulua.compiler.closures"
 local flow = require "gpulua.compiler.flow"
 local new_join = require "gpulua.compiler.join"
 local values = require "gpulua.compiler.values"
 
+local DEAD_END = Errors.DEAD_END
 local MOST_STEPS, MOST_DEPTH, MOST_ROUNDS = 200000, 50, 40
-local BUILTIN = "^%[gpulua%] "
-
--- Thrown when a path ends. A refusal is thrown as `{ message = … }`.
-local DEAD_END = {}
 
 ---@class gpulua.Frame
 ---@field prototype gpulua.Prototype
@@ -22,7 +20,7 @@ local DEAD_END = {}
 ---@field instruction gpulua.Instruction
 ---@field [string] any
 
----@class gpulua.Machine
+---@class gpulua.Machine: gpulua.Errors
 ---@field output gpulua.Output
 ---@field capture gpulua.Capture
 ---@field library table
@@ -34,114 +32,8 @@ local DEAD_END = {}
 ---@field excused table[] mistakes that became run-time errors
 ---@field steering gpulua.Value[] the conditions of the branches so far
 ---@field steps integer
-local Machine = {}
+local Machine = setmetatable({}, Errors)
 Machine.__index = Machine
-
--- ---- Errors
-
-local function place(frame)
-  return frame.prototype.source .. ":" .. (frame.instruction.line or "?")
-end
-
--- The places of the user's calls that led here, innermost first.
-function Machine:places()
-  local places, frame = {}, self.frame
-  while frame do
-    if frame.instruction and not string.find(frame.prototype.source, BUILTIN) then
-      places[#places + 1] = place(frame)
-    end
-    frame = frame.caller
-  end
-  return places
-end
-
----Refuses what Lua allows but a kernel cannot do.
----@param format string
----@param ... any
-function Machine:refuse(format, ...)
-  error { message = string.format(format, ...), places = self:places() }
-end
-
----Raises what Lua itself would.
----@param format string
----@param ... any
-function Machine:mistake(format, ...)
-  error { message = string.format(format, ...), places = self:places(), is_mistake = true }
-end
-
--- The one upvalue that an instruction can have as an operand is the table that it indexes.
-function Machine:holds(operand, value)
-  if type(operand) == "number" then return self:read(operand) == value end
-  return operand.upvalue ~= nil and not self:holds(self.frame.instruction.y or 0, value)
-end
-
----How the running instruction spells the operand that holds this value.
----@param value gpulua.Value
----@return string?
-function Machine:name_of(value)
-  local frame = self.frame
-  local instruction = frame.instruction
-  local operands = { instruction.x or false, instruction.y or false, instruction.z or false }
-  for register = instruction.first or 1, instruction.last or 0 do
-    operands[#operands + 1] = register
-  end
-  for _, operand in ipairs(operands) do
-    if operand and self:holds(operand, value) then
-      instruction.names = instruction.names or {}
-      instruction.names[operand] = instruction.names[operand]
-        or flow.spell(frame.prototype, instruction, operand)
-      return instruction.names[operand]
-    end
-  end
-end
-
----" ('x')", or nothing if the value has no name.
----@param value gpulua.Value
----@return string
-function Machine:about(value)
-  local name = self:name_of(value)
-  return name and " ('" .. name .. "')" or ""
-end
-
----"attempt to index a nil value ('x')"
----@param action string
----@param value gpulua.Value
-function Machine:attempt(action, value)
-  local message =
-    string.format("attempt to %s a %s value%s", action, values.type_name(value), self:about(value))
-  if value.index then message = message .. "; index \1 is out of bounds for length \2" end
-  error {
-    message = message,
-    places = self:places(),
-    is_mistake = true,
-    first = value.index,
-    second = value.length,
-  }
-end
-
-function Machine:fault(condition, places, message, first, second)
-  local site = self.output:site((places[1] and places[1] .. ": " or "") .. message)
-  local call =
-    string.format(self.target.fail, site, first and first.code or 0, second and second.code or 0)
-  self.output:statement(condition and "if (%s) %s" or "%s%s", condition or "", call)
-end
-
----Stops the thread with an error if the C condition holds, or always if it is `true`. The message
----has "\1" and "\2" in place of the integers.
----@param condition string|true
----@param message string
----@param first? gpulua.Value
----@param second? gpulua.Value
-function Machine:fail_if(condition, message, first, second)
-  self:fault(
-    condition ~= true and "unlikely(" .. condition .. ")",
-    self:places(),
-    message,
-    first,
-    second
-  )
-  if condition == true then error(DEAD_END) end
-end
 
 -- ---- Registers
 
@@ -331,11 +223,6 @@ function Machine:run_forks(frame, instruction, survived, excused)
     end
     self.refusals[#self.refusals + 1] = chosen
   end
-end
-
----Ends the translation at once.
-function Machine:give_up(format, ...)
-  error { fatal = { message = string.format(format, ...), places = self:places() } }
 end
 
 function Machine:run_block(frame, block)

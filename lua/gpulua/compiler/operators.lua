@@ -62,6 +62,19 @@ local function is_function(value)
   return values.type_name(value) == "function"
 end
 
+-- The host runs the function for a global, or for a named field if compiling it has been refused.
+local function index_by_function(m, handler, object, key)
+  local path = key.kind == "string"
+    and object.step
+    and not object[1]
+    and object.step.path .. "." .. key.value
+  if path and (m.capture.lessons.looked_up[path] or m:name_of(object) == "_ENV") then
+    return m.capture:look_up(object, key.value)
+  end
+  m.frame.lookup = { instruction = m.frame.instruction, path = path }
+  return call_one(m, handler, object, key)
+end
+
 ---@param m gpulua.Machine
 ---@param object gpulua.Value
 ---@param key gpulua.Value
@@ -79,7 +92,7 @@ function operators.index(m, object, key)
     if not handler then return value end
     value = m:choose(value)
     if value.kind ~= "nil" then return value end
-    if is_function(handler) then return call_one(m, handler, object, key) end
+    if is_function(handler) then return index_by_function(m, handler, object, key) end
     object = handler
   end
   return m:mistake "'__index' chain too long; possibly a loop"

@@ -1,13 +1,13 @@
 -- Lays out a translation's parameters, and puts its steps in the form that plan.c reads.
 local core = require "gpulua.core"
+local lookups = require "gpulua.compiler.lookups"
 local prototypes = require "gpulua.compiler.prototypes"
+local values = require "gpulua.compiler.values"
 
 local plan = {}
 
-local BYTES = { bool = 1, int = 4, float = 4 }
-
----Gives an offset to each parameter that is read. An array always has one, since it tells the
----device.
+---Gives an offset to each parameter that is read, and to every array and list: the first tell the
+---device, and the elements of the second need their checks.
 ---@param translation gpulua.Translation
 ---@param bytes integer that come before them
 ---@return { ctype: string, name: string, offset: integer }[]
@@ -15,8 +15,8 @@ local BYTES = { bool = 1, int = 4, float = 4 }
 function plan.parameters(translation, bytes)
   local list = {}
   for _, group in ipairs(translation.capture.parameters) do
-    if group.ctypes[2] or translation.used[group.names[1]] then
-      local size = BYTES[group.ctypes[1]] or 8
+    if string.find(group.ctypes[1], "*", 1, true) or translation.used[group.names[1]] then
+      local size = values.size_of(group.ctypes[1])
       bytes = (bytes + size - 1) // size * size
       group.owner[group.slot] = bytes
       for i, ctype in ipairs(group.ctypes) do
@@ -61,6 +61,7 @@ function plan.make(translation, fields)
   fields.steps, fields.scopes, fields.names, names.kept = steps, scopes, names, kept
   fields.is_large, fields.shared_bytes = capture.lessons.is_large, translation.shared_bytes
   fields.sites = table.concat(translation.sites, "\3")
+  fields.refresh = capture.lookups[1] and lookups.refresher(capture.lookups, capture.found)
   fields.dumps = prototypes.dumps
   return core.plan(fields)
 end

@@ -185,9 +185,8 @@ function tables.get(m, object, key)
   end)
 end
 
-local GROWING =
-  "a kernel's tables cannot grow, and this key is not one that '%s' has; use an array from "
-  .. "gpu.zeros"
+local GROWING = "a kernel's tables cannot grow, and this key is not one that '%s' has; use an "
+  .. "array from gpu.zeros"
 
 local function set_numbered(m, object, index, value)
   local keys, is_plain = numbered_keys(m, object)

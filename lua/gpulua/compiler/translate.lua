@@ -121,7 +121,10 @@ return function(fn, arguments, lessons, target)
     if not ok and (type(m) ~= "table" or not (m.restart or m.fatal or m.places)) then
       error(m, 0)
     end
-    if not ok and not m.restart then raise(m.fatal or m) end
+    local refusal = not ok and not m.restart and (m.fatal or m)
+    local lookup = refusal and refusal.places.lookup
+    if refusal and (not lookup or lessons.looked_up[lookup]) then raise(refusal) end
+    if lookup then lessons.looked_up[lookup] = true end
   until ok
   local body, used = m.output:render()
   local storage, shared_bytes = declare_storage(m.output.storage, used)

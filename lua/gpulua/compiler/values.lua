@@ -57,6 +57,12 @@ function values.ctype_for(low, high)
   return low >= -0x80000000 and high <= 0x7fffffff and "int" or "long long"
 end
 
+---@param ctype string of a parameter
+---@return integer bytes
+function values.size_of(ctype)
+  return ctype == "bool" and 1 or (ctype == "int" or ctype == "float") and 4 or 8
+end
+
 ---@param code string
 ---@param low? integer
 ---@param high? integer

@@ -37,6 +37,7 @@ api.files = {
   "linalg",
   "sparse",
   "kernels",
+  "threads",
   "time",
   "world",
   "files",

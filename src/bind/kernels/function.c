@@ -74,6 +74,7 @@ static Status launch_packed(Kernel *code, const Plan *plan, Runtime *runtime, La
 // Launches by the plan on top, if it fits. An array that it cannot take is an error only where the
 // plan was made for this very launch: an older one may have failed a later test.
 static bool try_plan(lua_State *L, State *state, const LaunchShape *shape, int count, bool is_new) {
+  plan_refresh(L, FUNCTION, count);
   int top = lua_gettop(L);
   const Plan *plan = lua_touserdata(L, top);
   if (!plan->is_large && is_large(shape)) return false;
@@ -128,10 +129,13 @@ int launch_function_kernel(lua_State *L, State *state, LaunchShape *shape) {
   lua_rawgeti(L, -1, RECORD_FUNCTION);
   lua_replace(L, FUNCTION);
   lua_rawgeti(L, -1, RECORD_PLANS);
-  for (int i = 1; lua_rawgeti(L, -1, i) != LUA_TNIL; i++, lua_pop(L, 1))
+  int plans = lua_gettop(L);
+  for (int i = 1; lua_rawgeti(L, plans, i) != LUA_TNIL; i++, lua_settop(L, plans))
     if (try_plan(L, state, shape, count, false)) return 0;
   push_plan(L, state, shape, count);
   if (!lua_isnil(L, -1) && !try_plan(L, state, shape, count, true))
-    bind_error(L, "a finalizer changed the kernel's values while it was compiled; launch it again");
+    bind_error(
+        L, "the kernel's values changed while it was compiled, as when an __index function gives "
+           "another kind each time; pass them as arguments");
   return 0;
 }

@@ -192,8 +192,7 @@ static Status follow_scope(Walk *walk, const Scope *scope, size_t row, const Arr
     put(walk, row, step->tag_offset, &step->tag, sizeof step->tag);
   }
   for (const Scope *list = scope->lists; list < scope->lists + scope->list_count; list++)
-    if (list->parent->index && list->offset >= 0)
-      TRY(follow_list(walk, list, row + (size_t)list->offset));
+    if (list->parent->index) TRY(follow_list(walk, list, row + (size_t)list->offset));
   return OK;
 }
 
@@ -251,6 +250,15 @@ static bool numbers_were_mixed(const Plan *plan) {
   for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++)
     if (step->test == TEST_NUMBER && step->saw_number && !step->saw_float) return false;
   return true;
+}
+
+void plan_refresh(lua_State *L, int function, int count) {
+  if (!((const Plan *)lua_touserdata(L, -1))->has_lookups) return;
+  luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+  lua_getiuservalue(L, -1, PLAN_REFRESH);
+  for (int i = 0; i <= count; i++) lua_pushvalue(L, function + i);
+  lua_call(L, count + 1, 1);
+  lua_insert(L, -2);
 }
 
 Status plan_follow(Walk *walk, int function, int count, bool *fits) {

@@ -9,7 +9,14 @@
 enum { PLAN_SMALL = 1 << 30 };
 
 // A plan's user values.
-enum { PLAN_CONSTANTS = 1, PLAN_DUMPS, PLAN_NAMES, PLAN_KERNEL, PLAN_USER_VALUES = PLAN_KERNEL };
+enum {
+  PLAN_CONSTANTS = 1,
+  PLAN_DUMPS,
+  PLAN_NAMES,
+  PLAN_KERNEL,
+  PLAN_REFRESH,
+  PLAN_USER_VALUES = PLAN_REFRESH
+};
 
 typedef enum {
   REACH_ARGUMENT, // 0 is the function itself
@@ -66,7 +73,7 @@ typedef struct Scope {
 
 typedef struct {
   int argument_count, step_count, scope_count;
-  bool is_large, has_mixed_numbers;
+  bool is_large, has_mixed_numbers, has_lookups;
   size_t bytes; // of parameters
   int64_t shared_bytes;
   Label name, sites;
@@ -92,6 +99,10 @@ typedef struct {
 // top of the stack. It leaves values on the stack, runs no Lua and never raises. End the pack
 // whatever it returns.
 Status plan_follow(Walk *walk, int function, int count, bool *fits);
+
+// Before each walk: runs the __index functions of the plan on top. It may raise, and leaves what
+// they found under the plan.
+void plan_refresh(lua_State *L, int function, int count);
 
 // Once the pack is ended, so that the next walk need not compare some function's bytecode again.
 void plan_remember(const Walk *walk);

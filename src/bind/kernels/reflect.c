@@ -261,14 +261,17 @@ static int make_plan(lua_State *L) {
   lua_pushvalue(L, FIELDS);
   plan->argument_count = (int)integer_field(L, "argument_count");
   plan->is_large = boolean_field(L, "is_large");
+  plan->has_lookups = boolean_field(L, "refresh");
   plan->bytes = (size_t)integer_field(L, "bytes");
   plan->shared_bytes = integer_field(L, "shared_bytes");
   plan->name = label_field(L, state, "name");
   plan->sites = label_field(L, state, "sites");
   lua_copy(L, CONSTANTS, -1);
   lua_setiuservalue(L, -2, PLAN_CONSTANTS);
-  static const char *const KEPT[] = {
-      [PLAN_DUMPS] = "dumps", [PLAN_NAMES] = "names", [PLAN_KERNEL] = "kernel"};
+  static const char *const KEPT[] = {[PLAN_DUMPS] = "dumps",
+                                     [PLAN_NAMES] = "names",
+                                     [PLAN_KERNEL] = "kernel",
+                                     [PLAN_REFRESH] = "refresh"};
   for (int i = PLAN_DUMPS; i <= PLAN_USER_VALUES; i++) {
     lua_getfield(L, FIELDS, KEPT[i]);
     lua_setiuservalue(L, -2, i);

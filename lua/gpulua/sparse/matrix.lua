@@ -122,7 +122,7 @@ local function from_dense(dense)
   local flat = dense:flatten()
   local places = gpu.findall(flat:ne(0))
   if #places > rows.MOST then check:refuse(1, "it has more than %d entries", rows.MOST) end
-  return make(rows.from_keys(height, width, places - 1), flat[places])
+  return make(rows.from_keys(height, width, places - 1), flat:gather(places))
 end
 
 function matrix.sparse(first, columns, values, shape, ...)

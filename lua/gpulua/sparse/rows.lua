@@ -88,7 +88,7 @@ function rows.gather(height, width, keys, values)
     core.fail(string.format("a sparse matrix is made from at most %d entries", rows.MOST))
   end
   local order = keys:argsort()
-  keys, values = keys[order], values[order]
+  keys, values = keys[order], values:gather(order)
   local is_first = tools.full(keys, { count + 1 }, true, "bool")
   if count > 1 then
     is_first:slice(2, count):assign(keys:slice(2, count):ne(keys:slice(1, count - 1)))
@@ -120,7 +120,7 @@ function rows.transpose(pattern, values)
       pattern.turned, pattern.turned_order = turned, order
     end
   end
-  return turned, values[order]
+  return turned, values:gather(order)
 end
 
 ---Pairs each entry on the left with each in its row on the right, and gathers the products.

@@ -1,8 +1,8 @@
-// A stand-in for libcuda.so.1, with one GPU. Its memory is the host's, and it runs copies and fills
-// but no kernel. A stream does nothing until something waits for it, so a missing wait always
-// shows.
+// A stand-in for libcuda.so.1, with one GPU unless asked. Its memory is the host's, and it runs
+// copies and fills but no kernel. A stream does nothing until something waits for it, so a missing
+// wait always shows.
 //   STANDIN_VERSION (13000), STANDIN_ARCHITECTURE (90), STANDIN_MEMORY (in MiB, and not enforced),
-//   STANDIN_PINNED (how many pinned allocations succeed)
+//   STANDIN_PINNED (how many pinned allocations succeed), STANDIN_GPUS (1)
 #include <cuda.h>
 #include <elf.h>
 #include <pthread.h>
@@ -220,6 +220,16 @@ static CUresult DeviceGetName(char *name, int size) {
   return CUDA_SUCCESS;
 }
 
+static CUresult DeviceGet(CUdevice *device, int ordinal) {
+  *device = ordinal;
+  return CUDA_SUCCESS;
+}
+
+static CUresult DeviceGetUuid(CUuuid *uuid, CUdevice device) {
+  *uuid = (CUuuid){{1, (char)device}};
+  return CUDA_SUCCESS;
+}
+
 #define ANSWER(name, type, value)                                                                  \
   static CUresult name(type *answer) { /* NOLINT(bugprone-macro-parentheses) */                    \
     *answer = (value);                                                                             \
@@ -227,8 +237,7 @@ static CUresult DeviceGetName(char *name, int size) {
   }
 ANSWER(DriverGetVersion, int, (int)setting("STANDIN_VERSION", 13000))
 ANSWER(DeviceTotalMem, size_t, (size_t)setting("STANDIN_MEMORY", 1024) << 20)
-ANSWER(give_one, int, 1)
-ANSWER(give_zero, int, 0)
+ANSWER(DeviceGetCount, int, (int)setting("STANDIN_GPUS", 1))
 ANSWER(give_handle, void *, &default_stream)
 
 static CUresult succeed(void) { return CUDA_SUCCESS; }
@@ -247,8 +256,11 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
     void *function;
   } FUNCTIONS[] = {
       OWN(CtxSynchronize),
+      OWN(DeviceGet),
       OWN(DeviceGetAttribute),
+      OWN(DeviceGetCount),
       OWN(DeviceGetName),
+      OWN(DeviceGetUuid),
       OWN(DeviceTotalMem),
       OWN(DriverGetVersion),
       OWN(EventCreate),
@@ -273,8 +285,6 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       AS(CtxGetCurrent, give_handle),
       AS(CtxPopCurrent, give_handle),
       AS(CtxPushCurrent, succeed),
-      AS(DeviceGet, give_zero),
-      AS(DeviceGetCount, give_one),
       AS(DevicePrimaryCtxRelease, succeed),
       AS(DevicePrimaryCtxRetain, give_handle),
       AS(EventDestroy, release),

@@ -2,7 +2,7 @@
 // seed and the counter alone, never on the device or the launch.
 #pragma once
 
-#include "element.cuh"
+#include "math.cuh"
 #include "philox.cuh"
 #include "random_parameters.h"
 
@@ -32,16 +32,19 @@ inline double unit_double(uint64 word) { return double(word >> 11) * 0x1p-53; }
 template <class T> struct Uniform {
   typedef RandomRun<T, sizeof(T) == 8 ? 2 : 4> Run;
 
-  static Run make(const Draw &draw, const RandomParameters &) {
+  static Run make(const Draw &draw, const DrawParameters &) {
     Run run;
     if constexpr (is_same<T, double>) {
       auto words = draw.words<uint64>();
       for (int i = 0; i < Run::COUNT; i++) run.items[i] = unit_double(words.items[i]);
     } else {
+      // A half is that float cut short, so it is never 1, and 0 no more often.
       constexpr int digits = is_same<T, float> ? 24 : is_same<T, float16> ? 11 : 8;
       auto words = draw.words<unsigned>();
-      for (int i = 0; i < Run::COUNT; i++)
-        run.items[i] = cast<T>(unit_float(words.items[i] & ~0u << (32 - digits)));
+      for (int i = 0; i < Run::COUNT; i++) {
+        unsigned bits = __float_as_uint(unit_float(words.items[i]));
+        run.items[i] = cast<T>(__uint_as_float(bits & ~0u << (24 - digits)));
+      }
     }
     return run;
   }
@@ -51,7 +54,7 @@ template <class T> struct Uniform {
 template <class T> struct Normal {
   typedef typename Uniform<T>::Run Run;
 
-  static Run make(const Draw &draw, const RandomParameters &) {
+  static Run make(const Draw &draw, const DrawParameters &) {
     Run run;
     if constexpr (is_same<T, double>) {
       auto words = draw.words<uint64>();
@@ -72,15 +75,15 @@ template <class T> struct Normal {
 };
 
 // Lemire's method: the high half of word * range is uniform, once the few words whose low half is
-// under the surplus have been drawn again. T is unsigned, and wraps to give signed values.
+// under the surplus have been drawn again. Signed values come by wrapping.
 template <class T> struct Integers {
-  typedef decltype(T() + 0u) Word;
+  typedef decltype(wrapping(T())) Word;
   typedef RandomRun<T, 16 / sizeof(Word)> Run;
 
   static uint64 scale(unsigned word, uint64 range) { return word * range >> 32; }
   static uint64 scale(uint64 word, uint64 range) { return range ? __umul64hi(word, range) : word; }
 
-  static Run make(const Draw &draw, const RandomParameters &p) {
+  static Run make(const Draw &draw, const DrawParameters &p) {
     Run run = {};
     unsigned wanted = (1u << Run::COUNT) - 1;
     for (unsigned attempt = 0; wanted; attempt++) {
@@ -98,13 +101,15 @@ template <class T> struct Integers {
 template <template <class> class Distribution, class T>
 __global__ void __launch_bounds__(RANDOM_THREADS) fill_random(RandomParameters p) {
   typedef typename Distribution<T>::Run Run;
-  uint64 seed = p.base ? p.base[0] : p.seed, counter = p.counter + (p.base ? p.base[1] : 0);
+  const DrawParameters &draw = p.draw;
+  uint64 seed = draw.base ? draw.base[0] : draw.seed;
+  uint64 counter = draw.counter + (draw.base ? draw.base[1] : 0);
   int64 number = int64(blockIdx.x) * (RANDOM_THREADS * RANDOM_DRAWS_PER_THREAD) + threadIdx.x;
 #pragma unroll 1
   for (int turn = 0; turn < RANDOM_DRAWS_PER_THREAD; turn++, number += RANDOM_THREADS) {
     int64 left = p.size - number * Run::COUNT;
     if (left <= 0) return;
-    Run run = Distribution<T>::make(Draw{seed, counter + number}, p);
+    Run run = Distribution<T>::make(Draw{seed, counter + number}, draw);
     if (left >= Run::COUNT)
       ((Run *)p.out)[number] = run;
     else

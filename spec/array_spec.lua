@@ -56,7 +56,7 @@ describe("an array", function()
       assert.same({ b, 5, c }, { gpu.eval(b, 5, c) })
       assert.equal(b, b:eval())
     end)
-    assert.equal(2, counts.launches)
+    assert.equal(1, counts.launches)
     refuses(function()
       gpu.eval { a }
     end, "bad argument #1")

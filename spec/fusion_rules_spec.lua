@@ -90,7 +90,7 @@ describe("a write to an array that an expression has yet to read", function()
 end)
 
 describe("an expression", function()
-  it("is computed again for a softmax, and never stored", function()
+  it("is never stored for a softmax", function()
     local x = numbered(64, 256) * 1e-3
     x:eval()
     local rows = { axis = 2, keepdims = true }
@@ -100,7 +100,7 @@ describe("an expression", function()
       exponentials = (x - x:max(rows)):exp()
       result = (exponentials / exponentials:sum(rows)):eval()
     end)
-    assert.equal(3, grown.launches)
+    assert.equal(1, grown.launches)
     assert.is_true(gpu.stats().live_bytes - before < 1.1 * x.nbytes)
     support.near(64, result:sum(), 1e-5)
   end)

@@ -76,7 +76,11 @@ describe("rand", function()
     for dtype, digits in pairs { bfloat16 = 8, float16 = 11, float32 = 24 } do
       gpu.seed(2)
       for i, value in ipairs(gpu.rand(101, dtype):totable()) do
-        assert.equal((bits[i] >> (32 - digits)) / 2 ^ digits, value)
+        local leading, dropped = bits[i] >> 8, 0
+        while leading >> dropped >= 1 << digits do
+          dropped = dropped + 1
+        end
+        assert.equal((leading >> dropped << dropped) / 2 ^ 24, value)
       end
     end
     gpu.seed(2)

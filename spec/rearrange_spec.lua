@@ -19,9 +19,9 @@ describe("concat and stack", function()
     for _, join in ipairs { gpu.concat, gpu.stack } do
       local joined
       local counts = support.counts(function()
-        joined = join({ square * 2, square * 3 })
+        joined = join({ square * 2, square * 3 }):eval()
       end)
-      assert.same({ 2, 0 }, { counts.launches, counts.copies })
+      assert.same({ 1, 0 }, { counts.launches, counts.copies })
       assert.same({ 2, 4, 6, 8, 3, 6, 9, 12 }, joined:flatten():totable())
     end
   end)

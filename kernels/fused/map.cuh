@@ -1,43 +1,32 @@
-// Stores an expression. Each thread loads UNROLL vectors, a block apart, before it computes any.
+// Stores a program with no reductions. Each thread loads UNROLL vectors, a block apart, before it
+// computes any.
 #pragma once
 
-#include "fused/parameters.h"
+#include "fused/results.cuh"
 
 namespace gpulua {
 
-template <int N>
-GPULUA_INLINE void store(const Source &source, const Loaded<N> &loaded, Output *to) {
-  Vector<Output, N> result;
-  GPULUA_UNROLL
-  for (int lane = 0; lane < N; lane++)
-    result.lanes[lane] = cast<Output>(source.compute(loaded, lane));
-  *reinterpret_cast<Vector<Output, N> *>(to) = result;
-}
-
-__global__ void map(Source source, MapParameters parameters) {
-  Output *output = static_cast<Output *>(parameters.output);
+__global__ void map(Operands operands, MapParameters parameters) {
   Index count = Index(parameters.count), whole = count - count % WIDTH;
-  Index first = (Index(blockIdx.x) * UNROLL * blockDim.x + threadIdx.x) * WIDTH;
-  Index step = blockDim.x * WIDTH;
+  Index first = (Index(blockIdx.x) * UNROLL * MAP_THREADS + threadIdx.x) * WIDTH;
+  constexpr Index STEP = MAP_THREADS * WIDTH;
   Loaded<WIDTH> loaded[UNROLL];
-  Offset targets[UNROLL];
+  Row none;
   if (first < whole) {
     // A thread near the end loads its first vector again, which keeps the loads free of branches.
     GPULUA_UNROLL
     for (int k = 0; k < UNROLL; k++) {
-      Index i = first + k * step;
-      Offsets at = source.locate<0>(i < whole ? i : first);
-      loaded[k] = source.fetch<WIDTH>(at);
-      targets[k] = at.of[0];
+      Index i = first + k * STEP;
+      loaded[k] = fetch<WIDTH>(operands, operands.locate<0>(i < whole ? i : first));
     }
     GPULUA_UNROLL
     for (int k = 0; k < UNROLL; k++)
-      if (first + k * step < whole) store(source, loaded[k], output + targets[k]);
+      if (first + k * STEP < whole) store(operands, loaded[k], none);
   }
-  if (WIDTH > 1 && blockIdx.x == 0 && threadIdx.x < count - whole) {
-    Offsets at = source.locate<0>(whole + threadIdx.x);
-    store(source, source.fetch<1>(at), output + at.of[0]);
-  }
+#if GPULUA_RAGGED
+  if (blockIdx.x == 0 && threadIdx.x < count - whole)
+    store(operands, fetch<1>(operands, operands.locate<0>(whole + threadIdx.x)), none);
+#endif
 }
 
 } // namespace gpulua

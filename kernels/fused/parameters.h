@@ -2,24 +2,29 @@
 #pragma once
 
 enum { MAP_THREADS = 256, REDUCE_THREADS = 256, TILE_SIDE = 64, TILE_ROWS_AT_ONCE = 8 };
-enum { MAP_RUN = 2048 }; // the elements that one thread of map_runs takes
+enum { MAP_RUN = 8192 }; // the elements that one thread of map_runs takes
+enum { ROW_THREADS = 1024, ROW_CLUSTER = 8 };
+
+// How an axis continues past its ends. With PAD_FAR added, it does so for more than its length.
+enum PadMode { PAD_CONSTANT, PAD_EDGE, PAD_WRAP, PAD_REFLECT, PAD_SYMMETRIC, PAD_FAR = 8 };
 
 typedef struct {
-  void *output;
   unsigned long long count;
 } MapParameters;
 
 typedef struct {
-  void *output;
   unsigned row_tiles, column_tiles;
 } TileParameters;
 
 typedef struct {
-  void *output, *partials;
+  void *partials;
   unsigned *tickets;
   unsigned long long outputs;
   unsigned long long count, span; // elements for each output: in all, and in one block
-  double divisor;
   unsigned lanes, team;
-  unsigned long long root;
 } ReduceParameters;
+
+typedef struct {
+  unsigned long long rows, count;
+  unsigned lanes, team; // a block's rows, and its threads for each
+} RowParameters;

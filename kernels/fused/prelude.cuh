@@ -1,15 +1,18 @@
 // What generated code builds on (see src/fuse/codegen.c).
 #pragma once
 
+#include "fused/parameters.h"
 #include "math.cuh"
 
 // Inlining keeps the GPU's values in registers; on the CPU, forcing it only slows the compiler.
 #ifdef GPULUA_CPU
 #define GPULUA_INLINE inline
 #define GPULUA_UNROLL
+#define GPULUA_KEEP_LOOP
 #else
 #define GPULUA_INLINE __forceinline__
 #define GPULUA_UNROLL _Pragma("unroll")
+#define GPULUA_KEEP_LOOP _Pragma("unroll 1")
 #endif
 
 namespace gpulua {

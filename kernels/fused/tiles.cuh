@@ -1,8 +1,8 @@
-// Stores an expression with transposed inputs. Those are read along their own fast axis into shared
+// Stores a program with transposed inputs. Those are read along their own fast axis into shared
 // memory, so that every access to device memory is coalesced. Parts: batch, row, column.
 #pragma once
 
-#include "fused/parameters.h"
+#include "fused/results.cuh"
 
 namespace gpulua {
 
@@ -14,52 +14,54 @@ template <class T, bool USED> struct Tile {
 };
 
 // Positions past an edge read the edge, which keeps the loads free of branches.
-GPULUA_INLINE Offsets locate_cell(const Source &source, Offsets batch, Index row, Index column) {
-  Index rows = Index(source.axes[AXES - 2].length), columns = Index(source.axes[AXES - 1].length);
-  batch = source.locate<1>(row < rows ? row : rows - 1, batch);
-  return source.locate<2>(column < columns ? column : columns - 1, batch);
+GPULUA_INLINE Loaded<1> fetch_cell(const Operands &operands, Offsets batch, Index row,
+                                   Index column) {
+  Index rows = Index(operands.axes[AXES - 2].length);
+  Index columns = Index(operands.axes[AXES - 1].length);
+  batch = operands.locate<1>(row < rows ? row : rows - 1, batch);
+  return fetch<1>(operands, operands.locate<2>(column < columns ? column : columns - 1, batch));
 }
 
 __global__ void __launch_bounds__(TILE_SIDE *TILE_ROWS_AT_ONCE)
-    map_tiles(Source source, TileParameters parameters) {
+    map_tiles(Operands operands, TileParameters parameters) {
   unsigned strip = blockIdx.x / parameters.column_tiles;
   Index left = Index(blockIdx.x % parameters.column_tiles) * TILE_SIDE;
   Index top = Index(strip % parameters.row_tiles) * TILE_SIDE;
-  Offsets batch = source.locate<0>(strip / parameters.row_tiles);
+  Offsets batch = operands.locate<0>(strip / parameters.row_tiles);
   unsigned x = threadIdx.x;
 
-#define GPULUA_TILE(id, Type, group) __shared__ Tile<Type, (STAGED >> group & 1)> tile##id;
+#define GPULUA_TILE(id, Type, group, held) __shared__ Tile<Type, (STAGED >> group & 1)> tile##id;
   GPULUA_INPUTS(GPULUA_TILE)
 
+  // Each input is fetched both ways; the compiler drops the load that is not used.
   Loaded<1> loaded[ROUNDS];
   GPULUA_UNROLL
   for (int k = 0; k < ROUNDS; k++) {
     unsigned y = threadIdx.y + k * TILE_ROWS_AT_ONCE;
-    Offsets straight = locate_cell(source, batch, top + y, left + x);
-    Offsets turned = locate_cell(source, batch, top + x, left + y);
-#define GPULUA_READ(id, Type, group)                                                               \
-  loaded[k].x##id = source.read<Type, 1, group>(id, STAGED >> group & 1 ? turned : straight);
-    GPULUA_INPUTS(GPULUA_READ)
+    loaded[k] = fetch_cell(operands, batch, top + y, left + x);
+    Loaded<1> turned = fetch_cell(operands, batch, top + x, left + y);
+#define GPULUA_TURN(id, Type, group, held)                                                         \
+  if (STAGED >> group & 1) loaded[k].x##id = turned.x##id;
+    GPULUA_INPUTS(GPULUA_TURN)
   }
   GPULUA_UNROLL
   for (int k = 0; k < ROUNDS; k++) {
     unsigned y = threadIdx.y + k * TILE_ROWS_AT_ONCE;
-#define GPULUA_STAGE(id, Type, group)                                                              \
+#define GPULUA_STAGE(id, Type, group, held)                                                        \
   if (STAGED >> group & 1) tile##id.cells[y][x] = loaded[k].x##id.lanes[0];
     GPULUA_INPUTS(GPULUA_STAGE)
   }
   __syncthreads();
+  Row none;
   GPULUA_UNROLL
   for (int k = 0; k < ROUNDS; k++) {
     unsigned y = threadIdx.y + k * TILE_ROWS_AT_ONCE;
-#define GPULUA_UNSTAGE(id, Type, group)                                                            \
+#define GPULUA_UNSTAGE(id, Type, group, held)                                                      \
   if (STAGED >> group & 1) loaded[k].x##id.lanes[0] = tile##id.cells[x][y];
     GPULUA_INPUTS(GPULUA_UNSTAGE)
-    Output result = cast<Output>(source.compute(loaded[k], 0));
-    Offset target = locate_cell(source, batch, top + y, left + x).of[0];
-    if (top + y < Index(source.axes[AXES - 2].length) &&
-        left + x < Index(source.axes[AXES - 1].length))
-      static_cast<Output *>(parameters.output)[target] = result;
+    if (top + y < Index(operands.axes[AXES - 2].length) &&
+        left + x < Index(operands.axes[AXES - 1].length))
+      store(operands, loaded[k], none);
   }
 }
 

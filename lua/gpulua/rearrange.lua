@@ -1,25 +1,8 @@
--- concat, stack, roll and pad. Each makes its result, then assigns into views of it, so operands
--- that are still expressions are computed straight into place.
+-- concat, stack, roll and pad: their arguments are checked here, and their results made in C.
 local checks = require "gpulua.arguments"
 local core = require "gpulua.core"
 
 local gpu, methods = core.gpu, core.methods
-
-local WHOLE = {}
-
----The view that takes a range along one axis.
----@param array gpulua.Array
----@param axis integer
----@param range integer[]
----@return gpulua.Array
-local function along(array, axis, range)
-  local key = {}
-  for earlier = 1, axis - 1 do
-    key[earlier] = WHOLE
-  end
-  key[axis] = range
-  return array[key]
-end
 
 ---@param shape integer[]
 ---@return string
@@ -63,35 +46,6 @@ local function check_shapes(check, parts, free_axis)
   end
 end
 
----@param parts gpulua.Array[]
----@param shape integer[]
----@return gpulua.Array # Not yet filled, in the parts' common dtype.
-local function room_for(parts, shape)
-  local dtype = parts[1].dtype
-  for _, part in ipairs(parts) do
-    dtype = core.promote(dtype, part.dtype)
-  end
-  return core.empty_beside(parts[1], shape, dtype)
-end
-
----@param parts gpulua.Array[] Their shapes agree off the axis.
----@param axis integer
----@return gpulua.Array
-local function join(parts, axis)
-  local lengths, total = {}, 0
-  for position, part in ipairs(parts) do
-    lengths[position] = part.shape[axis]
-    total = math.min(total + lengths[position], math.maxinteger // 2) -- never wraps around
-  end
-  local shape = parts[1].shape
-  shape[axis] = total
-  local result = room_for(parts, shape)
-  for position, place in ipairs(result:split(lengths, axis)) do
-    place:assign(parts[position]):free()
-  end
-  return result
-end
-
 ---@param arrays gpulua.Array[]
 ---@param axis? integer
 ---@return gpulua.Array
@@ -101,7 +55,7 @@ function gpu.concat(arrays, axis)
   if parts[1].ndim == 0 then check:refuse(1, "arrays with no axes are joined by gpu.stack") end
   axis = check:axis(2, axis, parts[1].ndim)
   check_shapes(check, parts, axis)
-  return join(parts, axis)
+  return core.join(parts, axis)
 end
 
 ---@param arrays gpulua.Array[]
@@ -112,14 +66,7 @@ function gpu.stack(arrays, axis)
   local parts = check_arrays(check, arrays)
   axis = check:axis(2, axis, parts[1].ndim + 1)
   check_shapes(check, parts)
-  local shape = parts[1]:unsqueeze(axis).shape
-  shape[axis] = #parts
-  local result = room_for(parts, shape)
-  for position, part in ipairs(parts) do
-    local place <close> = along(result, axis, { position, position })
-    place:squeeze(axis):assign(part):free()
-  end
-  return result
+  return core.join(parts, axis, true)
 end
 
 ---@param array gpulua.Array
@@ -132,47 +79,10 @@ function methods.roll(array, shift, axis)
   shift, axis = check:integer(1, shift), check:axis(2, axis, #shape)
   local length = shape[axis]
   if length == 0 or shift % length == 0 then return array:copy() end
-  local pieces = array:split({ length - shift % length, shift % length }, axis)
-  return join({ pieces[2], pieces[1] }, axis)
+  return core.pad(array, axis, shift % length, length, "wrap")
 end
 
----How each mode continues an axis of `length`: how many values it mirrors, leaving out `skip` at
----the edge, and the period with which the whole then repeats.
----@type table<string, fun(length: integer): mirrored: integer, skip: integer, period: integer>
-local CONTINUATIONS = {
-  wrap = function(length)
-    return 0, 0, length
-  end,
-  symmetric = function(length)
-    return length, 0, 2 * length
-  end,
-  reflect = function(length)
-    return length - 1, 1, 2 * length - 2
-  end,
-}
-
----Fills `line` along the axis from its first `length` positions.
----@param line gpulua.Array
----@param axis integer
----@param length integer
----@param mode string
-local function extend(line, axis, length, mode)
-  local filled, total = length, line.shape[axis]
-  local function append(count, source)
-    along(line, axis, { filled + 1, filled + count }):assign(along(line, axis, source))
-    filled = filled + count
-  end
-  if filled == total then return end
-  if mode == "edge" or length == 1 then return append(total - filled, { length, length }) end
-  local mirrored, skip, period = CONTINUATIONS[mode](length)
-  mirrored = math.min(mirrored, total - filled)
-  if mirrored > 0 then append(mirrored, { length - skip, length - skip - mirrored + 1, -1 }) end
-  while filled < total do -- each turn doubles what is filled
-    local span = filled - filled % period
-    local count = math.min(span, total - filled)
-    append(count, { filled - span + 1, filled - span + count })
-  end
-end
+local MODES = { constant = true, edge = true, reflect = true, symmetric = true, wrap = true }
 
 ---The widths before and after each axis, from a width, a pair, or a pair for each axis.
 ---@param check gpulua.Checks
@@ -209,35 +119,23 @@ function methods.pad(array, widths, mode, value)
   local lengths = check:array(0, array).shape
   local before, after = check_widths(check, widths, #lengths)
   local constant = mode == nil or mode == "constant"
-  if not (constant or mode == "edge" or CONTINUATIONS[mode]) then
+  if not (constant or MODES[mode]) then
     check:refuse(2, 'unknown mode; use "constant", "edge", "reflect", "symmetric" or "wrap"')
   end
   if value ~= nil and not constant then check:refuse(3, 'only "constant" takes a value') end
-  local shape, inner = {}, {}
+  if gpu.isarray(value) then
+    local is_inside = core.empty_beside(array, {}, "bool"):assign(true):broadcast(lengths)
+    return gpu.where(is_inside:pad(widths), array:pad(widths), value:astype(array.dtype))
+  end
+  local result = array
   for axis, length in ipairs(lengths) do
-    shape[axis] = before[axis] + length + after[axis]
-    inner[axis] = { before[axis] + 1, before[axis] + length }
-    if length == 0 and shape[axis] > 0 and not constant then
+    local total = before[axis] + length + after[axis]
+    if length == 0 and total > 0 and not constant then
       check:refuse(2, 'axis %d is empty, so only "constant" can pad it', axis)
     end
-  end
-  if #shape == 0 then return array:copy() end
-
-  local result = core.empty_beside(array, shape, array.dtype)
-  result[inner] = array
-  if value == nil then value = array.dtype ~= "bool" and 0 end
-  -- Each axis is padded across the borders of the earlier ones, which fills the corners.
-  for axis, length in ipairs(lengths) do
-    inner[axis] = WHOLE
-    local region = result[inner]
-    if constant then
-      along(region, axis, { 1, before[axis] }):assign(value)
-      along(region, axis, { before[axis] + length + 1 }):assign(value)
-    else
-      ---@cast mode -nil
-      extend(along(region, axis, { before[axis] + 1 }), axis, length, mode)
-      extend(along(region, axis, { 1, before[axis] + length }):flip(axis), axis, length, mode)
+    if total > length then
+      result = core.pad(result, axis, before[axis], total, mode or "constant", value)
     end
   end
-  return result
+  return rawequal(result, array) and array:copy() or result
 end

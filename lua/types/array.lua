@@ -78,10 +78,16 @@ function Array:assign(value) end
 ---@return gpulua.Array
 function Array:eval() end
 
----Computes each array now, and returns its arguments.
+---Computes each array now, those of one shape in one kernel, and returns its arguments.
 ---@param ... gpulua.Array
 ---@return gpulua.Array ...
 function gpu.eval(...) end
+
+---Describes the kernels that `gpu.eval` would run for these arrays, and why each result is stored.
+---It runs nothing.
+---@param ... gpulua.Array
+---@return string
+function Array:explain(...) end
 
 ---Gives up this handle now, as `local a <close>` does. Its views live on; later use is an error.
 function Array:free() end

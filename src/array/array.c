@@ -70,6 +70,37 @@ static int64_t common_period(const Array *array, int64_t period) {
   return period;
 }
 
+// Where the array lies within each `period` bytes: from `*start` on, for the returned width.
+static int64_t find_band(const Array *array, int64_t period, int64_t *start) {
+  int64_t size = dtype_size(array->dtype), width = size;
+  *start = array->offset;
+  for (int axis = 0; axis < array->shape.ndim; axis++) {
+    int64_t step = array->strides[axis] * size, reach = (array->shape.lengths[axis] - 1) * step;
+    if (reach == 0 || step == period || step % period == 0) continue;
+    width += llabs(reach);
+    if (reach < 0) *start += reach;
+  }
+  return width;
+}
+
+// Two columns of a matrix, or two blocks of columns, interleave without touching.
+static bool interleave(const Array *a, const Array *b, int64_t gap, int64_t period) {
+  if (period <= dtype_size(a->dtype)) return false;
+  int64_t a_start, a_width = find_band(a, period, &a_start);
+  int64_t b_start, b_width = find_band(b, period, &b_start);
+  int64_t phase = ((gap + b_start - a_start) % period + period) % period;
+  return phase >= a_width && period - phase >= b_width;
+}
+
+static int64_t longest_step(const Array *array, int64_t longest) {
+  for (int axis = 0; axis < array->shape.ndim; axis++) {
+    if (array->shape.lengths[axis] == 1) continue;
+    int64_t step = llabs(array->strides[axis]) * dtype_size(array->dtype);
+    if (step > longest) longest = step;
+  }
+  return longest;
+}
+
 bool array_may_overlap(const Array *a, const Array *b) {
   int64_t gap = 0; // from the start of a's buffer to that of b's
   if (a->buffer != b->buffer) {
@@ -81,11 +112,15 @@ bool array_may_overlap(const Array *a, const Array *b) {
   array_extent(a, &a_low, &a_high);
   array_extent(b, &b_low, &b_high);
   if (a_high <= gap + b_low || gap + b_high <= a_low) return false;
-  // Two columns of a matrix interleave without touching.
-  int64_t period = common_period(a, common_period(b, 0));
-  if (period == 0) return true;
-  int64_t phase = ((gap + b->offset - a->offset) % period + period) % period;
-  return phase < dtype_size(a->dtype) || period - phase < dtype_size(b->dtype);
+  return !interleave(a, b, gap, longest_step(a, longest_step(b, 0))) &&
+         !interleave(a, b, gap, common_period(a, common_period(b, 0)));
+}
+
+int64_t array_distinct_bytes(const Array *array) {
+  int64_t bytes = dtype_size(array->dtype);
+  for (int axis = 0; axis < array->shape.ndim; axis++)
+    if (array->strides[axis] || !array->shape.lengths[axis]) bytes *= array->shape.lengths[axis];
+  return bytes;
 }
 
 void array_broadcast_strides(const Array *array, const Shape *shape, int64_t strides[]) {

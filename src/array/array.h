@@ -48,6 +48,9 @@ bool array_may_overlap(const Array *a, const Array *b);
 // The bytes [*low, *high) of the buffer that hold its elements.
 void array_extent(const Array *array, int64_t *low, int64_t *high);
 
+// The bytes of its elements, counting a broadcast one once.
+int64_t array_distinct_bytes(const Array *array);
+
 // Its strides when broadcast to a shape that it fits.
 void array_broadcast_strides(const Array *array, const Shape *shape, int64_t strides[]);
 

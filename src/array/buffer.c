@@ -91,6 +91,7 @@ Status buffer_check(const Buffer *buffer) {
 static void release_contents(Buffer *buffer) {
   Node *pending = buffer->pending;
   Block *block = buffer->block;
+  if (pending) pending->owner = NULL;
   buffer->pending = NULL;
   buffer->block = NULL;
   mirror_drop(buffer);
@@ -108,6 +109,8 @@ void buffer_release(Buffer *buffer) {
 }
 
 void buffers_close(Context *context) {
+  for (int i = 0; i < MOST_WAITING; i++)
+    if (context->waiting[i]) node_stop_waiting(context, context->waiting[i]);
   // Emptying one buffer releases others: hold them all until every one is empty.
   for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) buffer_retain(buffer);
   for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) release_contents(buffer);

@@ -1,20 +1,43 @@
 #include "array/node.h"
 
+#include <string.h>
+
 Node *node_create(Context *context, int op, DType dtype, const Shape *shape) {
   Node *node = spares_take(&context->spare_nodes, sizeof *node);
   if (!node) return NULL;
+  memset(node, 0, offsetof(Node, operands));
   node->references = 1;
-  node->op = op;
+  node->op = (int8_t)op;
+  node->waiting_at = -1;
   node->capture = context->recording ? context->runtime->capture : 0;
-  node->computed = 0;
-  node->can_fault = false;
-  node->born = context->runtime->stats.launches;
-  node->visit = 0;
-  node->arity = 0;
+  node->serial = ++context->nodes_made;
+  node->operands = node->inline_operands;
   node->array.buffer = NULL;
   node->array.dtype = dtype;
   node->array.shape = *shape;
   return node;
+}
+
+bool node_reserve(Node *node, int operand_count) {
+  if (operand_count <= INLINE_OPERANDS) return true;
+  Edge *operands = host_alloc((size_t)operand_count * sizeof *operands);
+  if (operands) node->operands = operands;
+  return operands != NULL;
+}
+
+void node_start_waiting(Context *context, Node *node, int place) {
+  context->waiting[place] = node;
+  context->waiting_count++;
+  node->waiting_at = (int8_t)place;
+  if (node->unchecked) node_retain(node);
+}
+
+void node_stop_waiting(Context *context, Node *node) {
+  if (node->waiting_at < 0) return;
+  context->waiting[node->waiting_at] = NULL;
+  context->waiting_count--;
+  node->waiting_at = -1;
+  if (node->unchecked) node_release(context, node);
 }
 
 static void start_reading(Node *node, Buffer *buffer) {
@@ -36,16 +59,20 @@ static void stop_reading(Node *node) {
 // The depth of this recursion is bounded by the cap on an expression's size: a load's buffer is
 // always stored, so no chain runs on through it.
 static void release_inputs(Context *context, Node *node) {
-  if (node->op == NODE_LOAD)
-    stop_reading(node);
-  else
-    for (int i = 0; i < node->arity; i++) node_release(context, node->operands[i]);
+  node_stop_waiting(context, node);
+  if (node->op == NODE_LOAD) stop_reading(node);
+  for (int i = 0; i < node->arity; i++) node_release(context, node->operands[i].node);
+  if (node->operands != node->inline_operands) host_free(node->operands);
 }
 
 void node_become_load(Node *node, const Array *array) {
   release_inputs(array_context(array), node);
   node->op = NODE_LOAD;
-  node->computed = 0;
+  node->arity = node->computed = node->shifts = 0;
+  node->weight = 0;
+  node->can_fault = node->unchecked = false;
+  node->recipe = NULL;
+  node->operands = node->inline_operands;
   node->array = *array;
   start_reading(node, array->buffer);
 }
@@ -55,8 +82,7 @@ Node *node_load(const Array *array) {
   Node *node = array->buffer->readers;
   for (int tries = 0; node && tries < 4; tries++, node = node->next) {
     if (node->capture != context->runtime->capture || !array_same(&node->array, array)) continue;
-    node->references++;
-    return node;
+    return node_retain(node);
   }
   node = node_create(context, NODE_CAST, array->dtype, &array->shape);
   if (node) node_become_load(node, array);

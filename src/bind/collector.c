@@ -108,7 +108,8 @@ static void step(lua_State *L, State *state) {
 static void collect_all(lua_State *L, State *state, bool ran_out) {
   lua_gc(L, LUA_GCCOLLECT);
   runtime_collect(state->runtime);
-  if (expressions_compact(state->runtime, ran_out) != OK) bind_error(L, "%s", failure_message());
+  if (expressions_compact(state->runtime, ran_out ? COMPACT_FOR_ROOM : COMPACT_ROUTINELY) != OK)
+    bind_error(L, "%s", failure_message());
   plan_full_collection(L, state);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "bind/bind.h"
+#include "fuse/expression.h"
 #include "runtime/runtime.h"
 
 static void set_count(lua_State *L, const char *name, uint64_t count) {
@@ -77,6 +78,7 @@ static int sync_devices(lua_State *L) {
 static int trim(lua_State *L) {
   State *state = bind_enter(L);
   lua_gc(L, LUA_GCCOLLECT);
+  BIND_TRY(L, state, expressions_compact(state->runtime, COMPACT_AS_ASKED));
   runtime_trim(state->runtime);
   return 0;
 }

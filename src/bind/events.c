@@ -31,6 +31,7 @@ static Status record_event(Event *event) {
   TRY(refuse_capture(event));
   Context *context = event->context;
   Device *device = context->device;
+  TRY(context_catch_up(context));
   TRY(fault_check(context,
                   device->ops->event_record(device, event->handle, context->stream->handle)));
   event->recorded = true;

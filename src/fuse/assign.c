@@ -7,6 +7,9 @@
 #include "fuse/gate.h"
 #include "fuse/map.h"
 #include "fuse/rim.h"
+#include "fuse/snapshot.h"
+#include "fuse/store.h"
+#include "fuse/waiting.h"
 
 // Below this, a snapshot is as cheap as copying the rim.
 enum { SMALLEST_PARTIAL_SWAP = 64 << 10 };
@@ -29,32 +32,19 @@ static Status check_fits(const Shape *source, const Shape *target) {
   return OK;
 }
 
-// Both have passed the gate. Plain fills and copies need no kernel.
-static Status store(const Program *program, const Array *target) {
-  Context *context = program->context;
-  size_t count = (size_t)array_size(target), size = (size_t)dtype_size(target->dtype);
-  if (program->step_count > 0 || !array_is_contiguous(target)) return map_program(program, target);
-  if (program->input_count == 0) {
-    const uint64_t *words = program->constants;
-    uint32_t pattern = (uint32_t)words[0];
-    if (size < 8) return queue_fill(context, array_data(target), pattern, (int)size, count);
-    if (words[0] >> 32 == pattern && words[size > 8] == words[0])
-      return queue_fill(context, array_data(target), pattern, 4, size / 4 * count);
-  } else {
-    const Array *input = program->inputs[0];
-    if (input->dtype == target->dtype && array_size(input) == array_size(target) &&
-        array_is_contiguous(input))
-      return queue_copy(context, array_data(target), program->addresses[0], count * size);
-  }
-  return map_program(program, target);
-}
+// What is written: a program whose inputs are past the gate, else a stored array, else a constant.
+typedef struct {
+  Demand *demand;
+  const Array *array;
+  Element constant;
+} Source;
 
-// Whether writing the target could change what another position has yet to read.
-static bool reads_across(const Program *program, const Array *target) {
-  for (int i = 0; i < program->input_count; i++)
-    if (array_may_overlap(program->inputs[i], target) && !array_same(program->inputs[i], target))
-      return true;
-  return false;
+// The target has passed the gate.
+static Status write_source(const Source *source, const Array *target) {
+  if (source->array) return map_copy(target, source->array);
+  if (!source->demand) return map_fill(target, source->constant);
+  demand_aim(source->demand, array_data(target));
+  return program_run(source->demand->program);
 }
 
 static bool can_swap(const Array *target, Rim *rim) {
@@ -67,22 +57,24 @@ static bool can_swap(const Array *target, Rim *rim) {
   return rim_find(target, rim);
 }
 
-static Status fill_replacement(Program *program, const Array *target, Rim *rim, Buffer *fresh) {
-  Context *context = program->context;
-  TRY(program_gate(program));
+static Status fill_replacement(const Source *source, const Array *target, Rim *rim, Buffer *fresh) {
+  Context *context = fresh->context;
   TRY(gate(target, READ));
   TRY(scratch_alloc(context, fresh->bytes, &fresh->block));
   Array view = *target;
   view.buffer = fresh;
-  TRY(store(program, &view));
-  return rim_copy(context, rim, fresh->block->data, target->buffer->block->data);
+  TRY(write_source(source, &view));
+  uint64_t launches = context->runtime->stats.launches;
+  Status status = rim_copy(context, rim, fresh->block->data, target->buffer->block->data);
+  planner_excuse_launches(context, launches);
+  return status;
 }
 
 // Writes a new block and gives it to the target's buffer. The readers keep the old one.
-static Status assign_by_swap(Program *program, const Array *target, Rim *rim) {
+static Status assign_by_swap(const Source *source, const Array *target, Rim *rim) {
   Buffer *buffer = target->buffer, *other;
-  TRY(buffer_create(program->context, buffer->bytes, &other));
-  Status status = fill_replacement(program, target, rim, other);
+  TRY(buffer_create(buffer->context, buffer->bytes, &other));
+  Status status = fill_replacement(source, target, rim, other);
   if (status == OK) {
     Block *old = buffer->block;
     buffer->block = other->block;
@@ -94,48 +86,129 @@ static Status assign_by_swap(Program *program, const Array *target, Rim *rim) {
   return status;
 }
 
-// The program's addresses are taken first, so it reads in place while its nodes move to a snapshot.
-static Status assign_in_place(Program *program, const Array *target) {
-  TRY(program_gate(program));
+// A program has its addresses already, so it reads in place while its nodes move to a snapshot.
+static Status assign_in_place(const Source *source, const Array *target) {
   TRY(gate_part(target));
-  return store(program, target);
+  return write_source(source, target);
 }
 
-static Status assign_through_copy(Program *program, const Array *target) {
+static Status assign_stored(Source source, const Array *target) {
+  TRY(waiting_before_write(target->buffer, target, NULL));
+  if (source.array) TRY(gate(source.array, READ));
+  bool overlaps = source.array && array_may_overlap(source.array, target);
+  Rim rim;
+  if ((overlaps || target->buffer->readers) && can_swap(target, &rim))
+    return assign_by_swap(&source, target, &rim);
+  if (!overlaps) return assign_in_place(&source, target);
   Array copy = {0};
-  TRY(convert(program->inputs[0], program->dtype, &copy));
-  program->inputs[0] = &copy;
-  Status status = assign_in_place(program, target);
-  program->inputs[0] = NULL;
+  TRY(convert(source.array, source.array->dtype, &copy));
+  Status status = assign_in_place(&(Source){.array = &copy}, target);
   array_release(&copy);
   return status;
 }
 
-static Status assign_program(Program *program, const Array *target) {
-  bool overlaps = reads_across(program, target);
-  Rim rim;
-  if ((overlaps || target->buffer->readers) && can_swap(target, &rim))
-    return assign_by_swap(program, target, &rim);
-  if (overlaps && program->step_count == 0) return assign_through_copy(program, target);
-  if (overlaps) TRY(gate_part(target));
-  return assign_in_place(program, target);
+// ---- A pending right side
+
+// Whether writing the target could change what another position has yet to read.
+static bool reads_across(const Program *program, const Array *target) {
+  for (int i = 0; i < program->input_count; i++) {
+    const Array *input = program->feeds[i].array;
+    if (input && array_may_overlap(input, target) && !program_reads_in_place(program, i, target))
+      return true;
+  }
+  return false;
 }
 
-// With no room for a second block, x:assign(x * 2) can still work in place: afterwards the target
-// holds the source's values, so the source can read them there and nothing needs the old ones.
-static bool can_hand_over(const Program *program, const Array *target, const Array *source) {
-  return program->step_count > 0 && !program->context->recording && !target->buffer->shared &&
-         source->dtype == target->dtype && shape_equal(&source->shape, &target->shape) &&
-         !reads_across(program, target) && program_alone_reads(program, target);
+// The input that the target itself is, if the kernel can have one more output; else -1.
+static int find_own_input(const Demand *demand, const Array *target) {
+  const Program *program = demand->program;
+  if (program->context->recording || demand->planner->lowering.spread >= 0 ||
+      program->output_count == MOST_OUTPUTS || program->group_count == MOST_GROUPS)
+    return -1;
+  for (int i = 0; i < program->input_count; i++)
+    if (program->feeds[i].array && program_reads_in_place(program, i, target)) return i;
+  return -1;
 }
 
-static Status assign_and_hand_over(Program *program, const Array *target, const Array *source) {
-  TRY(program_gate(program));
-  TRY(gate_past_readers(target));
-  TRY(map_program(program, target));
-  program_mark(program, COMPUTED);
-  node_become_load(source->buffer->pending, target);
+// For a[j] = a[j] * 2: the kernel that replaces the elements writes their snapshot as well.
+static Status assign_keeping_old(Demand *demand, int input, const Array *target) {
+  Program *program = demand->program;
+  Array old;
+  TRY(gate_new(program->context, target->dtype, &target->shape, &old));
+  program_add_output(program, (Value)(FROM_INPUT | input), old.dtype,
+                     demand->planner->lowering.places);
+  program_aim(program, program->output_count - 1, array_data(&old));
+  for (Node *reader = target->buffer->readers, *next; reader; reader = next) {
+    next = reader->next;
+    if (reads_now(reader, program->context) && array_same(&reader->array, target))
+      node_become_load(reader, &old);
+  }
+  Status status = assign_in_place(&(Source){.demand = demand}, target);
+  if (status != OK) program->output_count--;
+  while (status != OK && old.buffer->readers) node_become_load(old.buffer->readers, target);
+  array_release(&old);
+  return status;
+}
+
+// x:assign(x * 2) can work with no copy at all: afterwards the target holds the source's values, so
+// the source can read them there and nothing needs the old ones.
+static bool can_hand_over(const Demand *demand, const Array *target) {
+  Node *root = demand->job.roots[0];
+  if (root->op == NODE_LOAD || root->op == NODE_VIEW || demand->program->context->recording ||
+      target->buffer->shared || root->array.dtype != target->dtype ||
+      !shape_equal(&root->array.shape, &target->shape))
+    return false;
+  Survey *survey = &demand->planner->survey;
+  survey_start(survey, demand->program->context, demand->planner->plan);
+  survey_add(survey, root);
+  return survey_alone_reads(survey, target);
+}
+
+static Status assign_and_hand_over(Demand *demand, const Array *target) {
+  Status status = gate_past_readers(target);
+  if (status == OK) status = write_source(&(Source){.demand = demand}, target);
+  TRY(demand_end(demand, status));
+  node_become_load(demand->job.roots[0], target);
   return OK;
+}
+
+// Ends the demand.
+static Status assign_position_for_position(Demand *demand, const Array *target) {
+  enum { WORTH_HANDING_OVER = 1 << 20 };
+  Source source = {.demand = demand};
+  Rim rim;
+  Status status;
+  int own_input = find_own_input(demand, target);
+  if (target->buffer->readers && can_swap(target, &rim))
+    status = assign_by_swap(&source, target, &rim);
+  else if (own_input < 0)
+    status = assign_in_place(&source, target);
+  else if (array_distinct_bytes(target) >= WORTH_HANDING_OVER && can_hand_over(demand, target))
+    return assign_and_hand_over(demand, target);
+  else
+    status = assign_keeping_old(demand, own_input, target);
+  if (status == DEVICE_FULL && can_hand_over(demand, target))
+    return assign_and_hand_over(demand, target);
+  return demand_end(demand, status);
+}
+
+static Status assign_node(Node *root, const Array *target) {
+  Context *context = array_context(target);
+  TRY(waiting_before_write(target->buffer, target, root));
+  Demand demand;
+  TRY(demand_begin(&demand, context, root, target, false));
+  if (reads_across(demand.program, target)) {
+    Rim rim;
+    if (can_swap(target, &rim))
+      return demand_end(&demand, assign_by_swap(&(Source){.demand = &demand}, target, &rim));
+    // The gate moves what overlaps to a snapshot, where it may have other strides.
+    Status status = gate_part(target);
+    demand_abandon(&demand);
+    TRY(status);
+    TRY(demand_begin(&demand, context, root, target, false));
+  }
+  target->buffer->novelty = demand.decision.novelty;
+  return assign_position_for_position(&demand, target);
 }
 
 Status assign(const Array *target, Operand source) {
@@ -151,17 +224,12 @@ Status assign(const Array *target, Operand source) {
   }
   if (array_size(target) == 0 || (source.array && array_same(source.array, target))) return OK;
   TRY(evaluate(target));
-  Program program;
-  if (source.array) {
-    TRY(expression_consume(source.array, &target->shape, &program));
-  } else {
-    program_start(&program, context);
-    program_add_constant(&program, target->dtype, constant);
-  }
-  Status status = assign_program(&program, target);
-  if (status == DEVICE_FULL && source.array && can_hand_over(&program, target, source.array))
-    return assign_and_hand_over(&program, target, source.array);
-  if (status == OK) program_mark(&program, COMPUTED);
+  if (!source.array || !source.array->buffer->pending)
+    return assign_stored((Source){.array = source.array, .constant = constant}, target);
+  Node *root;
+  TRY(expression_node(source.array, &root));
+  Status status = assign_node(root, target);
+  node_release(context, root);
   return status;
 }
 

@@ -1,149 +1,387 @@
-// Only what varies is generated: a few constants, the list of inputs and the expression itself.
-// The loops around it are in kernels/fused/.
+// Only what varies is generated: a few constants, the lists of inputs and outputs, and the steps.
+// The loops around them are in kernels/fused/, whose files say what they expect.
 #include "fuse/codegen.h"
 
 #include <string.h>
 
 #include "fuse/operation.h"
 
-static const char *type_name(int dtype) { return DTYPES[dtype].device_type; }
+static const struct {
+  const char *type, *name;
+} REDUCERS[] = {
+    [SUM] = {"Sum", "sum"},
+    [SHORT_SUM] = {"ShortSum", "sum"},
+    [MEAN] = {"Mean", "mean"},
+    [MEAN_SQUARE] = {"MeanSquare", "var"},
+    [ROOT_MEAN_SQUARE] = {"RootMeanSquare", "norm"},
+    [PRODUCT] = {"Product", "prod"},
+    [MINIMUM] = {"Minimum", "min"},
+    [MAXIMUM] = {"Maximum", "max"},
+    [ANY] = {"Any", "any"},
+    [ALL] = {"All", "all"},
+    [ARGMIN] = {"ArgMin", "argmin"},
+    [ARGMAX] = {"ArgMax", "argmax"},
+};
 
-static void write_layout(Text *text, const Program *program, const Space *space) {
+const char *reducer_type(Reducer reducer) { return REDUCERS[reducer].type; }
+const char *reducer_name(Reducer reducer) { return REDUCERS[reducer].name; }
+
+// Writes one function's statements. Input n is xn and step n is tn, each written when first needed.
+typedef struct {
+  Text *text;
+  const Program *program;
+  const LayoutClass *class;
+  bool has_input[MOST_INPUTS], has_step[MOST_STEPS];
+  bool reads[MOST_INPUTS]; // by any function so far
+} Writer;
+
+static const char *type_name(int type) {
+  return type == AS_OFFSET ? "Offset" : DTYPES[type].device_type;
+}
+
+static const char *wide_name(int dtype) {
+  return type_name(dtype_is_half(dtype) ? FLOAT32 : dtype);
+}
+
+static int type_of(const Program *program, Value value) {
+  const Step *step = program_step(program, value);
+  return step ? step->type : program->inputs[value & FROM_INDEX].dtype;
+}
+
+static void write_use(Writer *writer, Use use) {
+  int index = use.value & FROM_INDEX, kind = use.value - index;
+  char letter = kind == FROM_INPUT ? 'x' : 't';
+  if (use.type == AS_LINK)
+    text_format(writer->text, "*reinterpret_cast<const FaultLink *>(o.words + %d)", index);
+  else if (kind == FROM_WORDS)
+    text_format(writer->text, "from_bits<%s>(o.words + %d)", type_name(use.type), index);
+  else if (type_of(writer->program, use.value) == use.type)
+    text_format(writer->text, "%c%d", letter, index);
+  else
+    text_format(writer->text, "cast<%s>(%c%d)", type_name(use.type), letter, index);
+}
+
+// Operations take halves widened. Calls that would change nothing are left out, to compile faster.
+static void write_arguments(Writer *writer, const Use uses[], int count) {
+  for (int i = 0; i < count; i++) {
+    bool widens = dtype_is_half(uses[i].type);
+    text_format(writer->text, "%s%s", i ? ", " : "", widens ? "widen(" : "");
+    write_use(writer, uses[i]);
+    if (widens) text_add(writer->text, ")");
+  }
+}
+
+static void need(Writer *writer, Value value);
+
+static void need_terms(Writer *writer, const Input *input) {
+  for (int term = 0; term < input->term_count; term++) need(writer, input->terms[term]);
+}
+
+// In elements, for the present lane, and without one term.
+static void write_offset(Writer *writer, const Input *input, int except) {
+  text_format(writer->text, "o.offset<%d>(at, lane)", input->group);
+  for (int term = 0; term < input->term_count; term++)
+    if (term != except)
+      text_format(writer->text, " + t%d * Offset(o.words[%d])", input->terms[term] & FROM_INDEX,
+                  input->word + term);
+  if (input->kind != INPUT_MEMORY)
+    text_format(writer->text, " + Offset(o.words[%d])", input->word + input->term_count);
+}
+
+static void write_address(Writer *writer, int index, int except) {
+  const Input *input = &writer->program->inputs[index];
+  text_format(writer->text, "static_cast<const %s *>(o.addresses[%d]) + (", type_name(input->dtype),
+              index);
+  write_offset(writer, input, except);
+  text_add(writer->text, ")");
+}
+
+// A vector of `count` neighbouring elements.
+static void write_read(Writer *writer, int index, const char *count) {
+  const Input *input = &writer->program->inputs[index];
+  if (input->kind == INPUT_MEMORY) {
+    text_format(writer->text, "read<%s>(", count);
+    write_address(writer, index, -1);
+  } else {
+    text_format(writer->text, "draw<%s, %s, %d, %s>(o.words + %d, ",
+                distribution_type(input->detail), type_name(input->dtype),
+                input->detail >= DRAWN_IN_GRAPH, count, input->word + input->term_count + 1);
+    write_offset(writer, input, -1);
+  }
+  text_add(writer->text, ")");
+}
+
+static void write_input(Writer *writer, int index) {
+  const Input *input = &writer->program->inputs[index];
+  writer->reads[index] = true;
+  if (writer->class->reads[index] >= READ_BY_LANE) need_terms(writer, input);
+  text_format(writer->text, "  auto x%d = ", index);
+  if (writer->class->reads[index] < READ_BY_LANE) {
+    text_format(writer->text, "loaded.x%d.lanes[lane]", index);
+  } else if (input->kind == INPUT_POSITION) {
+    write_offset(writer, input, -1);
+  } else if (input->run) {
+    write_address(writer, index, -1);
+  } else {
+    write_read(writer, index, "1");
+    text_add(writer->text, ".lanes[0]");
+  }
+  text_add(writer->text, ";\n");
+}
+
+// The compiler merges the loads of one aligned vector.
+static void write_pick(Writer *writer, const Step *step) {
+  int input = step_uses(writer->program, step)->value & FROM_INDEX, at = step->detail;
+  int width =
+      writer->class->reads[input] == READ_ALIGNED_RUN ? ACCESS_BYTES / dtype_size(step->type) : 1;
+  text_format(writer->text, "read<%d>(x%d + %d).lanes[%d]", width, input, at - at % width,
+              at % width);
+}
+
+static void write_few(Writer *writer, const Step *step) {
+  const Use *uses = step_uses(writer->program, step);
+  const char *element = wide_name(uses->type);
+  text_format(writer->text, "reduce_few<%s<%s, %s>, %d, %s>({", reducer_type(step->detail), element,
+              type_name(step->type), step->arity - 1, element);
+  write_arguments(writer, uses, step->arity - 1);
+  text_add(writer->text, "}, ");
+  write_use(writer, uses[step->arity - 1]);
+  text_add(writer->text, ")");
+}
+
+static void write_call(Writer *writer, const Step *step) {
+  const Program *program = writer->program;
+  Text *text = writer->text;
+  text_format(text, "cast<%s>(", type_name(step->type));
+  switch (step->op) {
+  case STEP_FOLD: text_format(text, "fold<%d>(", step->detail); break;
+  case STEP_INSIDE: text_add(text, "is_inside("); break;
+  case STEP_CHECK: text_add(text, "check_position("); break;
+  case STEP_CALL:
+    text_format(
+        text, "%s(",
+        label_text(&program->context->runtime->labels, program->functions[step->detail].name));
+    break;
+  default: text_format(text, "op_%s(", op_info((Op)step->op)->name);
+  }
+  write_arguments(writer, step_uses(program, step), step->arity);
+  text_add(text, "))");
+}
+
+static void write_step(Writer *writer, int index) {
+  const Step *step = &writer->program->steps[index];
+  const Use *uses = step_uses(writer->program, step);
+  for (int i = 0; i < step->arity && step->op != STEP_REDUCE; i++) need(writer, uses[i].value);
+  text_format(writer->text, "  auto t%d = ", index);
+  switch (step->op) {
+  case STEP_CAST: write_use(writer, uses[0]); break;
+  case STEP_REDUCE: text_format(writer->text, "row.r%d", index); break;
+  case STEP_FEW: write_few(writer, step); break;
+  case STEP_PICK: write_pick(writer, step); break;
+  default: write_call(writer, step);
+  }
+  text_add(writer->text, ";\n");
+}
+
+static void need(Writer *writer, Value value) {
+  int index = value & FROM_INDEX, kind = value - index;
+  if (kind == FROM_WORDS) return;
+  bool *has = kind == FROM_INPUT ? &writer->has_input[index] : &writer->has_step[index];
+  if (*has) return;
+  *has = true;
+  (kind == FROM_INPUT ? write_input : write_step)(writer, index);
+}
+
+static void start_scope(Writer *writer) {
+  memset(writer->has_input, 0, sizeof writer->has_input);
+  memset(writer->has_step, 0, sizeof writer->has_step);
+}
+
+static void write_fetched(Writer *writer, int index) {
+  const Program *program = writer->program;
+  int read = writer->class->reads[index];
+  need_terms(writer, &program->inputs[index]);
+  text_format(writer->text, "  loaded.x%d = ", index);
+  if (read == READ_VECTOR) {
+    write_read(writer, index, "N");
+  } else if (read == READ_REPEATED) {
+    text_add(writer->text, "repeat<N>(");
+    write_read(writer, index, "1");
+    text_add(writer->text, ".lanes[0])");
+  } else {
+    const Step *fold = program_step(program, program->inputs[index].terms[read - READ_SHIFTED]);
+    text_format(writer->text, "read_shifted<%d, N>(", fold->detail);
+    write_address(writer, index, read - READ_SHIFTED);
+    text_add(writer->text, ", ");
+    write_arguments(writer, step_uses(program, fold), 2);
+    text_add(writer->text, ")");
+  }
+  text_add(writer->text, ";\n");
+}
+
+static void write_fetch(Writer *writer) {
+  const Program *program = writer->program;
+  text_add(writer->text, "template <int N> struct Loaded {\n  Offsets at;\n");
+  for (int i = 0; i < program->input_count; i++)
+    if (writer->class->reads[i] < READ_BY_LANE)
+      text_format(writer->text, "  Vector<%s, N> x%d;\n", type_name(program->inputs[i].dtype), i);
+  text_add(
+      writer->text,
+      "};\ntemplate <int N> GPULUA_INLINE Loaded<N> fetch(const Operands &o, const Offsets &at) {\n"
+      "  constexpr int lane = 0;\n  Loaded<N> loaded;\n  loaded.at = at;\n");
+  start_scope(writer);
+  for (int i = 0; i < program->input_count; i++)
+    if (writer->class->reads[i] < READ_BY_LANE) write_fetched(writer, i);
+  text_add(writer->text, "  return loaded;\n}\n");
+}
+
+#define FOR_EACH_REDUCTION(program, step, id)                                                      \
+  for (int id = 0; id < (program)->step_count; id++)                                               \
+    for (const Step *step = &(program)->steps[id]; step && step->op == STEP_REDUCE; step = NULL)
+
+#define LANE_FUNCTION_START                                                                        \
+  "(const Operands &o, const Loaded<N> &loaded, int lane, const Row &row) {\n"                     \
+  "  const Offsets &at = loaded.at;\n"
+
+static void write_reducers(Writer *writer) {
+  const Program *program = writer->program;
+  Text *text = writer->text;
+  FOR_EACH_REDUCTION(program, step, id)
+  text_format(text, "typedef %s<%s, %s> Reducer%d;\n", reducer_type(step->detail),
+              wide_name(step_uses(program, step)->type), type_name(step->type), id);
+  text_add(text, "#define GPULUA_REDUCTIONS(X)");
+  FOR_EACH_REDUCTION(program, step, id)
+  text_format(text, " X(%d, %d, %d)", id, step->phase,
+              step_uses(program, step)[1].value & FROM_INDEX);
+  text_add(text, "\ntemplate <int> struct States;\n");
+  for (int phase = 0; phase < program->phases; phase++) {
+    text_format(text, "template <> struct States<%d> {", phase);
+    FOR_EACH_REDUCTION(program, step, id)
+    if (step->phase == phase) text_format(text, " Reducer%d::State s%d;", id, id);
+    text_add(text, " };\n");
+  }
+}
+
+static void write_terms(Writer *writer) {
+  const Program *program = writer->program;
+  Text *text = writer->text;
+  text_add(text, "struct Terms {");
+  FOR_EACH_REDUCTION(program, step, id)
+  text_format(text, " %s v%d;", wide_name(step_uses(program, step)->type), id);
+  text_add(text, " };\ntemplate <int PHASE, int N> GPULUA_INLINE Terms terms" LANE_FUNCTION_START
+                 "  Terms values;\n");
+  for (int phase = 0; phase < program->phases; phase++) {
+    text_format(text, "  if constexpr (PHASE == %d) {\n", phase);
+    start_scope(writer);
+    FOR_EACH_REDUCTION(program, step, id) {
+      if (step->phase != phase) continue;
+      need(writer, step_uses(program, step)->value);
+      text_format(text, "  values.v%d = ", id);
+      write_arguments(writer, step_uses(program, step), 1);
+      text_add(text, ";\n");
+    }
+    text_add(text, "  }\n");
+  }
+  text_add(text, "  return values;\n}\n");
+}
+
+static void write_results(Writer *writer) {
+  const Program *program = writer->program;
+  Text *text = writer->text;
+  const Output *outputs = program->outputs;
+  text_format(text, "typedef %s Result;\n#define GPULUA_OUTPUTS(X)", type_name(outputs->dtype));
+  for (int i = 0; i < program->output_count; i++)
+    text_format(text, " X(%d, %s, %d)", program->input_count + i, type_name(outputs[i].dtype),
+                outputs[i].group);
+  text_add(text, "\nstruct Results {");
+  for (int i = 0; i < program->output_count; i++)
+    text_format(text, " %s y%d;", type_name(outputs[i].dtype), program->input_count + i);
+  text_add(text, " };\ntemplate <int N> GPULUA_INLINE Results results" LANE_FUNCTION_START);
+  start_scope(writer);
+  for (int i = 0; i < program->output_count; i++) need(writer, outputs[i].value);
+  for (int i = 0; i < program->output_count; i++) {
+    text_add(text, i ? ", " : "  return {");
+    write_use(writer, (Use){outputs[i].value, outputs[i].dtype});
+  }
+  text_add(text, "};\n}\n");
+}
+
+// For each input in a Loaded: its id, type and group, and whether a function so far has read it.
+static void write_input_list(Writer *writer) {
+  const Program *program = writer->program;
+  text_add(writer->text, "#define GPULUA_INPUTS(X)");
+  for (int i = 0; i < program->input_count; i++)
+    if (writer->class->reads[i] < READ_BY_LANE)
+      text_format(writer->text, " X(%d, %s, %d, %d)", i, type_name(program->inputs[i].dtype),
+                  program->inputs[i].group, writer->reads[i]);
+  text_add(writer->text, "\n");
+}
+
+static void write_layout(Text *text, const Space *space) {
+  const Program *program = space->program;
   const LayoutClass *class = &space->class;
+  text_format(text, "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n", class->is_ragged,
+              class->is_clustered);
   text_format(text, "typedef %s Index;\ntypedef %s Offset;\n",
-              class->long_index ? "uint64" : "unsigned", class->long_index ? "int64" : "int");
-  text_format(text, "typedef %s Result;\ntypedef %s Output;\n", type_name(program->dtype),
-              type_name(class->output));
+              class->is_long ? "uint64" : "unsigned", class->is_long ? "int64" : "int");
+  // One spare word, as C++ has no empty arrays.
   text_format(text,
-              "constexpr int AXES = %d, GROUPS = %d, WIDTH = %d, UNROLL = %d;\n"
-              "constexpr unsigned REPEATED = %u, STAGED = %u;\n"
+              "constexpr int AXES = %d, ALONG = %d, GROUPS = %d, ADDRESSES = %d, WORDS = %d;\n"
+              "constexpr int WIDTH = %d, UNROLL = %d, PHASES = %d, PER_ROW = %d;\n"
+              "constexpr unsigned REPEATED = %u, UNIT = %u, STAGED = %u;\n"
               "template <int> struct Part;\n",
-              space->axis_count, class->group_count, class->width, class->unroll, class->repeated,
+              space->axis_count, class->along, program->group_count,
+              program->input_count + program->output_count, program->word_count + 1, class->width,
+              class->unroll, program->phases, program->per_row, class->repeated, class->unit,
               class->staged);
-  for (int part = 0; part < MOST_PARTS; part++)
+  for (int part = 0; part < space->part_count; part++)
     text_format(text,
                 "template <> struct Part<%d> { static constexpr int first = %d, end = %d; "
                 "static constexpr unsigned flat = %u, still = %u; };\n",
                 part, class->part_starts[part], class->part_starts[part + 1], class->flat[part],
                 class->still[part]);
-  text_add(text, "#define GPULUA_INPUTS(X)");
-  for (int i = 0; i < program->input_count; i++)
-    text_format(text, " X(%d, %s, %d)", i, type_name(program->inputs[i]->dtype),
-                space->group_of[i]);
-  // One spare entry each, as C++ has no empty arrays.
-  text_format(text, "\nstruct Operands { const void *inputs[%d]; uint64 constants[%d];%s };\n",
-              program->input_count + 1, program->constant_count + 1,
-              program->can_fault ? " FaultLink link;" : "");
 }
 
-static void write_value(Text *text, int from, int dtype) {
-  int index = from & FROM_INDEX, kind = from - index;
-  if (kind == FROM_CONSTANT)
-    text_format(text, "from_bits<%s>(operands.constants + %d)", type_name(dtype), index);
-  else
-    text_format(text, "cast<%s>(%c%d)", type_name(dtype), kind == FROM_INPUT ? 'x' : 't', index);
+static bool has_step(const Program *program, int op) {
+  for (int i = 0; i < program->step_count; i++)
+    if (program->steps[i].op == op) return true;
+  return false;
 }
 
-static void write_step(Text *text, const Step *step, bool can_fault) {
-  if (step->op == NODE_CAST) {
-    write_value(text, step->from[0], step->dtype);
-    return;
+static void write_functions(Text *text, const Program *program) {
+  for (int i = 0; i < program->function_count; i++) {
+    Label source = program->functions[i].source;
+    int first = 0;
+    while (program->functions[first].source != source) first++;
+    if (first == i)
+      text_format(text, "%s\n", label_text(&program->context->runtime->labels, source));
   }
-  text_format(text, "cast<%s>(op_%s(", type_name(step->dtype), op_info((Op)step->op)->name);
-  for (int i = 0; i < step->arity; i++) {
-    text_add(text, i ? ", widen(" : "widen(");
-    write_value(text, step->from[i], step->types[i]);
-    text_add(text, ")");
+}
+
+void write_kernel(Text *text, const Space *space, const char *file) {
+  const Program *program = space->program;
+  text_add(text, "#include \"fused/prelude.cuh\"\n");
+  write_functions(text, program);
+  text_add(text, "namespace gpulua {\n");
+  write_layout(text, space);
+  text_add(text, "}\n#include \"fused/operands.cuh\"\n");
+  if (has_step(program, STEP_FOLD)) text_add(text, "#include \"fused/positions.cuh\"\n");
+  if (program->draw_count) text_add(text, "#include \"fused/draws.cuh\"\n");
+  if (program->phases || has_step(program, STEP_FEW))
+    text_add(text, "#include \"fused/reducers.cuh\"\n");
+
+  text_add(text, "namespace gpulua {\nstruct Row {");
+  FOR_EACH_REDUCTION(program, step, id) text_format(text, " %s r%d;", type_name(step->type), id);
+  text_add(text, " };\n");
+  Writer writer = {.text = text, .program = program, .class = &space->class};
+  write_fetch(&writer);
+  if (program->phases) {
+    write_reducers(&writer);
+    write_terms(&writer);
   }
-  text_add(text, can_fault ? ", operands.link))" : "))");
-}
-
-static void write_source(Text *text, const Program *program, const Space *space, const char *file) {
-  text_add(text, "#include \"fused/prelude.cuh\"\nnamespace gpulua {\n");
-  write_layout(text, program, space);
-  text_add(text, "GPULUA_INLINE Result expression(const Operands &operands");
-  for (int i = 0; i < program->input_count; i++)
-    text_format(text, ", %s x%d", type_name(program->inputs[i]->dtype), i);
-  text_add(text, ") {\n");
-  for (int i = 0; i < program->step_count; i++) {
-    text_format(text, "  auto t%d = ", i);
-    write_step(text, &program->steps[i], program->nodes[i]->can_fault);
-    text_add(text, ";\n");
-  }
-  text_add(text, "  return ");
-  write_value(text, program->result, program->dtype);
-  text_format(text, ";\n}\n}\n#include \"fused/source.cuh\"\n#include \"%s\"\n", file);
-}
-
-static char *put(char *at, const void *bytes, size_t count) {
-  memcpy(at, bytes, count);
-  return at + count;
-}
-
-enum { ENTRY_LIMIT = 256, KEY_BYTES = 2048 + ENTRY_LIMIT, PARAMETER_BYTES = 4096 + 1024 };
-
-// Starts with a zero byte, which no key from builtin_get does.
-static size_t write_key(char *key, const Program *program, const Space *space, const char *entry) {
-  uint16_t header[] = {0,
-                       (uint16_t)program->step_count,
-                       (uint16_t)program->input_count,
-                       program->result,
-                       program->dtype,
-                       program->can_fault};
-  char *at = put(key, header, sizeof header);
-  at = put(at, &space->class, sizeof space->class);
-  at = put(at, program->steps, (size_t)program->step_count * sizeof(Step));
-  for (int i = 0; i < program->input_count; i++) {
-    *at++ = (char)program->inputs[i]->dtype;
-    *at++ = (char)space->group_of[i];
-  }
-  return (size_t)(put(at, entry, strnlen(entry, ENTRY_LIMIT)) - key);
-}
-
-// Lets a kernel divide by `length` with a multiplication, for dividends below 2^31.
-static void find_divider(uint64_t length, uint32_t divider[2]) {
-  int shift = length > 1 ? 64 - __builtin_clzll(length - 1) : 0;
-  divider[0] = (uint32_t)((((UINT64_C(1) << shift) - length) << 32) / length + 1);
-  divider[1] = (uint32_t)shift;
-}
-
-// As gpulua::Source lays them out.
-static char *write_arguments(char *at, const Program *program, const Space *space) {
-  static const uint64_t SPARE = 0;
-  for (int i = 0; i < space->axis_count; i++) {
-    const Axis *axis = &space->axes[i];
-    uint32_t divider[2] = {0};
-    if (i > 0 && !space->class.long_index) find_divider((uint64_t)axis->length, divider);
-    at = put(at, &axis->length, sizeof axis->length);
-    at = put(at, divider, sizeof divider);
-    at = put(at, axis->strides, space->class.group_count * sizeof(int64_t));
-  }
-  at = put(at, program->addresses, (size_t)program->input_count * sizeof(void *));
-  at = put(at, &SPARE, sizeof SPARE);
-  at = put(at, program->constants, (size_t)program->constant_count * sizeof(uint64_t));
-  at = put(at, &SPARE, sizeof SPARE);
-  if (!program->can_fault) return at;
-  FaultLink link = queue_fault_link(program->context);
-  return put(at, &link, sizeof link);
-}
-
-Status program_launch(const Program *program, const Space *space, const FusedKernel *kernel) {
-  Context *context = program->context;
-  char key[KEY_BYTES];
-  size_t key_bytes = write_key(key, program, space, kernel->entry);
-  const Builtin *builtin = builtin_find(context, key, key_bytes);
-  if (!builtin) {
-    Text source = {0};
-    write_source(&source, program, space, kernel->file);
-    Status status = text_status(&source);
-    if (status == OK)
-      status = builtin_compile(context, key, key_bytes, kernel->name, source.data, kernel->entry,
-                               &builtin);
-    text_free(&source);
-    TRY(status);
-  }
-  _Alignas(16) char parameters[PARAMETER_BYTES];
-  char *end = write_arguments(parameters, program, space);
-  end = put(end, kernel->parameters, kernel->parameter_bytes);
-  return builtin_launch(context, builtin, kernel->geometry, parameters, (size_t)(end - parameters));
+  write_input_list(&writer);
+  write_results(&writer);
+  bool is_ours = strncmp(file, "fused/", strlen("fused/")) == 0;
+  text_format(text, "}\n%s#include \"%s\"\n", is_ours ? "" : "#include \"fused/source.cuh\"\n",
+              file);
 }

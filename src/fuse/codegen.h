@@ -1,8 +1,12 @@
-// Turns a program and its space into a kernel, and launches it.
+// Writes the CUDA for a program in a finished space.
 #pragma once
 
-#include "fuse/fused.h"
+#include "base/text.h"
 #include "fuse/space.h"
 
-// The program has passed the gate, and the space is finished.
-Status program_launch(const Program *program, const Space *space, const FusedKernel *kernel);
+// `file`, under kernels/, holds the kernel that runs the program, and is included last.
+void write_kernel(Text *text, const Space *space, const char *file);
+
+// As kernels/fused/reducers.cuh spells it, and as a profile shows it.
+const char *reducer_type(Reducer reducer);
+const char *reducer_name(Reducer reducer);

@@ -1,156 +1,183 @@
-// Decides what fuses. Lua has no reference counts, so a dead temporary looks alive, and no rule
-// here asks whether it is: the collector may save a copy, but it never chooses a kernel.
-//
-// Kernels mark the nodes that they compute, and an operand with a marked node anywhere inside it is
-// stored before it is built upon. That keeps loops from growing a new expression on each turn.
-// A reduction that read no more than its operand's own size leaves half a mark, so a softmax
-// computes its exponentials twice rather than write them out and read them back.
 #include "fuse/expression.h"
 
-#include "fuse/gate.h"
+#include <string.h>
 
-// The node behind an array that can fuse into work of that many elements; NULL for a stored array,
-// a view, a broadcast to something larger, and an expression from outside the current capture.
-static Node *fusable_node(const Array *array, int64_t size) {
+#include "fuse/gate.h"
+#include "fuse/store.h"
+#include "fuse/waiting.h"
+
+// The node behind a pending array, unless the array reinterprets it or it is from outside the
+// current capture.
+static Node *fusable_node(const Array *array) {
   const Buffer *buffer = array->buffer;
   Node *node = buffer->pending;
   bool fuses = node && buffer->capture == buffer->context->runtime->capture &&
-               array->dtype == node->array.dtype && array->offset == 0 &&
-               shape_equal(&array->shape, &node->array.shape) && array_size(array) == size &&
-               array_is_contiguous(array);
+               array->dtype == node->array.dtype && array->offset % dtype_size(array->dtype) == 0;
   return fuses ? node : NULL;
 }
 
-static void add_array(Program *program, const Array *array) {
-  if (array->buffer->pending)
-    program_add_node(program, array->buffer->pending);
+static bool is_whole(const Array *array, const Node *node) {
+  return shape_equal(&array->shape, &node->array.shape) && array->offset == 0 &&
+         array_is_contiguous(array);
+}
+
+static Status make_view(const Array *array, Node *whole, Node **result) {
+  Context *context = array_context(array);
+  Node *view = node_create(context, NODE_VIEW, array->dtype, &array->shape);
+  if (!view) return fail_host_memory();
+  view->operands[view->arity++] = (Edge){node_retain(whole), array->dtype, {{0}}};
+  view->array.offset = array->offset / dtype_size(array->dtype);
+  memcpy(view->array.strides, array->strides, sizeof array->strides);
+  Status status = store_for_node(context, view);
+  // A view of what is stored is a plain load, which a write to the rest of the buffer leaves alone.
+  if (status == OK && array->buffer->pending)
+    *result = view;
   else
-    program_add_input(program, array);
+    node_release(context, view);
+  return status;
 }
 
-static uint64_t most_held_bytes(const Context *context) {
-  uint64_t limit = context->runtime->settings.memory_limit;
-  return (limit ? limit : context->device->info.memory) / 8;
+Status expression_node(const Array *array, Node **node) {
+  Node *whole = fusable_node(array);
+  *node = NULL;
+  if (whole && is_whole(array, whole))
+    *node = node_retain(whole);
+  else if (whole && array_size(array) > 0)
+    TRY(make_view(array, whole, node));
+  if (*node) return OK;
+  if (array->buffer->pending) TRY(evaluate(array));
+  return (*node = node_load(array)) ? OK : fail_host_memory();
 }
 
-// A sum that a loop keeps adding to, as x = x + step, would hold every turn's step until the caps.
-static bool is_hoarding(const Program *program) {
-  enum { MOST_CARRIED_INPUTS = 3, LAUNCHES_TO_COUNT_AS_CARRIED = 4 };
-  return program->input_count > MOST_CARRIED_INPUTS &&
-         program->context->runtime->stats.launches - program->born >= LAUNCHES_TO_COUNT_AS_CARRIED;
-}
-
-// The operand to store before the operation is built, if any.
-static const Array *choose_to_store(Context *context, const Operand operands[], int arity) {
-  Program program;
-  program_start(&program, context);
-  for (int i = 0; i < arity; i++)
-    if (operands[i].array) add_array(&program, operands[i].array);
-  bool too_large = program.step_count >= MOST_STEPS || program.input_count > MOST_INPUTS;
-  bool hoards = is_hoarding(&program);
-  bool holds_too_much = hoards || program_input_bytes(&program) > most_held_bytes(context);
-  if (!too_large && !holds_too_much && program.computed < COMPUTED) return NULL;
-
-  const Array *largest = NULL;
-  int most_steps = 0;
-  for (int i = 0; i < arity; i++) {
-    const Array *array = operands[i].array;
-    if (!array || !array->buffer->pending) continue;
-    program_start(&program, context);
-    add_array(&program, array);
-    if (program.computed >= COMPUTED) return array;
-    // A block as large as x would be a high price for letting go of the mean in x - mean.
-    bool saves = hoards ? array->buffer->bytes < program_input_bytes(&program)
-                        : !expression_is_cheap(&program, array);
-    bool helps = too_large || (holds_too_much && saves);
-    if (helps && program.step_count > most_steps) {
-      largest = array;
-      most_steps = program.step_count;
-    }
+Status expression_start(Context *context, int op, DType dtype, const Shape *shape,
+                        const Argument arguments[], int count, Node **result) {
+  if (context->lost || (context->runtime->capture && !context->recording))
+    return queue_refuse(context);
+  Node *node = node_create(context, op, dtype, shape);
+  Status status = node && node_reserve(node, count) ? OK : fail_host_memory();
+  for (int i = 0; i < count && status == OK; i++) {
+    const Operand *operand = &arguments[i].operand;
+    Edge *edge = &node->operands[node->arity++];
+    *edge = (Edge){.type = arguments[i].type};
+    status = operand->array ? expression_node(operand->array, &edge->node)
+                            : scalar_store(operand->scalar, edge->type, &edge->constant);
   }
-  return largest;
-}
-
-static Status settle_operands(Context *context, const Operand operands[], int arity, int64_t size) {
-  bool any_pending = false;
-  for (int i = 0; i < arity; i++) {
-    const Array *array = operands[i].array;
-    if (!array || !array->buffer->pending) continue;
-    if (fusable_node(array, size))
-      any_pending = true;
-    else
-      TRY(evaluate(array));
+  if (status != OK) {
+    node_release(context, node);
+    return status;
   }
-  for (const Array *array; any_pending && (array = choose_to_store(context, operands, arity));)
-    TRY(evaluate(array));
+  // It counts as made after the views among its operands.
+  node->serial = ++context->nodes_made;
+  *result = node;
   return OK;
 }
 
-static Status attach_operand(Node *node, const Operand *operand, DType type) {
-  int index = node->arity++;
-  node->types[index] = type;
-  node->operands[index] = NULL;
-  node->constants[index] = (Element){0};
-  const Array *array = operand->array;
-  if (!array) return scalar_store(operand->scalar, type, &node->constants[index]);
-  Node *input = array->buffer->pending;
-  if (input)
-    input->references++;
-  else if (!(input = node_load(array)))
-    return fail_host_memory();
-  node->operands[index] = input;
-  return OK;
+static bool must_run_now(const Context *context, const Node *node) {
+  const Settings *settings = &context->runtime->settings;
+  if (!settings->fuse || node_size(node) == 0) return true;
+  if (node->unchecked && (settings->sync || node->capture)) return true;
+  for (int i = 0; i < node->arity; i++) {
+    const Node *operand = node->operands[i].node;
+    if (operand && operand->array.buffer && !buffer_may_be_read_late(operand->array.buffer))
+      return true;
+  }
+  return plan_runs_at_once(node);
 }
 
-typedef struct {
-  int op, arity;
-  Resolved types;
-} Call;
-
-static Status build(Context *context, const Call *call, const Operand operands[],
-                    const Shape *shape, Array *out) {
-  TRY(settle_operands(context, operands, call->arity, shape_size(shape)));
-  Node *node = node_create(context, call->op, call->types.result, shape);
-  if (!node) return fail_host_memory();
-  node->can_fault = call->types.can_fault;
-  bool at_once = node->can_fault || !context->runtime->settings.fuse;
-  Status status = OK;
-  for (int i = 0; i < call->arity && status == OK; i++) {
-    status = attach_operand(node, &operands[i], call->types.operands[i]);
-    at_once |= operands[i].array && !buffer_may_be_read_late(operands[i].array->buffer);
-  }
-  if (status == OK) status = array_declare(context, call->types.result, shape, out);
+static Status finish(Context *context, Node *node, bool may_wait, Array *out) {
+  node->unchecked = node->can_fault;
+  Status status = store_for_node(context, node);
+  if (status == OK) status = array_declare(context, node->array.dtype, &node->array.shape, out);
   if (status != OK) {
     node_release(context, node);
     return status;
   }
   out->buffer->pending = node;
-  if (at_once && (status = evaluate(out)) != OK) array_release(out);
+  node->owner = out->buffer;
+  if (must_run_now(context, node))
+    status = evaluate(out);
+  else if (may_wait && !node->capture && plan_waits_in_line(node))
+    status = waiting_add(context, node);
+  if (status != OK) array_release(out);
   return status;
 }
 
-Status elementwise(Runtime *runtime, Op op, const Operand operands[], Array *out) {
-  Context *context = NULL;
-  Shape shape = {0};
-  for (int i = 0, arity = op_info(op)->arity; i < arity; i++) {
+Status expression_finish(Context *context, Node *node, Array *out) {
+  return finish(context, node, true, out);
+}
+
+Status expression_finish_inner(Context *context, Node *node, Array *out) {
+  return finish(context, node, false, out);
+}
+
+static Status meet(Runtime *runtime, const Operand operands[], int count, Context **context,
+                   Shape *shape) {
+  *context = NULL;
+  shape->ndim = 0;
+  for (int i = 0; i < count; i++) {
     const Array *array = operands[i].array;
     if (!array) continue;
-    if (context) {
-      TRY(array_check_context(array, context));
-      TRY(shape_broadcast(&shape, &array->shape));
+    if (*context) {
+      TRY(array_check_context(array, *context));
+      TRY(shape_broadcast(shape, &array->shape));
     } else {
       TRY(array_check(array));
-      context = array_context(array);
-      shape = array->shape;
+      *context = array_context(array);
+      *shape = array->shape;
     }
   }
-  if (!context) context = runtime->current;
-  if (context->lost || (runtime->capture && !context->recording)) return queue_refuse(context);
-  Call call;
-  TRY(op_resolve(op, operands, &call.types));
-  call.op = (int)call.types.op;
-  call.arity = op_info(call.types.op)->arity;
-  return build(context, &call, operands, &shape, out);
+  if (!*context) *context = runtime->current;
+  return OK;
+}
+
+Status elementwise(Runtime *runtime, Op op, const Operand operands[], Array *out) {
+  Context *context;
+  Shape shape;
+  TRY(meet(runtime, operands, op_info(op)->arity, &context, &shape));
+  Resolved resolved;
+  TRY(op_resolve(op, operands, &resolved));
+  Argument arguments[MAX_OPERANDS];
+  int arity = op_info(resolved.op)->arity;
+  for (int i = 0; i < arity; i++) arguments[i] = (Argument){operands[i], resolved.operands[i]};
+  Node *node;
+  TRY(expression_start(context, (int)resolved.op, resolved.result, &shape, arguments, arity,
+                       &node));
+  if ((node->can_fault = resolved.can_fault)) node->site = runtime->site;
+  return expression_finish(context, node, out);
+}
+
+Status elementwise_call(Runtime *runtime, const UserFunction *function, int count,
+                        const Operand operands[], const DType types[], DType result, Array *out) {
+  if (count > MOST_CALL_OPERANDS)
+    return fail("a function can take at most %d arrays and numbers, not %d", MOST_CALL_OPERANDS,
+                count);
+  Context *context;
+  Shape shape;
+  TRY(meet(runtime, operands, count, &context, &shape));
+  Argument arguments[MOST_CALL_OPERANDS];
+  for (int i = 0; i < count; i++) arguments[i] = (Argument){operands[i], types[i]};
+  Node *node;
+  TRY(expression_start(context, NODE_CALL, result, &shape, arguments, count, &node));
+  node->function = *function;
+  node->can_fault = function->can_fault;
+  node->site = function->site;
+  return expression_finish(context, node, out);
+}
+
+Status defer(const Recipe *recipe, int count, const Array *const operands[], const void *details,
+             size_t bytes, DType dtype, const Shape *shape, Array *out) {
+  Context *context = array_context(operands[0]);
+  Argument arguments[MOST_RECIPE_OPERANDS];
+  for (int i = 0; i < count; i++) {
+    TRY(evaluate(operands[i]));
+    arguments[i] = (Argument){{.array = operands[i]}, operands[i]->dtype};
+  }
+  Node *node;
+  TRY(expression_start(context, NODE_OPAQUE, dtype, shape, arguments, count, &node));
+  node->recipe = recipe;
+  node->site = context->runtime->settings.profile ? context->runtime->site : 0;
+  if (bytes) memcpy(node->details, details, bytes);
+  return expression_finish(context, node, out);
 }
 
 static Status copy_bytes(const Array *array, Array *out) {
@@ -164,41 +191,17 @@ static Status copy_bytes(const Array *array, Array *out) {
 
 Status convert(const Array *array, DType dtype, Array *out) {
   TRY(array_check(array));
+  Context *context = array_context(array);
   // Whoever copies a stored array means to write one of the two, so waiting would cost a snapshot.
-  bool is_copy = dtype == array->dtype && !fusable_node(array, array_size(array));
+  bool is_copy = dtype == array->dtype && !fusable_node(array);
   if (is_copy && array_is_contiguous(array)) return copy_bytes(array, out);
-  Call call = {NODE_CAST, 1, {.operands = {dtype}, .result = dtype}};
-  TRY(build(array_context(array), &call, &(Operand){.array = array}, &array->shape, out));
+  Node *node;
+  TRY(expression_start(context, NODE_CAST, dtype, &array->shape,
+                       &(Argument){{.array = array}, dtype}, 1, &node));
+  TRY(expression_finish(context, node, out));
   Status status = is_copy ? evaluate(out) : OK;
   if (status != OK) array_release(out);
   return status;
-}
-
-// A loop that reads each turn's saved state meets ever longer chains over computed ones, and each
-// would be a new kernel.
-static bool may_compute_again(const Program *program, const Array *array) {
-  enum { SHORT_CHAIN = 16 };
-  return program->step_count <= SHORT_CHAIN && expression_is_cheap(program, array);
-}
-
-Status expression_consume(const Array *array, const Shape *shape, Program *program) {
-  TRY(array_check(array));
-  Context *context = array_context(array);
-  Node *node = fusable_node(array, shape_size(shape));
-  if (node) {
-    program_start(program, context);
-    program_add_node(program, node);
-    if (program->computed < COMPUTED || may_compute_again(program, array)) return OK;
-  }
-  TRY(evaluate(array));
-  program_start(program, context);
-  program_add_input(program, array);
-  return OK;
-}
-
-bool expression_is_cheap(const Program *program, const Array *array) {
-  uint64_t bytes = array->buffer->bytes;
-  return program_input_bytes(program) <= bytes + bytes / 4;
 }
 
 static bool only_readers_hold(const Buffer *buffer) {
@@ -207,40 +210,28 @@ static bool only_readers_hold(const Buffer *buffer) {
   return readers == buffer->references;
 }
 
-// A few readers each answer for all of an abandoned buffer, and many for their share of it.
-static size_t bytes_to_answer_for(const Buffer *input) {
-  enum { FEW_READERS = 64 };
-  if (!input->abandoned) return 0;
-  return input->references <= FEW_READERS ? input->bytes : input->bytes / (size_t)input->references;
-}
-
-static bool holds_more_than_it_needs(const Buffer *buffer) {
-  Program program;
-  program_start(&program, buffer->context);
-  program_add_node(&program, buffer->pending);
-  size_t held = 0;
-  for (int i = 0; i < program.input_count; i++)
-    held += bytes_to_answer_for(program.inputs[i]->buffer);
-  return held > buffer->bytes;
-}
-
-// The list is safe to walk: storing a buffer releases only others, which are all stored already.
-static Status compact(Context *context) {
+static Status compact(Context *context, CompactionCause cause) {
+  Planner *planner;
+  TRY(planner_get(context, &planner));
   for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next)
     buffer->abandoned = only_readers_hold(buffer);
-  for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) {
-    if (!buffer->pending || buffer->capture || !holds_more_than_it_needs(buffer)) continue;
-    Status status = gate_host(buffer, READ);
-    if (status != OK && status != DEVICE_FULL) return status;
+  uint64_t launches = context->runtime->stats.launches;
+  Status status = OK;
+  // Storing a buffer may release others, but not itself: a handle holds whatever is pending.
+  for (Buffer *buffer = context->buffers; buffer && status == OK; buffer = buffer->next) {
+    if (buffer->pending && !buffer->capture &&
+        plan_compacts(planner, buffer, cause == COMPACT_FOR_ROOM, cause == COMPACT_AS_ASKED))
+      status = gate_host(buffer, READ);
+    if (status == DEVICE_FULL) status = OK;
   }
-  return OK;
+  planner_excuse_launches(context, launches);
+  return status;
 }
 
-Status expressions_compact(Runtime *runtime, bool ran_out) {
+Status expressions_compact(Runtime *runtime, CompactionCause cause) {
   for (int slot = 0; slot <= MAX_GPUS && !runtime->capture; slot++) {
     Context *context = runtime->contexts[slot];
-    if (!context || context->lost) continue;
-    if (ran_out || context->pool.live_bytes > 2 * most_held_bytes(context)) TRY(compact(context));
+    if (context && !context->lost && context->storer) TRY(compact(context, cause));
   }
   return OK;
 }

@@ -1,19 +1,27 @@
 #include "fuse/fused.h"
 
-#include "fuse/codegen.h"
+#include "fuse/dispatch.h"
 #include "fuse/expression.h"
+#include "fuse/store.h"
+
+static Status launch(Context *context, Node *root, const FusedKernel *kernel) {
+  Array layout = {.dtype = root->array.dtype, .shape = root->array.shape};
+  row_major_strides(&layout.shape, layout.strides);
+  Demand demand;
+  TRY(demand_begin(&demand, context, root, &layout, true));
+  demand.program->addresses[demand.program->input_count] = NULL; // it stores nothing
+  Space space;
+  space_start(&space, demand.program);
+  space_add_part(&space, ~0U, AS_GIVEN);
+  space_finish(&space, 0, READS_VECTORS | FINISHES_RAGGED);
+  return demand_end(&demand, dispatch(&space, kernel));
+}
 
 Status fused_launch(const Array *input, const FusedKernel *kernel) {
-  Program program;
-  TRY(expression_consume(input, &input->shape, &program));
-  TRY(program_gate(&program));
-  int64_t strides[MAX_AXES];
-  row_major_strides(&input->shape, strides);
-  Space space;
-  space_start(&space, &program, &input->shape, strides, input->dtype, false);
-  space_add_part(&space, input->shape.ndim, ~0U, AS_GIVEN);
-  space_finish(&space, &program, 0, NULL, true);
-  TRY(program_launch(&program, &space, kernel));
-  program_mark(&program, COMPUTED);
-  return OK;
+  TRY(array_check(input));
+  Node *root;
+  TRY(expression_node(input, &root));
+  Status status = launch(array_context(input), root, kernel);
+  node_release(array_context(input), root);
+  return status;
 }

@@ -6,11 +6,13 @@
 #include "array/array.h"
 #include "queue/builtin.h"
 
+enum { FUSED_PARAMETER_BYTES = 384 };
+
 typedef struct {
   const char *name; // what profiles and faults show
   const char *file, *entry;
   Geometry geometry;
-  const void *parameters; // aligned to at most 8, at most 512 bytes
+  const void *parameters; // aligned to at most 8
   size_t parameter_bytes;
 } FusedKernel;
 

@@ -38,6 +38,10 @@ Status gate_host(Buffer *buffer, Access access);
 // Computes the array now, if it is still an expression.
 Status evaluate(const Array *array);
 
+// The same for several, which then share kernels where they can. Given a text, it only describes
+// those kernels there.
+Status evaluate_together(const Array *const arrays[], int count, Text *explanation);
+
 // `out` is the array itself if it is contiguous, else a copy; either way past the gate for READ.
 Status gate_contiguous(const Array *array, Array *out);
 

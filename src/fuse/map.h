@@ -1,10 +1,12 @@
-// Computes a program at each position of a target.
+// Lays out and launches a program with no reductions.
 #pragma once
 
 #include "fuse/program.h"
 
-// Both have passed the gate. The target may overlap an input only as that same view.
-Status map_program(const Program *program, const Array *target);
+// It has all its addresses. An output may overlap an input only position for position.
+Status map_launch(const Program *program);
 
-// Into a new buffer, which is ready to be written.
-Status map_node(Node *node, const Array *target);
+// With no planning: writes a constant, or a stored array, to each element of the target. Both
+// arrays have passed the gate, and do not overlap.
+Status map_fill(const Array *target, Element value);
+Status map_copy(const Array *target, const Array *source);

@@ -6,13 +6,21 @@
 #include "fuse/assign.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
-#include "fuse/reduce_launch.h"
+#include "fuse/store.h"
+
+typedef struct {
+  Reducer reducer;
+  unsigned axes;
+  DType dtype;    // of the result
+  double divisor; // of a mean, or of a sum of squares
+} Fold;
 
 // Where a result goes: an array, or else a Lua value.
 typedef struct {
   Array *array;
   Scalar *value;
   bool keepdims;
+  bool is_inner; // only another reduction will use the array
 } Destination;
 
 DType sum_dtype(DType dtype) {
@@ -40,8 +48,8 @@ static Shape result_shape(const Shape *shape, unsigned axes, bool keepdims) {
 
 static Status fold_nothing(const Array *operand, const Fold *fold, const Shape *shape,
                            Destination to) {
-  bool has_identity = fold->reducer == SUM || fold->reducer == PRODUCT || fold->reducer == ANY ||
-                      fold->reducer == ALL;
+  bool has_identity = fold->reducer != MINIMUM && fold->reducer != MAXIMUM &&
+                      fold->reducer != ARGMIN && fold->reducer != ARGMAX;
   if (!has_identity && reduced_count(&operand->shape, fold->axes) == 0)
     return fail("an empty axis (shape %s) has no least or greatest element; check the size first",
                 shape_text(&operand->shape).text);
@@ -53,22 +61,37 @@ static Status fold_nothing(const Array *operand, const Fold *fold, const Shape *
   return scalar_round(to.value, fold->dtype);
 }
 
+// The kernel writes to memory that the host can read.
+static Status read_result(Context *context, Node *node, Scalar *value) {
+  Array layout = {.dtype = node->array.dtype, .shape = node->array.shape};
+  char *slot = (char *)context->device->mailbox->results;
+  Demand demand;
+  TRY(demand_begin(&demand, context, node, &layout, false));
+  demand_aim(&demand, slot);
+  TRY(demand_end(&demand, program_run(demand.program)));
+  TRY(queue_wait(context));
+  *value = scalar_load(layout.dtype, slot);
+  return OK;
+}
+
 static Status run_fold(const Array *operand, const Fold *fold, Destination to) {
   Context *context = array_context(operand);
   if (!to.array) TRY(queue_refuse_capture(context, "a reduction to a Lua value (see keepdims)"));
   Shape shape = result_shape(&operand->shape, fold->axes, to.keepdims);
   if (array_size(operand) == 0) return fold_nothing(operand, fold, &shape, to);
-  if (to.array) {
-    TRY(gate_new(context, fold->dtype, &shape, to.array));
-    Status status = reduce_launch(operand, fold, array_data(to.array));
-    if (status != OK) array_release(to.array);
-    return status;
-  }
-  void *slot = context->device->mailbox->results;
-  TRY(reduce_launch(operand, fold, slot));
-  TRY(queue_wait(context));
-  *to.value = scalar_load(fold->dtype, slot);
-  return OK;
+  // A product is far quicker than a division, and as good once it is rounded to a narrower type.
+  double scale = dtype_real(fold->dtype) == FLOAT64 ? fold->divisor : 1 / fold->divisor;
+  Argument arguments[] = {{{.array = operand}, operand->dtype},
+                          {{.scalar = scalar_float(scale)}, FLOAT64}};
+  Node *node;
+  TRY(expression_start(context, NODE_REDUCE, fold->dtype, &shape, arguments, 2, &node));
+  node->reduce.reducer = (int)fold->reducer;
+  node->reduce.axes = fold->axes;
+  if (to.array)
+    return (to.is_inner ? expression_finish_inner : expression_finish)(context, node, to.array);
+  Status status = read_result(context, node, to.value);
+  node_release(context, node);
+  return status;
 }
 
 static Status as_dtype(const Array *array, DType dtype, Array *out) {
@@ -101,20 +124,21 @@ static Status release_steps(Steps *steps, Status status) {
 // The variance takes two passes, as NumPy's does: one pass cancels badly far from zero.
 static Status sum_squares(const Array *array, const ReduceRequest *request, Destination to,
                           Steps *steps) {
-  Fold fold = {SUM, request->axes, mean_dtype(array->dtype), 1, request->kind != REDUCE_VAR};
+  Fold fold = {request->kind == REDUCE_VAR ? MEAN_SQUARE : ROOT_MEAN_SQUARE, request->axes,
+               mean_dtype(array->dtype), 1};
   TRY(as_dtype(array, working_dtype(fold.dtype), &steps->wide));
   fold.dtype = dtype_real(fold.dtype);
   const Array *base = &steps->wide;
   if (request->kind != REDUCE_NORM) {
     double count = (double)reduced_count(&array->shape, request->axes);
-    Fold mean = {SUM, request->axes, steps->wide.dtype, count, false};
-    TRY(run_fold(&steps->wide, &mean, (Destination){.array = &steps->other, .keepdims = true}));
+    Fold mean = {MEAN, request->axes, steps->wide.dtype, count};
+    TRY(run_fold(&steps->wide, &mean,
+                 (Destination){.array = &steps->other, .keepdims = true, .is_inner = true}));
     TRY(combine(OP_SUBTRACT, &steps->wide, &steps->other, &steps->deviation));
     base = &steps->deviation;
     fold.divisor = fmax(count - request->ddof, 0);
   }
-  TRY(combine(OP_ABS_SQUARE, base, NULL, &steps->terms));
-  return run_fold(&steps->terms, &fold, to);
+  return run_fold(base, &fold, to);
 }
 
 static Status reduce_to(const Array *array, const ReduceRequest *request, Destination to) {
@@ -133,7 +157,7 @@ static Status reduce_to(const Array *array, const ReduceRequest *request, Destin
     fold.dtype = sum_dtype(array->dtype);
     break;
   case REDUCE_MEAN:
-    fold.reducer = SUM;
+    fold.reducer = MEAN;
     fold.dtype = mean_dtype(array->dtype);
     fold.divisor = (double)reduced_count(&array->shape, request->axes);
     break;
@@ -173,13 +197,13 @@ static Status sum_products(const Array *a, const Array *b, unsigned axes, Destin
   TRY(as_dtype(a, working_dtype(a->dtype), &steps->wide));
   TRY(as_dtype(b, working_dtype(b->dtype), &steps->other));
   TRY(combine(OP_MULTIPLY, &steps->wide, &steps->other, &steps->terms));
-  Fold fold = {dtype == BOOL ? ANY : SUM, axes, dtype, 1, false};
+  Fold fold = {dtype == BOOL ? ANY : SUM, axes, dtype, 1};
   return run_fold(&steps->terms, &fold, to);
 }
 
 Status reduce_dot(const Array *a, const Array *b, const ReduceRequest *request, Array *out,
                   Scalar *value) {
   Steps steps = {0};
-  Destination to = {out, value, request->keepdims};
+  Destination to = {.array = out, .value = value, .keepdims = request->keepdims};
   return release_steps(&steps, sum_products(a, b, request->axes, to, &steps));
 }

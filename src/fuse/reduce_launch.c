@@ -4,70 +4,70 @@
 #include "fuse/reduce_launch.h"
 
 #include "fuse/codegen.h"
-#include "fuse/expression.h"
+#include "fuse/dispatch.h"
+#include "fuse/rows.h"
+#include "fuse/tuning.h"
 #include "fused/parameters.h"
 
-enum { KEPT, REDUCED, LONG_PROGRAM = 24, LARGEST_STATE = 16, NARROW_LANES = 64 };
-
-#define REDUCER(name, type)                                                                        \
-  {                                                                                                \
-    name, { "gpulua::reduce<gpulua::" type ", false>", "gpulua::reduce<gpulua::" type ", true>" }  \
-  }
-static const struct {
-  const char *name, *entries[2];
-} REDUCERS[] = {
-    [SUM] = REDUCER("sum", "Sum"),          [PRODUCT] = REDUCER("prod", "Product"),
-    [MINIMUM] = REDUCER("min", "Minimum"),  [MAXIMUM] = REDUCER("max", "Maximum"),
-    [ANY] = REDUCER("any", "Any"),          [ALL] = REDUCER("all", "All"),
-    [ARGMIN] = REDUCER("argmin", "ArgMin"), [ARGMAX] = REDUCER("argmax", "ArgMax"),
-};
+enum { LONG_PROGRAM = 24, NARROW_LANES = 64 };
 
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
-// Whether neighbours in memory belong to different outputs, as when summing down columns.
-static bool runs_across(const Space *space) {
-  const Axis *kept = &space->axes[space->class.part_starts[KEPT + 1] - 1];
-  const Axis *reduced = &space->axes[space->class.part_starts[REDUCED + 1] - 1];
-  if (kept->length == 1) return false;
-  int64_t kept_step = space_input_step(space, kept),
-          reduced_step = space_input_step(space, reduced);
-  return kept_step && (reduced->length == 1 || !reduced_step || kept_step < reduced_step);
+const char *reduction_name(const Program *program) {
+  const Step *step = program->steps + program->step_count - 1;
+  while (step->op != STEP_REDUCE) step--;
+  return reducer_name((Reducer)step->detail);
 }
 
-static bool lay_out(Space *space, const Program *program, const Shape *shape, const Fold *fold) {
-  int64_t strides[MAX_AXES], stride = 1;
-  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-    bool reduced = fold->axes >> axis & 1;
-    strides[axis] = reduced ? 0 : stride;
-    if (!reduced) stride *= shape->lengths[axis];
+void space_start_rows(Space *space, const Program *program) {
+  bool keeps_position = false;
+  for (const Step *step = program->steps; step < program->steps + program->step_count; step++)
+    keeps_position |= step->op == STEP_REDUCE && (step->detail == ARGMIN || step->detail == ARGMAX);
+  space_start(space, program);
+  space_add_part(space, ~program->reduced, BY_INPUTS);
+  space_add_part(space, program->reduced, keeps_position ? AS_GIVEN : BY_INPUTS);
+}
+
+// Whether each row meets the same short vectors, as points meet centres. Neighbouring threads then
+// do best to take different rows, and so all read one vector at a time.
+static bool pairs_vectors(const Space *space) {
+  const Program *program = space->program;
+  bool has_runs = false;
+  for (int i = 0; i < program->input_count; i++) {
+    if (input_streams(program, i)) return false;
+    has_runs |= program->inputs[i].run > 0;
   }
-  bool keeps_position = fold->reducer == ARGMIN || fold->reducer == ARGMAX;
-  space_start(space, program, shape, strides, fold->dtype, true);
-  space_add_part(space, shape->ndim, ~fold->axes, BY_INPUTS);
-  space_add_part(space, shape->ndim, fold->axes, keeps_position ? AS_GIVEN : BY_INPUTS);
-  bool across = runs_across(space);
-  space_finish(space, program, across ? KEPT : REDUCED, NULL, !across);
-  int unroll = space->class.width == 1 || (across && program->input_count == 1) ? 8 : 4;
+  return has_runs && space_part_size(space, KEPT) >= 32;
+}
+
+// Whether neighbours in memory belong to different outputs, as when summing down columns.
+static bool runs_across(const Space *space) {
+  const Axis *kept = space_last_axis(space, KEPT), *reduced = space_last_axis(space, REDUCED);
+  return kept->length > 1 && kept->input_step &&
+         (!reduced->input_step || kept->input_step < reduced->input_step);
+}
+
+static int choose_unroll(const Program *program, int width, bool across) {
+  int unroll = width == 1 || (across && program->input_count == 1) ? 8 : 4;
   if (program->input_count > 2) unroll /= 2;
   if (program->step_count > LONG_PROGRAM) unroll /= 2;
-  space->class.unroll = (uint8_t)unroll;
-  return across;
+  if (program->draw_count) unroll = 1;
+  return TUNING("T_RED", unroll);
 }
 
 // `columns` and `steps` count vectors, along the kept and the reduced axes.
 static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool across, int width,
                         int64_t columns, int64_t steps) {
-  int64_t team = 1, lanes;
+  int64_t team = 1, lanes, threads = (int64_t)limits->processors * 1024;
   if (!limits->wide) {
     lanes = smaller(columns, NARROW_LANES);
   } else if (across) {
     // One cache line of each row: narrow tiles fill the device with little or no splitting.
     lanes = smaller(columns, width > 1 ? 8 : 32);
-    team = smaller(REDUCE_THREADS / lanes, divide_up(steps, 8));
+    if (columns < 4 * threads) team = smaller(REDUCE_THREADS / lanes, divide_up(steps, 8));
     lanes = smaller(columns, REDUCE_THREADS / team);
   } else {
     // Four loads a thread, or fewer while the device has threads to spare.
-    int64_t threads = (int64_t)limits->processors * 1024;
     while (team < REDUCE_THREADS &&
            (8 * team <= steps || (team < steps && columns * team < threads)))
       team *= 2;
@@ -85,7 +85,8 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
   int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
   int64_t shortest_span = limits->wide ? 2 * round : 1 << 16;
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
-  int per_processor = class->width == 1 ? 16 : across ? 2 : 4;
+  int per_processor = class->width == 1 ? 16 : across ? 2 : class->unroll < 4 ? 8 : 4;
+  per_processor = TUNING("T_PER", per_processor);
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
   int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count / shortest_span);
   int64_t span = divide_up(divide_up(count, splits > 1 ? splits : 1), round) * round;
@@ -94,33 +95,29 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
                     .block = {plan->team * plan->lanes}};
 }
 
-Status reduce_launch(const Array *operand, const Fold *fold, void *output) {
-  Program program;
-  TRY(expression_consume(operand, &operand->shape, &program));
-  TRY(program_gate(&program));
-  Context *context = program.context;
+Status reduce_launch(const Program *program) {
+  Context *context = program->context;
   Space space;
-  bool across = lay_out(&space, &program, &operand->shape, fold);
-  ReduceParameters plan = {.output = output,
-                           .outputs = (uint64_t)space_part_size(&space, KEPT),
-                           .count = (uint64_t)space_part_size(&space, REDUCED),
-                           .divisor = fold->divisor,
-                           .root = fold->root};
-  FusedKernel kernel = {REDUCERS[fold->reducer].name,
+  space_start_rows(&space, program);
+  bool across = TUNING("T_PAIR", pairs_vectors(&space)) || runs_across(&space);
+  space_finish(&space, across ? KEPT : REDUCED, READS_VECTORS | (across ? 0 : FINISHES_RAGGED));
+  space.class.unroll = (uint8_t)choose_unroll(program, space.class.width, across);
+  ReduceParameters plan = {.outputs = (uint64_t)space_part_size(&space, KEPT),
+                           .count = (uint64_t)space_part_size(&space, REDUCED)};
+  FusedKernel kernel = {reduction_name(program),
                         "fused/reduce.cuh",
-                        REDUCERS[fold->reducer].entries[across],
+                        across ? "gpulua::reduce<true>" : "gpulua::reduce<false>",
                         choose_geometry(&plan, &context->device->limits, &space.class, across),
                         &plan,
                         sizeof plan};
   Block *partials = NULL;
   if (kernel.geometry.grid[1] > 1) {
     TRY(stream_tickets(context, &plan.tickets));
-    TRY(scratch_alloc(context, kernel.geometry.grid[1] * plan.outputs * LARGEST_STATE, &partials));
+    TRY(scratch_alloc(
+        context, kernel.geometry.grid[1] * plan.outputs * (size_t)program->state_bytes, &partials));
     plan.partials = partials->data;
   }
-  Status status = program_launch(&program, &space, &kernel);
+  Status status = dispatch(&space, &kernel);
   block_release(context, partials);
-  if (status == OK)
-    program_mark(&program, expression_is_cheap(&program, operand) ? COMPUTED_CHEAPLY : COMPUTED);
   return status;
 }

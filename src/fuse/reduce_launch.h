@@ -1,18 +1,14 @@
-// Lays out and launches the one kernel behind every reduction.
+// Lays out and launches a program with one phase of reductions, and outputs for each row.
 #pragma once
 
-#include "array/array.h"
+#include "fuse/space.h"
 
-// The reducers of kernels/fused/reducers.cuh.
-typedef enum { SUM, PRODUCT, MINIMUM, MAXIMUM, ANY, ALL, ARGMIN, ARGMAX } Reducer;
+// It has all its addresses.
+Status reduce_launch(const Program *program);
 
-typedef struct {
-  Reducer reducer;
-  unsigned axes;
-  DType dtype;    // of the result
-  double divisor; // of a float sum
-  bool root;      // take its square root last
-} Fold;
+// Starts a space whose part KEPT numbers the rows, and whose part REDUCED runs along them.
+enum { KEPT, REDUCED };
+void space_start_rows(Space *space, const Program *program);
 
-// The operand is not empty. `output` is past the gate, and holds the kept axes in row-major order.
-Status reduce_launch(const Array *operand, const Fold *fold, void *output);
+// The name of a program's last reduction, for profiles.
+const char *reduction_name(const Program *program);

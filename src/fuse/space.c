@@ -3,78 +3,62 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int find_group(Space *space, const Shape *shape, const int64_t strides[], int first) {
-  for (int group = first; group < space->class.group_count; group++) {
-    int axis = 0;
-    while (axis < shape->ndim &&
-           (shape->lengths[axis] == 1 || space->given[axis].strides[group] == strides[axis]))
-      axis++;
-    if (axis == shape->ndim) return group;
-  }
-  int group = space->class.group_count++;
-  for (int axis = 0; axis < shape->ndim; axis++) space->given[axis].strides[group] = strides[axis];
-  return group;
-}
+#include "fused/parameters.h"
 
-void space_start(Space *space, const Program *program, const Shape *shape,
-                 const int64_t output_strides[], DType output, bool apart) {
+void space_start(Space *space, const Program *program) {
   // Indices get headroom, since threads past the end compute theirs before they are turned away.
-  space->class = (LayoutClass){
-      .output = output, .unroll = 1, .long_index = shape_size(shape) > INT32_MAX - (1 << 24)};
+  bool is_long = program->is_long || shape_size(&program->shape) > INT32_MAX - (1 << 24);
+  space->program = program;
+  space->class = (LayoutClass){.width = 1, .unroll = 1, .is_long = is_long};
   space->part_count = space->axis_count = 0;
-  space->output_apart = apart;
-  for (int axis = 0; axis < shape->ndim; axis++) space->given[axis].length = shape->lengths[axis];
-  find_group(space, shape, output_strides, 0);
-  for (int i = 0; i < program->input_count; i++) {
-    int64_t strides[MAX_AXES];
-    array_broadcast_strides(program->inputs[i], shape, strides);
-    space->group_of[i] = (uint8_t)find_group(space, shape, strides, apart);
-  }
 }
 
-int64_t space_input_step(const Space *space, const Axis *axis) {
+static int64_t input_step(const Program *program, int axis) {
   int64_t step = 0;
-  for (int group = 1; group < space->class.group_count; group++)
-    if (llabs(axis->strides[group]) > step) step = llabs(axis->strides[group]);
+  for (int i = 0; i < program->input_count; i++)
+    if (program->inputs[i].kind != INPUT_POSITION && llabs(program->feeds[i].steps[axis]) > step)
+      step = llabs(program->feeds[i].steps[axis]);
   return step;
 }
 
-static int64_t sort_key(const Space *space, const Axis *axis, AxisOrder order) {
-  if (order == BY_INPUTS) return space_input_step(space, axis);
-  return order == BY_OUTPUT ? llabs(axis->strides[0]) : 0;
+static int64_t sort_key(const Program *program, int axis, AxisOrder order) {
+  if (order == BY_INPUTS) return input_step(program, axis);
+  return order == BY_OUTPUT ? llabs(program->groups[program->outputs[0].group][axis]) : 0;
 }
 
-static bool continues(const Axis *outer, const Axis *inner, int groups) {
-  for (int group = 0; group < groups; group++)
-    if (outer->strides[group] != inner->strides[group] * inner->length) return false;
+static bool continues(const Program *program, const Axis *outer, int inner) {
+  for (int group = 0; group < program->group_count; group++)
+    if (outer->strides[group] != program->groups[group][inner] * program->shape.lengths[inner])
+      return false;
   return true;
 }
 
-void space_add_part(Space *space, int ndim, unsigned mask, AxisOrder order) {
-  const Axis *sorted[MAX_AXES];
-  int count = 0, groups = space->class.group_count;
-  for (int index = 0; index < ndim; index++) {
-    const Axis *axis = &space->given[index];
-    if (!(mask >> index & 1) || axis->length == 1) continue;
+void space_add_part(Space *space, unsigned mask, AxisOrder order) {
+  const Program *program = space->program;
+  int sorted[MAX_AXES], count = 0;
+  for (int axis = 0; axis < program->shape.ndim; axis++) {
+    if (!(mask >> axis & 1)) continue;
     int at = count++;
-    for (; at > 0 && sort_key(space, sorted[at - 1], order) < sort_key(space, axis, order); at--)
+    for (; at > 0 && sort_key(program, sorted[at - 1], order) < sort_key(program, axis, order);
+         at--)
       sorted[at] = sorted[at - 1];
     sorted[at] = axis;
   }
   Axis *last = NULL;
-  for (int i = 0; i < count; i++) {
-    if (last && continues(last, sorted[i], groups))
-      last->length *= sorted[i]->length;
+  for (const int *axis = sorted; axis < sorted + count; axis++) {
+    if (last && continues(program, last, *axis))
+      last->length *= program->shape.lengths[*axis];
     else
-      (last = &space->axes[space->axis_count++])->length = sorted[i]->length;
-    memcpy(last->strides, sorted[i]->strides, (size_t)groups * sizeof(int64_t));
+      (last = &space->axes[space->axis_count++])->length = program->shape.lengths[*axis];
+    last->input_step = input_step(program, *axis);
+    for (int group = 0; group < program->group_count; group++)
+      last->strides[group] = program->groups[group][*axis];
   }
   if (!last) {
     // One element runs the kernel that many contiguous ones do.
     last = &space->axes[space->axis_count++];
-    last->length = 1;
-    for (int group = 0; group < groups; group++) last->strides[group] = 1;
-    if (space->output_apart && space->part_count > 0) last->strides[0] = 0;
+    last->length = last->input_step = 1;
+    for (int group = 0; group < program->group_count; group++) last->strides[group] = 1;
   }
   for (int part = ++space->part_count; part <= MOST_PARTS; part++)
     space->class.part_starts[part] = (uint8_t)space->axis_count;
@@ -87,10 +71,9 @@ int64_t space_part_size(const Space *space, int part) {
   return size;
 }
 
-void space_finish_scalar(Space *space) {
+static void classify_groups(Space *space) {
   LayoutClass *class = &space->class;
-  class->width = 1;
-  for (int group = 0; group < class->group_count; group++) {
+  for (int group = 0; group < space->program->group_count; group++) {
     int64_t reach = 0;
     for (int part = 0; part < space->part_count; part++) {
       bool flat = true, still = true;
@@ -105,41 +88,132 @@ void space_finish_scalar(Space *space) {
       class->flat[part] |= (uint32_t)flat << group;
       class->still[part] |= (uint32_t)still << group;
     }
-    if (reach > INT32_MAX) class->long_index = true;
+    if (reach > INT32_MAX) class->is_long = true;
+    class->repeated |= (uint32_t)(space->axes[class->along].strides[group] == 0) << group;
+    class->unit |= (uint32_t)(space->axes[class->along].strides[group] == 1) << group;
   }
 }
 
-static bool is_aligned(const Space *space, const Axis *along, int group, const void *address,
-                       DType dtype, int width) {
-  if (along->strides[group] != 1) return false;
-  uint64_t excess = (uintptr_t)address & (uint64_t)(width * dtype_size(dtype) - 1);
-  for (const Axis *axis = space->axes; axis < space->axes + space->axis_count; axis++)
-    if (axis != along && axis->length > 1) excess |= (uint64_t)axis->strides[group] & (width - 1);
-  return excess == 0;
+// The bits of the group's strides, on every axis but `except`.
+static uint64_t stride_bits(const Space *space, int group, int except) {
+  uint64_t bits = 0;
+  for (int axis = 0; axis < space->axis_count; axis++)
+    if (axis != except && space->axes[axis].length > 1)
+      bits |= (uint64_t)space->axes[axis].strides[group];
+  return bits;
 }
 
-void space_finish(Space *space, const Program *program, int part, const void *output, bool ragged) {
-  space_finish_scalar(space);
-  LayoutClass *class = &space->class;
-  int largest = dtype_size(output ? class->output : program->dtype);
-  for (int i = 0; i < program->input_count; i++)
-    if (dtype_size(program->inputs[i]->dtype) > largest)
-      largest = dtype_size(program->inputs[i]->dtype);
-  int width = ACCESS_BYTES / largest;
+static uint64_t address_bits(const char *address, DType dtype) {
+  return (uintptr_t)address >> __builtin_ctz((unsigned)dtype_size(dtype));
+}
 
-  const Axis *along = &space->axes[class->part_starts[part + 1] - 1];
-  bool one_axis = along == &space->axes[class->part_starts[part]];
-  if (along->length & (width - 1) && !(ragged && one_axis)) return;
-  if (output && !is_aligned(space, along, 0, output, class->output, width)) return;
-  uint32_t repeated = 0;
+// A vector of the input is aligned if its width has none of these bits, on the given terms.
+static uint64_t input_bits(const Space *space, int index, int except_axis, int except_term) {
+  const Program *program = space->program;
+  const Input *input = &program->inputs[index];
+  uint64_t bits = input->kind == INPUT_MEMORY
+                      ? address_bits(program->addresses[index], input->dtype)
+                      : (uint64_t)program->feeds[index].offset;
+  for (int term = 0; term < input->term_count; term++)
+    if (term != except_term) bits |= program->words[input->word + term];
+  return bits | stride_bits(space, input->group, except_axis);
+}
+
+static int position_of(const Program *program, Value fold) {
+  return step_uses(program, program_step(program, fold))->value & FROM_INDEX;
+}
+
+// Whether an input that is not late differs between the lanes of a vector.
+static bool varies(const Space *space, int index) {
+  const Input *input = &space->program->inputs[index];
+  bool varying = !(space->class.repeated >> input->group & 1);
+  for (int term = 0; term < input->term_count; term++)
+    varying |= varies(space, position_of(space->program, input->terms[term]));
+  return varying;
+}
+
+// Whether the term rolls or pads rows that are whole aligned vectors.
+static bool shifts_vectors(const Space *space, int index, int term, int width) {
+  const Program *program = space->program;
+  const Input *input = &program->inputs[index];
+  const Step *fold = program_step(program, input->terms[term]);
+  const Input *position = &program->inputs[position_of(program, input->terms[term])];
+  uint64_t length = program->words[step_uses(program, fold)[1].value & FROM_INDEX];
+  return input->kind == INPUT_MEMORY && program->words[input->word + term] == 1 &&
+         (fold->detail == PAD_WRAP || fold->detail == PAD_CONSTANT) && !position->term_count &&
+         space->class.unit >> position->group & 1 &&
+         ((length | input_bits(space, index, -1, term)) & (uint64_t)(width - 1)) == 0;
+}
+
+// -1 if it cannot be read in vectors of that width.
+static int choose_read(const Space *space, int index, int width) {
+  const Program *program = space->program;
+  const Input *input = &program->inputs[index];
+  if (input->kind == INPUT_POSITION || (input->is_late && !input->run)) return READ_BY_LANE;
+  if (input->run) {
+    if (width > 1 && (input->is_late || varies(space, index))) return -1;
+    uint64_t bits = input_bits(space, index, -1, -1) | input->run;
+    return bits % (ACCESS_BYTES / dtype_size(input->dtype)) ? READ_BY_LANE : READ_ALIGNED_RUN;
+  }
+  if (width == 1) return READ_VECTOR;
+  int read = space->class.repeated >> input->group & 1 ? READ_REPEATED : READ_VECTOR;
+  for (int term = 0; term < input->term_count; term++) {
+    if (!varies(space, position_of(program, input->terms[term]))) continue;
+    if (read != READ_REPEATED || !shifts_vectors(space, index, term, width)) return -1;
+    read = READ_SHIFTED + term;
+  }
+  bool is_aligned = space->class.unit >> input->group & 1 &&
+                    (input_bits(space, index, space->class.along, -1) & (uint64_t)(width - 1)) == 0;
+  return read != READ_VECTOR || is_aligned ? read : -1;
+}
+
+static bool choose_reads(Space *space, int width) {
+  for (int i = 0; i < space->program->input_count; i++) {
+    int read = choose_read(space, i, width);
+    if (read < 0) return false;
+    space->class.reads[i] = (uint8_t)read;
+  }
+  return true;
+}
+
+static bool outputs_are_aligned(const Space *space, int width) {
+  const Program *program = space->program;
+  for (int i = 0; i < program->output_count; i++) {
+    const Output *output = &program->outputs[i];
+    uint64_t bits = address_bits(program->addresses[program->input_count + i], output->dtype) |
+                    stride_bits(space, output->group, space->class.along);
+    if (!(space->class.unit >> output->group & 1) || bits & (uint64_t)(width - 1)) return false;
+  }
+  return true;
+}
+
+static int larger(int a, int b) { return a > b ? a : b; }
+
+static int widest_vector(const Program *program) {
+  int bytes = 1;
   for (int i = 0; i < program->input_count; i++) {
-    int group = space->group_of[i];
-    if (along->strides[group] == 0)
-      repeated |= 1U << group;
-    else if (!is_aligned(space, along, group, program->addresses[i], program->inputs[i]->dtype,
-                         width))
-      return;
+    const Input *input = &program->inputs[i];
+    if (input->kind != INPUT_POSITION) bytes = larger(bytes, dtype_size(input->dtype));
+    if (input->kind == INPUT_RANDOM) bytes = larger(bytes, 4); // the least that one draws
   }
+  for (int i = 0; i < program->output_count && !program->per_row; i++)
+    bytes = larger(bytes, dtype_size(program->outputs[i].dtype));
+  for (int i = 0; i < program->step_count && program->phases; i++)
+    if (program->steps[i].op == STEP_REDUCE)
+      bytes = larger(bytes, dtype_size(step_uses(program, &program->steps[i])->type));
+  return ACCESS_BYTES / bytes;
+}
+
+void space_finish(Space *space, int part, unsigned abilities) {
+  LayoutClass *class = &space->class;
+  class->along = (uint8_t)(class->part_starts[part + 1] - 1);
+  classify_groups(space);
+  int width = abilities & READS_VECTORS ? widest_vector(space->program) : 1;
+  bool ragged = abilities & FINISHES_RAGGED && class->along == class->part_starts[part];
+  if ((space->axes[class->along].length & (width - 1) && !ragged) ||
+      (abilities & WRITES_VECTORS && !outputs_are_aligned(space, width)) ||
+      !choose_reads(space, width))
+    choose_reads(space, width = 1);
   class->width = (uint8_t)width;
-  class->repeated = repeated;
+  class->is_ragged = ragged && width > 1;
 }

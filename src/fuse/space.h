@@ -1,58 +1,69 @@
-// How a kernel walks its operands: axes reordered and collapsed, cut into parts that each get one
-// flat index, with operands of equal strides sharing their offset arithmetic as a group.
+// How a kernel walks its program: axes reordered and collapsed, cut into parts that each get one
+// flat index, and the widest vectors in which its inputs can be read.
 #pragma once
 
 #include "fuse/program.h"
 
-// The output's, each first input's, and one for all inner nodes stored since.
-enum { MOST_GROUPS = MOST_INPUTS + 2, MOST_PARTS = 3, ACCESS_BYTES = 16 };
+enum { MOST_PARTS = 3, ACCESS_BYTES = 16 };
 
 typedef struct {
   int64_t length;
+  int64_t input_step; // the largest stride of any input in memory
   int64_t strides[MOST_GROUPS];
 } Axis;
+
+// How an input is read. READ_BY_LANE and above wait until the steps that need them.
+enum {
+  READ_VECTOR,
+  READ_REPEATED, // one element serves a whole vector
+  READ_SHIFTED,  // plus which of its terms runs along the vector
+  READ_BY_LANE = READ_SHIFTED + MOST_TERMS,
+  READ_ALIGNED_RUN,
+};
 
 // All of a space that the generated code depends on. Masks have a bit for each group.
 typedef struct {
   uint32_t flat[MOST_PARTS];  // the offset is the part's index itself
   uint32_t still[MOST_PARTS]; // the offset does not change within the part
-  uint32_t repeated;          // one element serves a whole vector
+  uint32_t repeated, unit;    // the stride along a vector is 0, or 1
   uint32_t staged;            // read through a transposing tile
   uint8_t part_starts[MOST_PARTS + 1];
-  uint8_t group_count;
+  uint8_t along;  // the axis that vectors run along
   uint8_t width;  // elements in a vector
   uint8_t unroll; // vectors that a thread loads before it uses the first
-  uint8_t output; // a DType
-  uint8_t long_index;
-  uint8_t unused[3];
+  bool is_ragged; // the last vector may be short
+  bool is_long;   // indices have 64 bits
+  bool is_clustered;
+  uint8_t unused[2];
+  uint8_t reads[MOST_INPUTS];
 } LayoutClass;
 
 typedef struct {
+  const Program *program;
   LayoutClass class;
   int part_count, axis_count;
-  bool output_apart;
-  Axis given[MAX_AXES];
   Axis axes[MAX_AXES + MOST_PARTS];
-  uint8_t group_of[INPUT_ROOM];
 } Space;
 
 typedef enum { AS_GIVEN, BY_OUTPUT, BY_INPUTS } AxisOrder;
 
-// Group 0 is the output's. With `apart`, no input joins it even where their strides agree.
-void space_start(Space *space, const Program *program, const Shape *shape,
-                 const int64_t output_strides[], DType output, bool apart);
+void space_start(Space *space, const Program *program);
 
-// The largest step that any input takes along an axis.
-int64_t space_input_step(const Space *space, const Axis *axis);
-
-// Makes the next part from those of the shape's `ndim` axes that have a bit in `mask`.
-void space_add_part(Space *space, int ndim, unsigned mask, AxisOrder order);
+// Makes the next part from the program's axes that have a bit in `mask`.
+void space_add_part(Space *space, unsigned mask, AxisOrder order);
 int64_t space_part_size(const Space *space, int part);
 
-// Settles the class. Vectors run along the last axis of `part`, if every input's alignment allows.
-// `output`, where given, is written in vectors too. With `ragged`, the kernel can finish a part
-// of one axis whose length is no multiple of the width.
-void space_finish(Space *space, const Program *program, int part, const void *output, bool ragged);
+static inline const Axis *space_last_axis(const Space *space, int part) {
+  return &space->axes[space->class.part_starts[part + 1] - 1];
+}
 
-// The same with no vectors.
-void space_finish_scalar(Space *space);
+// What a kernel can do with vectors.
+enum {
+  READS_VECTORS = 1,
+  WRITES_VECTORS = 2,
+  FINISHES_RAGGED = 4, // a part of one axis whose length is no multiple of the width
+};
+
+// Settles the class of a program that has its addresses. Vectors run along the last axis of `part`,
+// if the kernel takes them and every alignment allows.
+void space_finish(Space *space, int part, unsigned abilities);

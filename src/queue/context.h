@@ -11,7 +11,7 @@ typedef struct Runtime Runtime;
 typedef struct Stream Stream;
 typedef struct Recording Recording;
 
-enum { MAX_GPUS = 64, RECENT_LAUNCHES = 8 };
+enum { MAX_GPUS = 64, RECENT_LAUNCHES = 8, MOST_WAITING = 8 };
 
 // Which kernel a command runs, for faults and profiles.
 typedef struct {
@@ -29,6 +29,12 @@ struct Context {
   bool has_flushed_buffers;                // or once had
   struct Parting *partings, *last_parting; // queue/borrowed.c
   Spares spare_buffers, spare_nodes;
+
+  uint64_t nodes_made;
+  struct Storer *storer;              // fuse/store.h; made at first use
+  struct Node *waiting[MOST_WAITING]; // pending work that may not wait for ever; see fuse/waiting.h
+  unsigned waiting_count, waiting_turn;
+  Status (*run_waiting)(Context *context);
 
   Stream *stream;        // the current one
   Stream *main_stream;   // the head of the list of all
@@ -77,3 +83,8 @@ struct Runtime {
   // Called once, with the reason, when no device was chosen and the CPU had to serve.
   void (*on_fallback)(const char *reason);
 };
+
+// Queues the pending work that must come before a wait, an event or a change of stream.
+static inline Status context_catch_up(Context *context) {
+  return context->waiting_count ? context->run_waiting(context) : OK;
+}

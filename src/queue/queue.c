@@ -32,6 +32,7 @@ static Status wait_for(Stream *stream) {
 
 Status queue_wait_stream(Stream *stream) {
   TRY(queue_refuse_capture(stream->context, "waiting"));
+  TRY(context_catch_up(stream->context));
   return queue_waited(stream->context, wait_for(stream));
 }
 
@@ -39,6 +40,7 @@ Status queue_wait(Context *context) { return queue_wait_stream(context->stream);
 
 Status queue_wait_all(Context *context) {
   TRY(queue_refuse_capture(context, "waiting"));
+  TRY(context_catch_up(context));
   Status status = wait_for(context->main_stream);
   for (Stream *stream = context->main_stream->next; stream && status == OK; stream = stream->next)
     status = wait_for(stream);
@@ -112,7 +114,10 @@ Status queue_submit(Context *context, const Command *command, Origin origin) {
   Device *device = context->device;
   bool is_kernel = command->kind != COMMAND_COPY && command->kind != COMMAND_FILL;
   if (is_kernel) queue_note(context, origin);
-  Status status = is_kernel && runtime->settings.profile
+  if (!is_kernel && runtime->settings.profile)
+    TRY(label_intern(&runtime->labels, command->kind == COMMAND_COPY ? "copy" : "fill",
+                     &origin.name));
+  Status status = runtime->settings.profile
                       ? submit_profiled(context, command, origin.name)
                       : device->ops->submit(device, context->stream->handle, command);
   if (status == FAILED && origin.source)
@@ -121,7 +126,8 @@ Status queue_submit(Context *context, const Command *command, Origin origin) {
   if (status != OK) return fault_check(context, status);
   runtime->stats.launches += is_kernel;
   runtime->stats.copies += command->kind == COMMAND_COPY;
-  return is_kernel && runtime->settings.sync ? queue_wait(context) : OK;
+  return is_kernel && runtime->settings.sync ? queue_waited(context, wait_for(context->stream))
+                                             : OK;
 }
 
 Status queue_call(Context *context, LibraryCall call, const char *name) {
@@ -178,6 +184,7 @@ Status queue_download(Context *context, void *to, const void *from, size_t bytes
   TRY(queue_refuse_capture(context, "reading a value"));
   if (bytes == 0) return queue_wait(context);
   TRY(queue_refuse(context));
+  TRY(context_catch_up(context));
   Device *device = context->device;
   Stats *stats = &context->runtime->stats;
   double start = clock_seconds();

@@ -60,8 +60,11 @@ void stream_release(Stream *stream) {
 Status stream_select(Stream *stream) {
   Context *context = stream->context;
   Stream *previous = context->stream;
+  if (previous == stream) return OK;
+  Status status = context_catch_up(context);
   context->stream = stream;
-  return previous == stream ? OK : fault_check(context, end_turn(previous));
+  TRY(fault_check(context, end_turn(previous)));
+  return status;
 }
 
 Status stream_adopt(Context *context, DeviceStream *handle) {

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "compile/compiler.h"
+#include "fuse/store.h"
 #include "queue/borrowed.h"
 #include "queue/builtin.h"
 #include "queue/queue.h"
@@ -37,6 +38,7 @@ static void stop_context(Context *context) {
   if (!context->device) return;
   if (context->recording) capture_abandon(context);
   buffers_close(context);
+  planner_close(context);
   streams_drain(context);
   borrowed_collect(context);
   streams_close(context);

@@ -6,7 +6,7 @@
 #include "bind/arrays/nested.h"
 #include "bind/arrays/views.h"
 #include "fuse/expression.h"
-#include "fuse/gate.h"
+#include "fuse/waiting.h"
 #include "runtime/runtime.h"
 #include "runtime/transfer.h"
 
@@ -95,7 +95,11 @@ static int array_free(lua_State *L) {
   const State *state = lua_touserdata(L, lua_upvalueindex(1));
   Array *array = test_array(L, state, 1);
   if (!array) bind_type_error(L, 1, "array");
-  if (state->runtime) array_release(array);
+  if (!state->runtime) return 0;
+  // A pending sum would keep the memory that the script means to give back.
+  if (array->buffer && !state->runtime->capture)
+    (void)waiting_before_write(array->buffer, array, NULL);
+  array_release(array);
   return 0;
 }
 
@@ -156,17 +160,6 @@ static int item(lua_State *L) {
   return 1;
 }
 
-// Numbers and booleans pass through, as they do through elementwise functions.
-static int eval(lua_State *L) {
-  State *state = bind_enter(L);
-  int count = lua_gettop(L);
-  for (int index = 1; index <= count; index++) {
-    const Array *array = check_operand(L, state, index).array;
-    if (array) BIND_TRY(L, state, evaluate(array));
-  }
-  return count;
-}
-
 static int isarray(lua_State *L) {
   lua_pushboolean(L, test_array(L, bind_enter_to_look(L), 1) != NULL);
   return 1;
@@ -191,11 +184,10 @@ void open_array(lua_State *L, State *state) {
       {"__tostring", array_tostring}, {"__close", array_free}, {NULL, NULL},
   };
   static const luaL_Reg methods[] = {
-      {"free", array_free}, {"copy", copy},       {"astype", astype},
-      {"to", to_device},    {"totable", totable}, {"item", item},
-      {"eval", eval},       {"tobytes", tobytes}, {NULL, NULL},
+      {"free", array_free}, {"copy", copy}, {"astype", astype},   {"to", to_device},
+      {"totable", totable}, {"item", item}, {"tobytes", tobytes}, {NULL, NULL},
   };
-  static const luaL_Reg functions[] = {{"eval", eval}, {"isarray", isarray}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"isarray", isarray}, {NULL, NULL}};
   bind_class(L, state, CLASS_ARRAY, "gpulua.array", NULL, metamethods, NULL);
   set_index_metamethod(L, state);
   bind_register(L, state->methods, methods);

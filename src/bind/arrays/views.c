@@ -176,4 +176,6 @@ void open_views(lua_State *L, State *state) {
       {"split", split},         {NULL, NULL},
   };
   bind_register(L, state->methods, methods);
+  open_rearrange(L, state);
+  open_evaluate(L, state);
 }

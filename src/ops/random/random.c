@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
-#include "fuse/gate.h"
+#include "fuse/expression.h"
+#include "fuse/program.h"
+#include "fuse/recipe.h"
 #include "queue/builtin.h"
 #include "random_parameters.h"
 #include "runtime/capture.h"
@@ -16,47 +18,59 @@ Status random_seed(Runtime *runtime, uint64_t seed) {
   return OK;
 }
 
-// `element` is the type that the kernel writes.
-static Status fill(const Array *array, const char *distribution, DType element,
-                   RandomParameters parameters) {
-  Context *context = array_context(array);
-  if (array_size(array) == 0) return OK;
-  const Builtin *kernel;
-  TRY(builtin_get(context, &kernel, "random.cuh", "gpulua::fill_random<gpulua::%s, %s>",
-                  distribution, DTYPES[element].device_type));
-  RandomDraw draw;
-  TRY(random_peek(context, &draw));
-  parameters.out = array_data(array);
-  parameters.size = array_size(array);
-  parameters.base = (const unsigned long long *)draw.base;
-  parameters.seed = draw.seed;
-  parameters.counter = draw.counter;
+static int64_t count_draws(DType dtype, const Shape *shape) {
+  return divide_up(shape_size(shape), dtype_size(dtype) == 8 ? 2 : 4);
+}
 
-  int64_t draws = divide_up(parameters.size, dtype_size(element) == 8 ? 2 : 4);
-  int64_t blocks = divide_up(draws, (int64_t)RANDOM_THREADS * RANDOM_DRAWS_PER_THREAD);
+static Status fill(const Array *const operands[], const void *details, const Follower chain[],
+                   int count, const Array *out) {
+  (void)operands, (void)chain, (void)count;
+  const RandomDetails *random = details;
+  int distribution = random->distribution & ~DRAWN_IN_GRAPH;
+  DType element = distribution == INTEGERS ? dtype_of_size(dtype_size(out->dtype)) : out->dtype;
+  const Builtin *kernel;
+  TRY(builtin_get(array_context(out), &kernel, "random.cuh", "gpulua::fill_random<gpulua::%s, %s>",
+                  distribution_type(distribution), DTYPES[element].device_type));
+  RandomParameters parameters = {array_data(out), array_size(out), random->draw};
+  int64_t blocks = divide_up(count_draws(out->dtype, &out->shape),
+                             (int64_t)RANDOM_THREADS * RANDOM_DRAWS_PER_THREAD);
   Geometry geometry = {.grid = {(uint32_t)blocks}, .block = {RANDOM_THREADS}};
-  TRY(builtin_launch(context, kernel, geometry, &parameters, sizeof parameters));
-  random_advance(context, (uint64_t)draws);
+  return builtin_launch(array_context(out), kernel, geometry, &parameters, sizeof parameters);
+}
+
+// The array takes its place in the sequence now, whenever and however often it is computed.
+static Status draw(Context *context, Distribution distribution, DType dtype, const Shape *shape,
+                   DrawParameters parameters, Array *out) {
+  static const Recipe RECIPE = {"rand", NULL, fill};
+  TRY(shape_check(shape));
+  RandomDraw start;
+  TRY(random_peek(context, &start));
+  parameters.base = (const unsigned long long *)start.base;
+  parameters.seed = start.seed;
+  parameters.counter = start.counter;
+  Node *node;
+  TRY(expression_start(context, NODE_RANDOM, dtype, shape, NULL, 0, &node));
+  node->recipe = &RECIPE;
+  node->random = (RandomDetails){parameters, (int)distribution | (start.base ? DRAWN_IN_GRAPH : 0)};
+  TRY(expression_finish(context, node, out));
+  random_advance(context, (uint64_t)count_draws(dtype, shape));
   return OK;
 }
 
-static Status random_floats(Context *context, const char *distribution, DType dtype,
+static Status random_floats(Context *context, Distribution distribution, DType dtype,
                             const Shape *shape, Array *out) {
   if (!dtype_is_float(dtype))
     return fail("a float dtype is needed here, not %s; gpu.randint draws integers",
                 dtype_name(dtype));
-  TRY(gate_new(context, dtype, shape, out));
-  Status status = fill(out, distribution, dtype, (RandomParameters){0});
-  if (status != OK) array_release(out);
-  return status;
+  return draw(context, distribution, dtype, shape, (DrawParameters){0}, out);
 }
 
 Status random_uniform(Context *context, DType dtype, const Shape *shape, Array *out) {
-  return random_floats(context, "Uniform", dtype, shape, out);
+  return random_floats(context, UNIFORM, dtype, shape, out);
 }
 
 Status random_normal(Context *context, DType dtype, const Shape *shape, Array *out) {
-  return random_floats(context, "Normal", dtype, shape, out);
+  return random_floats(context, NORMAL, dtype, shape, out);
 }
 
 static Status check_ends(DType dtype, int64_t low, int64_t high) {
@@ -76,10 +90,7 @@ Status random_integers(Context *context, DType dtype, const Shape *shape, int64_
   TRY(check_ends(dtype, low, high));
   uint64_t range = (uint64_t)high - (uint64_t)low + 1;
   uint64_t words = dtype_size(dtype) == 8 ? 0 : UINT64_C(1) << 32; // modulo 2^64, as `range` is
-  RandomParameters parameters = {
+  DrawParameters parameters = {
       .least = (uint64_t)low, .range = range, .surplus = range ? (words - range) % range : 0};
-  TRY(gate_new(context, dtype, shape, out));
-  Status status = fill(out, "Integers", dtype_of_size(dtype_size(dtype)), parameters);
-  if (status != OK) array_release(out);
-  return status;
+  return draw(context, INTEGERS, dtype, shape, parameters, out);
 }

@@ -6,6 +6,8 @@
 #include "fuse/assign.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
+#include "fuse/place.h"
+#include "fuse/recipe.h"
 #include "ops/select/walk.h"
 #include "queue/builtin.h"
 
@@ -174,15 +176,46 @@ static Status accumulate(const Selection *selection, ScatterMode mode,
   return launch(selection, "select/scatter_add.cuh", "scatter_add", dtype, parameters);
 }
 
+static Status read_selection(Selection *selection, const Array *out) {
+  GatherParameters parameters = describe(selection, out);
+  return move(selection, "gather", &parameters);
+}
+
+static Status run_gather(const Array *const operands[], const void *details, const Follower chain[],
+                         int count, const Array *out) {
+  (void)chain, (void)count;
+  const GatherDetails *form = details;
+  Positions positions = {.array = operands[1], .axis = form->axis, .in_rows = form->in_rows};
+  Selection selection;
+  TRY(plan_selection(operands[0], positions, &selection));
+  return read_selection(&selection, out);
+}
+
+static Status gather_lazily(const Selection *selection, Array *out) {
+  static const Recipe RECIPE = {"gather", NULL, run_gather};
+  const Array *table = selection->indexed, *list = selection->positions.array;
+  Context *context = array_context(table);
+  TRY(evaluate(table));
+  Argument arguments[] = {{{.array = table}, table->dtype}, {{.array = list}, list->dtype}};
+  Node *node;
+  TRY(expression_start(context, NODE_GATHER, table->dtype, &selection->shape, arguments, 2, &node));
+  node->gather = (GatherDetails){selection->positions.axis, selection->positions.in_rows};
+  node->recipe = &RECIPE;
+  node->can_fault = true;
+  node->site = context->runtime->site;
+  return expression_finish(context, node, out);
+}
+
 Status gather(const Array *array, Positions positions, Array *out) {
   Selection selection;
   TRY(plan_selection(array, positions, &selection));
+  if (!positions.along && selection.covered > 0 && selection.covered <= MOST_TERMS &&
+      array_size(array) > 0 && shape_size(&selection.shape) > 0)
+    return gather_lazily(&selection, out);
   TRY(gate(array, READ));
   TRY(gate(positions.array, READ));
   TRY(gate_new(array_context(array), array->dtype, &selection.shape, out));
-  if (array_size(out) == 0) return OK;
-  GatherParameters parameters = describe(&selection, out);
-  Status status = move(&selection, "gather", &parameters);
+  Status status = array_size(out) ? read_selection(&selection, out) : OK;
   if (status != OK) array_release(out);
   return status;
 }

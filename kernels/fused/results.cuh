@@ -1,0 +1,30 @@
+// Stores what a program computes. The generated text before this file declares:
+//   Loaded<N>, fetch<N>   N neighbouring elements of each input that can be read ahead
+//   Row                   the results of the reductions
+//   Results, results      the value of each output, for one lane of a Loaded
+//   GPULUA_INPUTS, GPULUA_OUTPUTS
+#pragma once
+
+namespace gpulua {
+
+// Every output is computed before any is stored, since one of them may replace an input.
+template <int N>
+GPULUA_INLINE void store(const Operands &operands, const Loaded<N> &loaded, const Row &row) {
+#define GPULUA_DECLARE(id, Type, group) Vector<Type, N> y##id;
+#define GPULUA_PLACE(id, Type, group) y##id.lanes[lane] = values.y##id;
+#define GPULUA_STORE(id, Type, group)                                                              \
+  *reinterpret_cast<Vector<Type, N> *>(static_cast<Type *>(operands.addresses[id]) +               \
+                                       loaded.at.of[group]) = y##id;
+  GPULUA_OUTPUTS(GPULUA_DECLARE)
+  GPULUA_UNROLL
+  for (int lane = 0; lane < N; lane++) {
+    Results values = results(operands, loaded, lane, row);
+    GPULUA_OUTPUTS(GPULUA_PLACE)
+  }
+  GPULUA_OUTPUTS(GPULUA_STORE)
+#undef GPULUA_DECLARE
+#undef GPULUA_PLACE
+#undef GPULUA_STORE
+}
+
+} // namespace gpulua

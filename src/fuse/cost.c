@@ -1,0 +1,45 @@
+#include "fuse/cost.h"
+
+#include "fuse/operation.h"
+#include "fuse/program.h"
+
+enum { SIMPLE = 1, DIVISION = 10, LIBRARY_FUNCTION = 25, POWER = 80 };
+
+static int operation_cost(Op op) {
+  switch (op) {
+  case OP_DIVIDE:
+  case OP_RECIPROCAL:
+  case OP_SQRT:
+  case OP_RSQRT:
+  case OP_EXP: return DIVISION;
+  case OP_FLOOR_DIVIDE:
+  case OP_REMAINDER:
+  case OP_SIGMOID:
+  case OP_LOGADDEXP:
+  case OP_ATAN2:
+  case OP_HYPOT: return LIBRARY_FUNCTION;
+  case OP_POWER:
+  case OP_LGAMMA: return POWER;
+  case OP_FLOOR:
+  case OP_CEIL:
+  case OP_TRUNC:
+  case OP_ROUND: return SIMPLE;
+  default: return op_info(op)->unary ? LIBRARY_FUNCTION : SIMPLE;
+  }
+}
+
+double node_cost(const Node *node) {
+  int width = dtype_size(node->array.dtype) > 4 ? dtype_size(node->array.dtype) / 4 : 1;
+  switch (node->op) {
+  case NODE_VIEW: return 0;
+  case NODE_CAST: return SIMPLE;
+  case NODE_PAD: return 2 * SIMPLE;
+  case NODE_JOIN: return 2 * SIMPLE * node->arity;
+  case NODE_GATHER: return LIBRARY_FUNCTION;
+  case NODE_REDUCE: return (double)node_size(node->operands->node) / (double)node_size(node);
+  case NODE_RANDOM: return (node->random.distribution & NORMAL ? 2 : 1) * LIBRARY_FUNCTION * width;
+  case NODE_CALL: return POWER;
+  case NODE_OPAQUE: return 1e9;
+  default: return operation_cost((Op)node->op) * width;
+  }
+}

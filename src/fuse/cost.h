@@ -1,0 +1,17 @@
+// Rough costs for the planner to compare, in the time that a GPU spends on one simple instruction
+// for one element.
+#pragma once
+
+#include "array/node.h"
+
+enum {
+  BYTE_COST = 10, // moved to or from the device's memory
+  LOAD_COST = 6,  // an element that is already in the cache
+};
+
+// Of one element of a pending node, given its operands.
+double node_cost(const Node *node);
+
+static inline double launch_cost(const Context *context) {
+  return context->device->limits.wide ? 5e7 : 2e5;
+}

@@ -1,0 +1,58 @@
+// Turns graphs into one kernel's program. A node is lowered once for each place at which it is
+// needed, so a view, a pad or a broadcast of a pending array computes it again with its loads
+// moved. This decides nothing: it reports what it met, and fuse/plan.c chooses what to store.
+#pragma once
+
+#include "fuse/program.h"
+
+enum { MOST_VISITS = 448, MOST_PLACES = 192, LONGEST_UNROLLED = 16 };
+
+// What stops a node from being computed where it is needed.
+typedef enum {
+  NO_OBSTACLE,
+  TOO_LARGE, // the program, for which no one node is to blame
+  IS_OPAQUE,
+  NO_STRIDES,
+  OTHER_AXES, // it is a reduction that runs along other axes than the kernel's
+} Obstacle;
+
+// One node at one place.
+typedef struct {
+  Node *node;
+  Value value, constants;
+  uint16_t place;
+  int16_t earlier;  // the same node's previous visit, or -1
+  bool is_whole;    // the kernel computes every element of the node
+  bool is_repeated; // an earlier kernel computed the node, and none of those above it here
+  float points;     // how many times the kernel computes it here
+  float work;       // all that this visit and those under it add; see fuse/cost.h
+} Visit;
+
+typedef struct {
+  // Set by the caller.
+  uint32_t plan;
+  int spread;             // an axis of the results that each thread computes whole, or -1
+  int64_t unrolled_above; // a short reduction with more results than this gets no axis of its own
+
+  Obstacle obstacle;
+  Node *blamed;
+  bool has_repeated, has_unrolled_by_choice;
+  double work;
+  uint64_t walk;
+  Node *under_view; // the operand of the innermost view that is being lowered
+  int visit_count, place_count;
+  Visit visits[MOST_VISITS]; // operands before their users
+  Place places[MOST_PLACES]; // the first is the results' own
+  Program program;
+} Lowering;
+
+// Each root is broadcast to the shape of `target`, and becomes an output with its strides; with
+// `spread`, one for each position on that axis. Several roots keep their own dtypes.
+// False if it met an obstacle.
+bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
+           const Array *target);
+
+// Whether it counts as stored in this plan.
+static inline bool is_stored(const Node *node, uint32_t plan) {
+  return node->op == NODE_LOAD || node->assumed == plan;
+}

@@ -169,7 +169,10 @@ describe("host code in a string", function()
   it("goes too, and instances still compile on demand", function()
     local module = gpu.module([[
       #include <vector>
-      struct Wide { double a, b; };
+      #define NUMBERS <cstdint>
+      void show(std::vector<int>);
+      #include NUMBERS
+      struct Wide { double a; int_fast64_t b; };
       template <class T> __global__ void k(float *out) { *out = sizeof(T); }]] .. HOST)
     assert.same({ 16 }, results_of(module:kernel "k<Wide>", 1))
   end)

@@ -49,6 +49,29 @@ end
 describe("on the stand-in driver, gpulua", function()
   cases(it, "standin/machine", machine())
 
+  it("matches a cubin's symbols with their declarations", function()
+    passes [[
+      local path = os.tmpname()
+      local source = 'extern "C" __global__ void c(int *x) {} __global__ void cpp(float *x) {}'
+      io.open(path, "wb"):write(gpu.module(source):cubin()):close()
+      local declare = "__global__ void c(int *x); __global__ void cpp(float *x)"
+      local module = gpu.loadmodule(path, { declare = declare })
+      declare = declare:gsub("float", "int")
+      local ok, message = pcall(gpu.loadmodule, path, { declare = declare })
+      os.remove(path)
+      assert(module:kernel("c").params[1].type == "int*" and #module.kernels == 2)
+      assert(not ok and message:find "no kernel 'cpp' with the declared types", message)]]
+  end)
+
+  it("leaves the driver alone when the CPU device asks NVRTC", function()
+    local cache <close> = support.folder()
+    passes([[
+      gpu.kernel "__global__ void k() {}"
+      local maps = io.open("/proc/self/maps"):read "a"
+      assert(maps:find "libnvrtc" and not maps:find "libcuda%.so")]],
+      { GPULUA_DEVICE = "cpu", GPULUA_CACHE_DIR = cache.path })
+  end)
+
   it("keeps the pool within a device that overcommits", function()
     passes([[
       local kept = {}

@@ -41,13 +41,14 @@ static int gpu_texture(lua_State *L) {
   static const char *const KEYS[] = {"filter", "edge", "normalized", "channels", NULL};
   State *state = bind_enter(L);
   lua_settop(L, OPTIONS);
-  const Array *array = check_array(L, state, 1);
-  // Its memory is outside the pool, so nothing else would hurry the collector.
-  collector_charge(L, state, (size_t)array_size(array) * (size_t)dtype_size(array->dtype));
+  check_array(L, state, 1);
   TextureForm form = {.channels = 1};
   if (check_options(L, OPTIONS, KEYS)) read_form(L, &form);
   Texture **texture = bind_new(L, state, CLASS_TEXTURE, sizeof(Texture *));
+  const Array *array = check_array(L, state, 1);
   BIND_TRY(L, state, texture_create(check_array(L, state, 1), form, texture));
+  // Its memory is outside the pool, so nothing else would hurry the collector.
+  collector_charge(L, state, (size_t)array_size(array) * (size_t)dtype_size(array->dtype));
   return 1;
 }
 

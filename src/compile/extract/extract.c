@@ -7,7 +7,8 @@
 static void add_entries(Extract *extract, const File *file) {
   const Outline *outline = &file->outline;
   Entry *parent = NULL;
-  for (const Piece *piece = outline->pieces; piece < outline->pieces + outline->count; piece++) {
+  for (size_t i = 0; i < outline->count; i++) {
+    const Piece *piece = &outline->pieces[i];
     if (parent && piece > parent->piece + parent->piece->members) parent = NULL;
     Entry *entry = &extract->entries[extract->count++];
     *entry = (Entry){.piece = piece, .file = file, .parent = parent};
@@ -58,6 +59,8 @@ static void restore_directives(const File *file, Text *copy) {
 }
 
 static void add_include(const Extract *extract, const Include *include, Text *text) {
+  if (include->kind == INCLUDES_MACRO)
+    return text_append(text, include->directive->text, include->directive->length);
   const char *library = include->kind == INCLUDES_LIBRARY
                             ? libraries_choose(include->name, extract->libraries)
                             : NULL;

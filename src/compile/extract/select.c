@@ -156,8 +156,8 @@ static void follow_text(Selector *selector, const char *text, size_t length) {
 static void follow_conditions(Selector *selector, const Tokens *directives) {
   for (size_t i = 0; i < directives->count; i++) {
     const Token *line = &directives->items[i];
-    const char *condition = directive_argument(line, "if ");
-    if (!condition) condition = directive_argument(line, "elif ");
+    const char *condition = directive_argument(line, "if");
+    if (!condition) condition = directive_argument(line, "elif");
     if (condition)
       follow_text(selector, condition, (size_t)(line->text + line->length - condition));
   }

@@ -13,7 +13,7 @@ const char *directive_argument(const Token *directive, const char *name) {
   at += strspn(at, " \t");
   if (strncmp(at, name, strlen(name)) != 0) return NULL;
   at += strlen(name);
-  return at + strspn(at, " \t");
+  return is_word_letter(*at) ? NULL : at + strspn(at, " \t");
 }
 
 static Status add_file(Tree *tree, const char *path, const Text *contents) {
@@ -83,9 +83,11 @@ static Status read_includes(Tree *tree, const Source *source, File *file) {
       next += 1 + outline->pieces[next].members;
     bool is_inside = next < outline->count && outline->pieces[next].first->origin < directive->text;
     const char *name = directive_argument(directive, "include");
-    if (is_inside || !name || (*name != '"' && *name != '<')) continue;
+    if (is_inside || !name) continue;
     Include *include = &file->includes[file->include_count++];
-    *include = (Include){directive, .kind = *name == '"' ? INCLUDES_MISSING : INCLUDES_OTHER};
+    *include = (Include){directive, .kind = INCLUDES_MACRO};
+    if (*name != '"' && *name != '<') continue;
+    include->kind = *name == '"' ? INCLUDES_MISSING : INCLUDES_OTHER;
     Text copy = {0};
     text_format(&copy, "%.*s", (int)strcspn(name + 1, "\">\n"), name + 1);
     include->name = copy.data;

@@ -9,6 +9,7 @@ typedef struct {
   char *name;
   enum {
     INCLUDES_FILE,    // one of the tree's
+    INCLUDES_MACRO,   // whatever a macro names
     INCLUDES_LIBRARY, // see libraries.h
     INCLUDES_OTHER,   // a host's library, as far as anyone can tell
     INCLUDES_MISSING, // the same, but in quotes
@@ -35,5 +36,5 @@ typedef struct {
 Status tree_read(Tree *tree, Source *source);
 void tree_free(Tree *tree);
 
-// What follows the directive's name, if it starts with that word; else NULL.
+// What follows the directive's name, if it has that name; else NULL.
 const char *directive_argument(const Token *directive, const char *name);

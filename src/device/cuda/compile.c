@@ -215,8 +215,13 @@ static Status run(nvrtcProgram program, const char *target, const CompileRequest
   if (!has_option(request, "-default-device", "--device-as-default-execution-space"))
     options[count++] = "-default-device";
   if (request->product == PRODUCT_VERDICT) options[count++] = "-D" CHECK_ONLY_MACRO;
-  if (request->product == PRODUCT_VERDICT && 100 * nvrtc.major + nvrtc.minor >= 1208)
+  int version = 100 * nvrtc.major + nvrtc.minor;
+  if (request->product == PRODUCT_VERDICT && version >= 1208)
     options[count++] = "-fdevice-syntax-only";
+  // NVRTC's own cache starts the driver, which the CPU device must not: a later fork would lose it.
+  if (request->product != PRODUCT_MODULE && version >= 1209 &&
+      !has_option(request, "-no-cache", "--no-cache"))
+    options[count++] = "-no-cache";
   const Text *folders = &nvrtc.header_folders;
   for (size_t at = 0; at < folders->length; at += strlen(folders->data + at) + 1) {
     options[count++] = "-I";

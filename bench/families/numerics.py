@@ -27,9 +27,9 @@ def rows(side):
         row("sparse_scattered", "Sparse matrix times vector, 2^24 scattered entries", triplets, 1.03),
         row("sparse_stencil", "Sparse matrix times vector, five diagonals of 2^22",
             arrays(1, side * side // 16), 1.03),
-        row("vector_matrix", "Vector times matrix, 768 × 2,304",
+        row("layer_product", "Vector times matrix, 768 × 2,304",
             (Input(0, (768,)), Input(1, (768, 2304))), workload="product", calls=200),
-        row("matrix_vector", "Matrix times vector, 50,257 × 768",
+        row("vocabulary_product", "Matrix times vector, 50,257 × 768",
             (Input(1, (vocabulary, 768)), Input(0, (768,))), workload="product"),
     ]  # fmt: skip
 

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "compile/compiler.h"
+#include "device/libraries/fft.h"
 #include "fuse/store.h"
 #include "queue/borrowed.h"
 #include "queue/builtin.h"
@@ -166,6 +167,9 @@ void runtime_collect(Runtime *runtime) {
 
 void runtime_trim(Runtime *runtime) {
   runtime_collect(runtime);
-  for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
-    if (runtime->contexts[slot]) pool_trim(runtime->contexts[slot]);
+  for (int slot = 0; slot < CONTEXT_SLOTS; slot++) {
+    if (!runtime->contexts[slot]) continue;
+    fft_plans_drop(runtime->contexts[slot]->device);
+    pool_trim(runtime->contexts[slot]);
+  }
 }

@@ -10,6 +10,12 @@ using gpulua::widen;
 
 __forceinline__ bool unlikely(bool condition) { return __builtin_expect(condition, 0); }
 
+// A vectorized function's failed check. Its kernel may have barriers, so the thread goes on.
+template <class Result> Result report(const FaultLink &link, int site, int64 first, int64 second) {
+  report_fault(link, FAULT_LUA, first, second, -1, site);
+  return Result();
+}
+
 template <class Float> Float infinity() { return Traits<Float>::highest(); }
 template <class Float> Float not_a_number() { return __uint_as_float(0x7fc00000); }
 

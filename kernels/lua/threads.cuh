@@ -5,14 +5,14 @@
 
 namespace gpulua::lua {
 
-static __attribute__((noinline, cold, unused)) void report(unsigned sites, int site, int64 first,
+static __attribute__((noinline, cold, unused)) void record(unsigned sites, int site, int64 first,
                                                            int64 second) {
   FaultLink link = {gpulua_sites.link.record, gpulua_sites.link.claim, sites, 0, 0};
   report_fault(link, FAULT_LUA, first, second, -1, site);
 }
 
 [[noreturn]] __forceinline__ void stop(unsigned sites, int site, int64 first, int64 second) {
-  report(sites, site, first, second);
+  record(sites, site, first, second);
   stop_thread();
 }
 

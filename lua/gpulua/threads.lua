@@ -1,5 +1,5 @@
--- The functions that kernels written in Lua call. The compiler knows them by identity, and never
--- runs them; the interpreter does. Both load when first used.
+-- The functions that come with the Lua compiler, which loads when first used. It knows by identity
+-- those that kernels call, and never runs them; the interpreter does.
 local core = require "gpulua.core"
 
 local gpu, SIMULATE, SCALARS = core.gpu, "gpulua.compiler.simulate", "gpulua.compiler.scalars"
@@ -19,6 +19,10 @@ for _, name in ipairs {
   gpu[name] = core.defer(SIMULATE, name)
 end
 gpu.cast, gpu.rng = core.defer(SCALARS, "cast"), core.defer(SCALARS, "rng")
+
+gpu.vectorize = core.defer("gpulua.compiler.vectorize", "vectorize")
+core.methods.reduce = core.defer("gpulua.compiler.folds", "reduce")
+core.methods.scan = core.defer("gpulua.compiler.folds", "scan")
 
 gpu.atomic, core.original_atomic = {}, {}
 for _, name in ipairs { "add", "min", "max", "band", "bor", "bxor", "swap", "cas" } do

@@ -1,5 +1,5 @@
 ---@meta
--- # Inside a Lua kernel
+-- # Kernels in Lua
 -- What a function that is given to `gpu.kernel` can call. Places count from 1, and `axis` is 1, 2
 -- or 3; it is 1 unless told.
 
@@ -70,6 +70,30 @@ function gpu.cast(x, dtype) end
 ---@param stream? integer
 ---@return gpulua.Rng
 function gpu.rng(seed, stream) end
+
+---Makes an elementwise function of `fn`, which takes and returns plain values. It broadcasts and
+---fuses like an operator, and reads its upvalues at each call.
+---@param fn function
+---@param options? { dtype: gpulua.Dtype } What the result is converted to.
+---@return function
+function gpu.vectorize(fn, options) end
+
+---@class gpulua.Array
+local Array = {}
+
+---Reduces with `fn(a, b)`, which must be associative and commutative. `init` is used once for each
+---result, and may be nil if there are elements.
+---@param fn function
+---@param init any
+---@param options? integer|gpulua.TotalOptions
+---@return any
+function Array:reduce(fn, init, options) end
+
+---Running results of `fn(earlier, later)` along an axis; it must be associative.
+---@param fn function
+---@param options? integer|gpulua.RunningOptions
+---@return gpulua.Array
+function Array:scan(fn, options) end
 
 ---A Philox generator, with the sequence of CUDA source's `gpu::rng`.
 ---@class gpulua.Rng

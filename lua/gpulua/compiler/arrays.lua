@@ -264,9 +264,7 @@ function arrays.index(m, array, key)
   end
   local indices = indices_of(m, array, key)
   local offset, rank = locate(m, array, indices)
-  if rank == 0 then
-    return m.output:define(elements.value(array.dtype, element_code(array, offset)))
-  end
+  if rank == 0 then return elements.read(m, array.dtype, element_code(array, offset)) end
   if #indices == 0 then return array end
   return assemble(
     array,

@@ -115,6 +115,9 @@ function Capture:value(step, row, guard)
       prototype = step.prototype,
       row and row.pointer,
     }
+  elseif test == "complex" then
+    local re = self:load(self:below(step, "part", 1), row, guard)
+    value = values.complex(re, self:load(self:below(step, "part", 2), row, guard))
   elseif test == "array" then
     value = self:array(step, row, guard)
   elseif test == "opaque" or step.constant == core.gpu.null then
@@ -223,6 +226,20 @@ function Capture:argument(position, value, name)
   return self:load(self:node(model, { value }, 1))
 end
 
+---An argument that is an array of this dtype, of which the code sees one element.
+---@param position integer
+---@param dtype string
+function Capture:operand(position, dtype)
+  self:settle {
+    access = "argument",
+    key = position,
+    test = "operand",
+    dtype = dtype,
+    name = "#" .. position,
+    scope = self.top,
+  }
+end
+
 ---Translates again with the host's values behind these compiled in, unless they all are already.
 ---@param list gpulua.Value[]
 ---@param kind? string to pin only values of this kind
@@ -246,17 +263,14 @@ end
 ---@return gpulua.Capture
 return function(lessons)
   local top = { steps = {}, lists = {}, bytes = 0, depth = 0 }
-  return setmetatable(
-    {
-      lessons = lessons,
-      top = top,
-      rows = {},
-      parameters = {},
-      lookups = {},
-      found = {},
-      seen = {},
-      step_count = 0,
-    },
-    Capture
-  )
+  return setmetatable({
+    lessons = lessons,
+    top = top,
+    rows = {},
+    parameters = {},
+    lookups = {},
+    found = {},
+    seen = {},
+    step_count = 0,
+  }, Capture)
 end

@@ -14,25 +14,52 @@ local function range_of(info)
   return low, low + (1 << 8 * info.size) - 1
 end
 
----What an element is in Lua, as a scalar that has yet to be defined.
----@param dtype string
----@param code string
----@return gpulua.Value
-function elements.value(dtype, code)
-  local info = DTYPES[dtype]
+---@param value gpulua.Value
+---@return boolean
+function elements.is_element(value)
+  return value.kind == "number" or value.kind == "boolean" or value.kind == "complex"
+end
+
+local function scalar(info, code)
   if info.kind == "bool" then return values.boolean(code) end
+  if info.kind == "complex" then return { ctype = info.ctype, code = code } end
   if info.kind ~= "float" then return values.integer(code, range_of(info)) end
   if info.size == 2 then code = "widen(" .. code .. ")" end
   return values.float(info.size == 8 and "float64" or "float32", code)
 end
 
+---Computes an element, as the value that it is in Lua.
+---@param m gpulua.Machine
+---@param dtype string
+---@param code string
+---@param has_effect? boolean
+---@return gpulua.Value
+function elements.read(m, dtype, code, has_effect)
+  local info, output = DTYPES[dtype], m.output
+  local value = output:define(scalar(info, code), has_effect)
+  if info.kind ~= "complex" then return value end
+  local type = info.size == 8 and "float32" or "float64"
+  local re = output:define(values.float(type, value.code .. ".re"))
+  return values.complex(re, output:define(values.float(type, value.code .. ".im")))
+end
+
 ---The code for `astype`'s conversion.
----@param value gpulua.Value a number or a boolean
+---@param value gpulua.Value one that can be an element
 ---@param dtype string
 ---@return string
 function elements.cast(value, dtype)
   local info = DTYPES[dtype]
-  if info.kind == "float" and info.size > 2 or value.ctype == info.ctype then
+  if info.kind == "complex" then
+    local part = info.size == 8 and "float" or "double"
+    return format(
+      "%s(%s, %s)",
+      info.ctype,
+      as(value[1] or value, part),
+      as(value[2] or values.ZERO, part)
+    )
+  elseif value.kind == "complex" then
+    return format("cast<%s>(%s)", info.ctype, elements.cast(value, "complex128"))
+  elseif info.kind == "float" and info.size > 2 or value.ctype == info.ctype then
     return as(value, info.ctype)
   end
   return format("cast<%s>(%s)", info.ctype, value.code)
@@ -46,7 +73,7 @@ end
 ---@param wraps? boolean whether an integer may lose its high bits
 ---@return string
 function elements.code(m, value, dtype, name, wraps)
-  if value.kind ~= "number" and value.kind ~= "boolean" then
+  if not elements.is_element(value) then
     m:mistake(
       "cannot store a %s value%s in '%s'; an element is a number or a boolean",
       values.type_name(value),
@@ -55,6 +82,9 @@ function elements.code(m, value, dtype, name, wraps)
     )
   end
   local info = DTYPES[dtype]
+  if value.kind == "complex" and info.kind ~= "complex" then
+    m:refuse("cannot store a complex number in '%s', which is %s; store its .re", name, dtype)
+  end
   if
     not m.target.checks
     or value.kind == "boolean"

@@ -34,7 +34,10 @@ add("gpu.", core.original, maths.gpu)
 add("gpu.", core.original, device.gpu)
 add("gpu.atomic.", core.original_atomic, device.atomic)
 
-local MEMBERS = { array = {}, generator = {} }
+local MEMBERS = { array = {}, generator = {}, complex = {} }
+for name, call in next, maths.gpu do
+  MEMBERS.complex[name] = name ~= "cast" and intrinsic("gpu." .. name, call) or nil
+end
 for kind, methods in next, device.methods do
   for name, call in next, methods do
     MEMBERS[kind][name] = intrinsic(kind .. ":" .. name, call)
@@ -73,6 +76,9 @@ function library.member(m, object, key)
     )
   elseif not MEMBERS[object.kind] then
     m:attempt("index", object)
+  end
+  if object.kind == "complex" and (key.value == "re" or key.value == "im") then
+    return object[key.value == "re" and 1 or 2]
   end
   local member = MEMBERS[object.kind][key.value]
   if not member and object.kind == "array" and core.methods[key.value] then

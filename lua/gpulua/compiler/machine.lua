@@ -32,6 +32,7 @@ local MOST_STEPS, MOST_DEPTH, MOST_ROUNDS = 200000, 50, 40
 ---@field excused table[] mistakes that became run-time errors
 ---@field steering gpulua.Value[] the conditions of the branches so far
 ---@field steps integer
+---@field has_effects boolean?
 local Machine = setmetatable({}, Errors)
 Machine.__index = Machine
 
@@ -338,10 +339,9 @@ local function same_call(frame, callee, arguments)
   if frame.callee.class ~= callee.class or callee.is_reference and frame.callee ~= callee then
     return false
   end
-  for i = 1, math.max(#arguments, #frame.arguments) do
-    if (arguments[i] or values.NIL).class ~= (frame.arguments[i] or values.NIL).class then
-      return false
-    end
+  if #arguments ~= #frame.arguments then return false end
+  for i = 1, #arguments do
+    if arguments[i].class ~= frame.arguments[i].class then return false end
   end
   return true
 end

@@ -1,11 +1,13 @@
 -- Lua's operators, indexing and calls on any value, with their metamethods.
 local arrays = require "gpulua.compiler.arrays"
+local elementwise = require "gpulua.compiler.elementwise"
 local numbers = require "gpulua.compiler.numbers"
 local tables = require "gpulua.compiler.tables"
 local values = require "gpulua.compiler.values"
 
 local NIL, constant, format = values.NIL, values.constant, string.format
 local MOST_CHAINED = 100
+local IS_NUMERIC = { number = true, complex = true }
 local IS_TABLE = { table = true, host_table = true }
 
 local operators = {}
@@ -127,6 +129,11 @@ local function find_handler(m, event, a, b)
       "a kernel computes with elements, not with the whole array%s; index it, as in a[i]",
       m:about(a.kind == "array" and a or b)
     )
+  elseif culprit.kind == "complex" then
+    m:mistake(
+      "this operator cannot take the complex number%s; use its :abs(), .re or .im",
+      m:about(culprit)
+    )
   elseif culprit.kind == "string" then
     m:refuse("a kernel cannot compute with the string%s; convert it outside", m:about(culprit))
   elseif event == "lt" or event == "le" then
@@ -156,6 +163,9 @@ function operators.binary(m, event, a, b)
   end
   a, b = m:choose(a), m:choose(b)
   if a.kind == "number" and b.kind == "number" then return numbers.arithmetic(m, event, a, b) end
+  if IS_NUMERIC[a.kind] and IS_NUMERIC[b.kind] and elementwise.OF_COMPLEX[event] then
+    return elementwise.apply(m, elementwise.OF_COMPLEX[event], a, b)
+  end
   return call_one(m, find_handler(m, event, a, b), a, b)
 end
 
@@ -191,6 +201,7 @@ function operators.unary(m, event, a)
   a = m:choose(a)
   if event ~= "len" then
     if a.kind == "number" then return numbers.unary(m, event, a) end
+    if a.kind == "complex" and event == "unm" then return elementwise.apply(m, "negate", a) end
     return call_one(m, find_handler(m, event, a, a), a, a)
   end
   local handler = metafield(m, a, "__len")
@@ -212,6 +223,7 @@ function operators.raw_equal(m, a, b)
     return a.known and b.known and constant(a.value == b.value)
       or numbers.define(m, values.boolean(a.code .. " == " .. b.code), a, b)
   end
+  if a.kind == "complex" then return elementwise.apply(m, "eq", a, b) end
   if a == b then return values.TRUE end
   if a.step then
     return numbers.compare(m, "eq", m.capture:child(a, "identity"), m.capture:child(b, "identity"))

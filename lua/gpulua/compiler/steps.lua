@@ -55,6 +55,9 @@ local function sort_of(value)
   end
   if kind == "userdata" and core.gpu.isarray(value) then return value.dtype, "array" end
   if kind == "userdata" and core.is_list(value) then return "list", "list" end
+  if getmetatable(value) == "gpulua.complex" and kind == "userdata" then
+    return "complex", "complex"
+  end
   return kind, (kind == "userdata" or kind == "thread") and "opaque" or kind
 end
 
@@ -183,6 +186,9 @@ local READERS = {
   field = rawget,
   metatable = core.metatable_of,
   identity = core.address,
+  part = function(number, which)
+    return which == 1 and number.re or number.im
+  end,
   length = function(object)
     return type(object) == "table" and rawlen(object) or #object
   end,

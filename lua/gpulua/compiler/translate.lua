@@ -26,12 +26,12 @@ local MOST_DECLARED_SHARED, MOST_LOCAL = 47 << 10, 64 << 10
 ---@field checks boolean
 ---@field has_threads boolean
 ---@field argument? fun(m: gpulua.Machine, position: integer): gpulua.Value? unless the host's
----@field finish? fun(m: gpulua.Machine, result: gpulua.Value) takes the function's first result
 
 ---@class gpulua.Translation
 ---@field body string
 ---@field used table<string, boolean> the parameters that it reads
 ---@field sites string[]
+---@field has_effects boolean? whether it prints, or draws random numbers
 ---@field capture gpulua.Capture
 ---@field shared_bytes integer to be asked for at launch
 
@@ -99,13 +99,12 @@ local function run(fn, arguments, lessons, target)
     local name = i <= prototype.parameter_count and flow.local_name(prototype, i - 1, 1) or "#" .. i
     list[i] = target.argument and target.argument(m, i) or capture:argument(i, arguments[i], name)
   end
-  local results = m:inline(callee, list, target.finish and 1 or 0)
+  m:inline(callee, list, 0)
   if m.refusals[1] then
     -- A flag may be all that keeps a bad path from running.
     capture:pin(m.steering, "boolean")
     error(m.refusals[1])
   end
-  if target.finish then target.finish(m, results[1]) end
   return m
 end
 
@@ -137,6 +136,7 @@ return function(fn, arguments, lessons, target)
     body = table.concat(lines) .. storage .. body,
     used = used,
     sites = m.output.sites,
+    has_effects = m.has_effects,
     capture = m.capture,
     shared_bytes = shared_bytes,
   }

@@ -108,6 +108,13 @@ function values.boolean(code)
   return { kind = "boolean", class = "boolean", code = code, ctype = "bool" }
 end
 
+---@param re gpulua.Value a float
+---@param im gpulua.Value
+---@return gpulua.Value
+function values.complex(re, im)
+  return { kind = "complex", class = "complex", re, im }
+end
+
 ---A value made of others. `fields` is used up.
 ---@param fields table its kind, class and parts
 ---@return gpulua.Value
@@ -222,6 +229,7 @@ local TYPE_NAMES = {
   library = "function",
   array = "userdata",
   list = "userdata",
+  complex = "userdata",
   generator = "table",
 }
 

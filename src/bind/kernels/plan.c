@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "bind/arrays/complex.h"
 #include "ops/list/value.h"
 
 // A value that fails its test is no error: another plan may fit.
@@ -28,9 +29,13 @@ bool array_is_small(const Array *array) {
   return true;
 }
 
+static bool has_dtype(const Array *array, const Step *step) {
+  return array && array->dtype == step->form.dtype;
+}
+
 // Strided code is slower, so only a list, whose arrays may differ, uses it on contiguous ones.
 static bool array_fits(const Walk *walk, const Step *step, const Array *array) {
-  if (!array || array->dtype != step->form.dtype) return false;
+  if (!has_dtype(array, step)) return false;
   if (step->rank >= 0 && array->shape.ndim != step->rank) return false;
   for (int axis = 0; axis < step->rank; axis++)
     if (step->lengths[axis] >= 0 && step->lengths[axis] != array->shape.lengths[axis]) return false;
@@ -85,7 +90,8 @@ static bool is_constant(const Walk *walk, const Step *step, int index) {
 
 static bool is_opaque(const Walk *walk, int index) {
   lua_State *L = walk->L;
-  return (lua_isuserdata(L, index) || lua_isthread(L, index)) &&
+  Scalar number;
+  return !test_complex(L, index, &number) && (lua_isuserdata(L, index) || lua_isthread(L, index)) &&
          !test_array(L, walk->state, index) && !bind_test(L, walk->state, index, CLASS_LIST) &&
          !bind_test(L, walk->state, index, CLASS_NULL);
 }
@@ -131,6 +137,8 @@ static bool take(Walk *walk, Step *step, int index, size_t row) {
   case TEST_FUNCTION: return index == walk->function || has_prototype(walk, step, index);
   case TEST_LIST: return bind_test(L, walk->state, index, CLASS_LIST) != NULL;
   case TEST_OPAQUE: return is_opaque(walk, index);
+  case TEST_COMPLEX: return test_complex(L, index, &(Scalar){0});
+  case TEST_OPERAND: return has_dtype(test_array(L, walk->state, index), step);
   default: return false;
   }
 }
@@ -144,6 +152,12 @@ static size_t length_of(const Walk *walk, const Step *step) {
                                  : lua_rawlen(walk->L, step->index);
 }
 
+static void push_part(lua_State *L, int index, int which) {
+  Scalar number = {0};
+  test_complex(L, index, &number);
+  lua_pushnumber(L, which == 1 ? number.real : number.imaginary);
+}
+
 // Returns the value's stack index. A row's element is on top as its scope begins.
 static int reach(const Walk *walk, const Step *step, int top) {
   lua_State *L = walk->L;
@@ -155,6 +169,7 @@ static int reach(const Walk *walk, const Step *step, int top) {
   case REACH_CONSTANT: lua_rawgeti(L, walk->constants, step->key); break;
   case REACH_LENGTH: lua_pushinteger(L, (lua_Integer)length_of(walk, step->parent)); break;
   case REACH_IDENTITY: lua_pushinteger(L, (lua_Integer)(intptr_t)lua_topointer(L, owner)); break;
+  case REACH_PART: push_part(L, owner, step->key); break;
   case REACH_FIELD:
     lua_rawgeti(L, walk->constants, step->key);
     lua_rawget(L, owner);

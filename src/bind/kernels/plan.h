@@ -4,6 +4,7 @@
 #pragma once
 
 #include "bind/kernels/kernels.h"
+#include "fuse/expression.h"
 
 // Integers, lengths and grids up to this size have code in 32 bits; see compiler/values.lua.
 enum { PLAN_SMALL = 1 << 30 };
@@ -27,6 +28,7 @@ typedef enum {
   REACH_IDENTITY,
   REACH_CONSTANT,
   REACH_ELEMENT,
+  REACH_PART, // of a complex number
 } Reach;
 
 typedef enum {
@@ -43,6 +45,8 @@ typedef enum {
   TEST_ARRAY,
   TEST_LIST,
   TEST_OPAQUE,
+  TEST_COMPLEX,
+  TEST_OPERAND, // an array that is not packed
 } Test;
 
 typedef struct Step {
@@ -72,11 +76,24 @@ typedef struct Scope {
 } Scope;
 
 typedef struct {
+  DType dtype;
+  int argument, offset; // an array's position; or -1, and where the number is among the parameters
+} PlanOperand;
+
+typedef struct {
   int argument_count, step_count, scope_count;
   bool is_large, has_mixed_numbers, has_lookups;
   size_t bytes; // of parameters
   int64_t shared_bytes;
   Label name, sites;
+
+  // Of a vectorized function. It has no operands if it cannot be fused.
+  DType dtype;
+  Label source, entry;
+  bool can_fault;
+  int operand_count;
+  PlanOperand operands[MOST_CALL_OPERANDS];
+
   Step *steps;
   Scope scopes[];
 } Plan;
@@ -120,6 +137,12 @@ int push_function_source(lua_State *L, State *state);
 
 // The code that the kernel at index 1 compiled last; it stays on the stack.
 Kernel *newest_function_code(lua_State *L, const State *state);
+
+// ---- vectorize.c
+
+// core.apply(plan, function, ...): nothing if the plan does not fit; else the pending array, or its
+// dtype if the function cannot be fused.
+int apply_plan(lua_State *L);
 
 // ---- reflect.c
 

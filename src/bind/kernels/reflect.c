@@ -56,6 +56,16 @@ static int is_small(lua_State *L) {
   return 1;
 }
 
+// empty_beside(array, shape, dtype): a new array on that one's device.
+static int empty_beside(lua_State *L) {
+  State *state = bind_enter(L);
+  Shape shape = check_shape(L, 2);
+  DType dtype = check_dtype(L, 3);
+  Array *out = push_array(L, state);
+  BIND_TRY(L, state, array_create(array_context(check_array(L, state, 1)), dtype, &shape, out));
+  return 1;
+}
+
 // ---- Dtypes and operations
 
 static void set_string(lua_State *L, const char *key, const char *value) {
@@ -155,6 +165,13 @@ static int choice_field(lua_State *L, const char *key, const char *const choices
   return choice;
 }
 
+static DType dtype_field(lua_State *L) {
+  lua_getfield(L, -1, "dtype");
+  DType dtype = check_dtype(L, lua_gettop(L));
+  lua_pop(L, 1);
+  return dtype;
+}
+
 static Step *step_field(lua_State *L, const Plan *plan, const char *key) {
   int64_t position = integer_field(L, key);
   return position < 0 ? NULL : plan->steps + position;
@@ -178,8 +195,7 @@ static void read_array_step(lua_State *L, Step *step) {
   step->rank = (int)integer_field(L, "rank");
   step->contiguous = boolean_field(L, "contiguous");
   bool is_span = step->contiguous && step->rank <= 1, writes = boolean_field(L, "writes");
-  lua_getfield(L, -1, "dtype");
-  DType dtype = check_dtype(L, lua_gettop(L));
+  DType dtype = dtype_field(L);
   step->form = (ArrayForm){.takes = TAKES_ELEMENTS,
                            .kind = is_span ? TYPE_SPAN : TYPE_VIEW,
                            .dtype = dtype,
@@ -188,20 +204,20 @@ static void read_array_step(lua_State *L, Step *step) {
                            .alignment = (uint32_t)dtype_size(dtype),
                            .components = 1,
                            .slot_bytes = is_span ? 16 : 8 + 16 * (uint32_t)step->rank};
-  lua_getfield(L, -2, "lengths");
+  lua_getfield(L, -1, "lengths");
   for (int axis = 0; axis < step->rank; axis++, lua_pop(L, 1)) {
     lua_rawgeti(L, -1, axis + 1);
     step->lengths[axis] = lua_tointeger(L, -1);
   }
-  lua_pop(L, 2);
+  lua_pop(L, 1);
 }
 
 static void read_step(lua_State *L, Plan *plan, int position) {
   static const char *const REACHES[] = {"argument", "upvalue",  "field",   "metatable", "length",
-                                        "identity", "constant", "element", NULL};
-  static const char *const TESTS[] = {"nil",    "boolean",  "small",  "integer", "float",
-                                      "number", "constant", "same",   "table",   "function",
-                                      "array",  "list",     "opaque", NULL};
+                                        "identity", "constant", "element", "part",      NULL};
+  static const char *const TESTS[] = {
+      "nil",   "boolean",  "small", "integer", "float",  "number",  "constant", "same",
+      "table", "function", "array", "list",    "opaque", "complex", "operand",  NULL};
   Step *step = &plan->steps[position];
   *step = (Step){.reach = (Reach)choice_field(L, "access", REACHES)};
   step->test = (Test)choice_field(L, "test", TESTS);
@@ -217,6 +233,7 @@ static void read_step(lua_State *L, Plan *plan, int position) {
   step->offset = (int)integer_field(L, "offset");
   step->single_offset = (int)integer_field(L, "single_offset");
   if (step->test == TEST_ARRAY) read_array_step(L, step);
+  if (step->test == TEST_OPERAND) step->form.dtype = dtype_field(L);
   plan->has_mixed_numbers |= step->test == TEST_NUMBER;
 }
 
@@ -230,6 +247,22 @@ static void read_scope(lua_State *L, const Plan *plan, Scope *scopes, Scope *sco
   scope->row = (Type){.size = (size_t)integer_field(L, "bytes"), .alignment = 8};
   if (scope->step_count) scope->row.form = scope->steps->form;
   scope->pointer = (Type){.kind = TYPE_POINTER, .target = &scope->row, .target_is_const = true};
+}
+
+static void read_call(lua_State *L, State *state, Plan *plan) {
+  plan->dtype = dtype_field(L);
+  if (!boolean_field(L, "source")) return;
+  plan->source = label_field(L, state, "source");
+  plan->entry = label_field(L, state, "entry");
+  plan->can_fault = boolean_field(L, "can_fault");
+  lua_getfield(L, -1, "operands");
+  for (; lua_rawgeti(L, -1, plan->operand_count + 1) != LUA_TNIL; lua_pop(L, 1)) {
+    PlanOperand *operand = &plan->operands[plan->operand_count++];
+    operand->dtype = dtype_field(L);
+    operand->argument = (int)integer_field(L, "argument");
+    operand->offset = (int)integer_field(L, "offset");
+  }
+  lua_pop(L, 2);
 }
 
 // The constants are weak, so that a plan keeps none of a script's tables alive.
@@ -266,6 +299,7 @@ static int make_plan(lua_State *L) {
   plan->shared_bytes = integer_field(L, "shared_bytes");
   plan->name = label_field(L, state, "name");
   plan->sites = label_field(L, state, "sites");
+  if (boolean_field(L, "dtype")) read_call(L, state, plan);
   lua_copy(L, CONSTANTS, -1);
   lua_setiuservalue(L, -2, PLAN_CONSTANTS);
   static const char *const KEPT[] = {[PLAN_DUMPS] = "dumps",
@@ -292,6 +326,8 @@ void open_reflection(lua_State *L, State *state) {
                                        {"resolve", resolve},
                                        {"compile", compile_generated_kernel},
                                        {"plan", make_plan},
+                                       {"apply", apply_plan},
+                                       {"empty_beside", empty_beside},
                                        {"round", round_scalar},
                                        {NULL, NULL}};
   bind_register(L, state->core, functions);

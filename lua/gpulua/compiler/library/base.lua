@@ -9,7 +9,7 @@ local tables = require "gpulua.compiler.tables"
 local values = require "gpulua.compiler.values"
 
 local as, constant, format = values.as, values.constant, string.format
-local MOST_PRINTED, MOST_UNPACKED = 16, 200
+local MOST_PRINTED, MOST_UNPACKED = 15, 200
 local HAS_ENTRIES = { table = true, host_table = true, list = true }
 
 local globals = {}
@@ -187,6 +187,11 @@ local function printed(m, value)
   if value.kind == "string" then return "%s", quoted(value.value) end
   if value.kind == "nil" then return "%s", '"nil"' end
   if value.kind == "boolean" then return "%s", value.code .. ' ? "true" : "false"' end
+  if value.kind == "complex" then
+    local _, re = printed(m, value[1])
+    local _, im = printed(m, value[2])
+    return "%.14g%s%+.14g%si", re .. ", " .. im
+  end
   if value.type == "integer" then return "%lld", as(value, "long long") end
   if value.type then
     return "%.14g%s", format("%s, float_suffix(%s)", as(value, "double"), value.code)
@@ -198,12 +203,14 @@ local function printed(m, value)
 end
 
 function globals.print(m, ...)
-  local formats, arguments = {}, { "" }
-  if select("#", ...) > MOST_PRINTED then
-    m:refuse("a kernel can print at most %d values at once", MOST_PRINTED)
-  end
+  local formats, arguments, count = {}, { "" }, 0
+  m.has_effects = true
   for i, value in ipairs { ... } do
     formats[i], arguments[i + 1] = printed(m, value)
+    count = count + (value.kind == "complex" and 2 or 1)
+  end
+  if count > MOST_PRINTED then
+    m:refuse("a kernel can print at most %d values at once", MOST_PRINTED)
   end
   m.output:statement(
     'printf("%s\\n"%s);',

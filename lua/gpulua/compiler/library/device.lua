@@ -119,13 +119,8 @@ end
 local function allocate(m, is_local, shape, fill, dtype, position)
   local default = fill and fill.kind == "boolean" and "bool" or "float32"
   dtype = check.is_absent(dtype) and default or check.dtype(m, position, dtype)
-  if
-    fill
-    and fill.type
-    and DTYPES[dtype].kind ~= "float"
-    and dtype ~= "bool"
-    and fill.type ~= "integer"
-  then
+  local kind = DTYPES[dtype].kind
+  if fill and fill.type and not fill.low and (kind == "signed" or kind == "unsigned") then
     fill = m.output:define(values.float(fill.type, format("gpulua::op_trunc(%s)", fill.code)))
   end
   return arrays.allocate(m, dtype, check_shape(m, shape), is_local, fill)
@@ -184,6 +179,11 @@ for _, name in ipairs { "add", "min", "max", "band", "bor", "bxor", "swap", "cas
     local kind = DTYPES[dtype].kind
     if arrays.may_be_local(array) then
       m:refuse("'%s' is one thread's own, so it needs no atomics; write to it directly", label)
+    elseif kind == "complex" then
+      m:refuse(
+        "'%s' is complex, which atomics cannot change; pass it :reinterpret as floats",
+        label
+      )
     elseif TAKES_BITS[name] and kind == "float" or kind == "bool" and name == "add" then
       m:mistake(
         "gpu.atomic.%s needs an array of %s, and '%s' is %s",
@@ -197,10 +197,7 @@ for _, name in ipairs { "add", "min", "max", "band", "bor", "bxor", "swap", "cas
     codes[2] =
       elements.code(m, value or values.NIL, dtype, label, name == "add" or TAKES_BITS[name])
     if name == "cas" then codes[3] = elements.code(m, replacement or values.NIL, dtype, label) end
-    return m.output:define(
-      elements.value(dtype, format("atomic_%s(%s)", name, table.concat(codes, ", "))),
-      true
-    )
+    return elements.read(m, dtype, format("atomic_%s(%s)", name, table.concat(codes, ", ")), true)
   end
 end
 
@@ -259,6 +256,7 @@ function gpu.rng(m, seed, stream)
   seed, stream =
     check.integer(m, 1, seed),
     check.is_absent(stream) and values.ZERO or check.integer(m, 2, stream)
+  m.has_effects = true
   local generator = m.state:allocate "generator"
   m.state:set(
     generator,
@@ -273,7 +271,7 @@ for name, dtype in next, { bits = "uint32", uniform = "float32", normal = "float
     m:check_unshared(check.kind(m, 1, generator, "generator"))
     local state = m.output:define(generator_state(m.state:get(generator, 1).code))
     m.state:set(generator, 1, state)
-    return m.output:define(elements.value(dtype, format("%s.%s()", state.code, name)), true)
+    return elements.read(m, dtype, format("%s.%s()", state.code, name), true)
   end
 end
 

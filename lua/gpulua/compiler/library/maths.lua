@@ -2,6 +2,7 @@
 local check = require "gpulua.compiler.library.check"
 local core = require "gpulua.core"
 local elements = require "gpulua.compiler.elements"
+local elementwise = require "gpulua.compiler.elementwise"
 local numbers = require "gpulua.compiler.numbers"
 local values = require "gpulua.compiler.values"
 
@@ -170,63 +171,43 @@ function lua.random(m)
   )
 end
 
--- ---- The elementwise functions, typed by the rules that type them for arrays
+-- ---- The elementwise functions
 
--- A float32 or a float64 counts as an array would; anything else as a Lua value.
-local function stand_in(m, position, value)
-  if not value or value.kind ~= "number" and value.kind ~= "boolean" then
+local function check_element(m, position, value)
+  if not value or not elements.is_element(value) then
     check.mismatch(m, position, value, "number")
   end
-  if value.type == "float32" or value.type == "float64" then return value.type end
-  return value.type == "integer" and 1 or value.type == "float" and 0.25 or false
+  return value
 end
 
-local function elementwise(m, name, arity, ...)
-  local operands, stand_ins, codes, is_strong, blurred = { ... }, {}, {}, false, nil
-  if #operands > arity then
-    m:mistake("'%s' takes %d arguments, got %d", check.callee(m), arity, #operands)
-  end
-  for i = 1, arity do
-    stand_ins[i] = stand_in(m, i, operands[i])
-    is_strong, blurred = is_strong or type(stand_ins[i]) == "string", blurred or operands[i].blurred
-  end
-  local resolved, problem = core.resolve(name, table.unpack(stand_ins))
-  if not resolved then m:mistake("%s", problem) end
-  for i, dtype in ipairs(resolved) do
-    codes[i] =
-      format(DTYPES[dtype].size == 2 and "widen(%s)" or "%s", elements.cast(operands[i], dtype))
-  end
-  local result = elements.value(
-    resolved.result,
-    format("gpulua::op_%s(%s)", resolved.name, table.concat(codes, ", "))
-  )
-  if result.type and result.type ~= "integer" then
-    result.blurred = blurred
-    if not is_strong then
-      result.type, result.ctype = "float", "double"
-    end
-  end
-  return define(m, result, ...)
-end
-
-for name, arity in next, core.operations() do
+for name, arity in next, elementwise.ARITIES do
   gpu[name] = function(m, ...)
-    return elementwise(m, name, arity, ...)
+    if select("#", ...) > arity then
+      m:mistake("'%s' takes %d arguments, got %d", check.callee(m), arity, select("#", ...))
+    end
+    for i = 1, arity do
+      check_element(m, i, (select(i, ...)))
+    end
+    return elementwise.apply(m, name, ...)
   end
 end
+
+local clip = gpu.clip
 
 function gpu.clip(m, x, low, high)
   if check.is_absent(high) then return gpu.maximum(m, x, check.is_absent(low) and x or low) end
-  return check.is_absent(low) and gpu.minimum(m, x, high) or elementwise(m, "clip", 3, x, low, high)
+  return check.is_absent(low) and gpu.minimum(m, x, high) or clip(m, x, low, high)
 end
 
 function gpu.cast(m, x, dtype)
-  stand_in(m, 1, x)
-  dtype = check.dtype(m, 2, dtype)
-  if x.known and DTYPES[dtype].kind ~= "float" then
+  x, dtype = check_element(m, 1, x), check.dtype(m, 2, dtype)
+  local kind = DTYPES[dtype].kind
+  if x.known and kind ~= "float" and kind ~= "complex" then
     return constant(core.original.cast(x.value, dtype))
   end
-  return define(m, elements.value(dtype, elements.cast(x, dtype)), x)
+  local result = elements.read(m, dtype, elements.cast(x, dtype))
+  result.from = { x }
+  return result
 end
 
 return { math = lua, gpu = gpu }

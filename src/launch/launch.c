@@ -7,6 +7,7 @@
 #include "runtime/runtime.h"
 
 enum { WARP_SIZE = 32, PARAMETER_ALIGNMENT = 16, UNASKED_SHARED_BYTES = 48 << 10 };
+enum { SHAPE_BYTES = offsetof(LaunchShape, counts_threads) + sizeof(bool) }; // up to its padding
 static const char AXES[] = "xyz";
 
 typedef struct KernelTarget {
@@ -14,6 +15,8 @@ typedef struct KernelTarget {
   Root *root;
   DeviceFunction function;
   const uint32_t *offsets; // where every launch needs them
+  LaunchShape shape;       // the last that was asked for, and what it gave
+  Launch launch;
   SentTables tables;
   struct KernelTarget *next;
 } KernelTarget;
@@ -243,6 +246,20 @@ static Status find_target(Kernel *kernel, Context *context, KernelTarget **targe
   return OK;
 }
 
+static Status reshape(const Kernel *kernel, KernelTarget *target, const LaunchShape *shape) {
+  Launch launch = {.function = target->function.handle,
+                   .parameter_bytes = kernel->root->signature->bytes,
+                   .offsets = target->offsets};
+  LaunchShape chosen = shape->counts_threads ? cover(target, shape->grid) : *shape;
+  Status status = set_shape(target, &chosen, &launch);
+  if (status == FAILED)
+    return fail("cannot launch kernel '%s': %s", kernel->root->name, failure_message());
+  TRY(fault_check(target->context, status));
+  target->shape = *shape;
+  target->launch = launch;
+  return OK;
+}
+
 Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape, Pack *pack,
                      bool *launched) {
   const int64_t *grid = shape->grid;
@@ -253,17 +270,13 @@ Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape,
   if (!context) TRY(runtime_current(runtime, &context));
   TRY(find_target(kernel, context, &target));
 
+  // Most launches repeat the last one's shape.
+  if (!target->launch.function || memcmp(shape, &target->shape, SHAPE_BYTES) != 0)
+    TRY(reshape(kernel, target, shape));
   Command command;
   command.kind = COMMAND_LAUNCH;
-  command.launch = (Launch){.function = target->function.handle,
-                            .parameters = pack->bytes,
-                            .parameter_bytes = kernel->root->signature->bytes,
-                            .offsets = target->offsets};
-  LaunchShape chosen = shape->counts_threads ? cover(target, grid) : *shape;
-  Status status = set_shape(target, &chosen, &command.launch);
-  if (status == FAILED)
-    return fail("cannot launch kernel '%s': %s", kernel->root->name, failure_message());
-  if (status != OK) return fault_check(context, status);
+  command.launch = target->launch;
+  command.launch.parameters = pack->bytes;
 
   TRY(pack_send(pack, context, &target->tables));
   if (context->tracks_blocks) TRY(globals_use(kernel->module, context));

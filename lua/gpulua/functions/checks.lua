@@ -150,7 +150,7 @@ end
 ---@param more? table<string, gpulua.OptionKind>
 ---@return table<string, any>
 function Checks:reduction(position, value, array, more)
-  local kinds = { axis = "any", keepdims = "boolean" }
+  local kinds = { axis = "any", keepdims = "boolean" } ---@type table<string, gpulua.OptionKind>
   for name, kind in pairs(more or {}) do
     kinds[name] = kind
   end

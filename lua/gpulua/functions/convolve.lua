@@ -67,7 +67,7 @@ end
 
 ---@param name string
 ---@param turned fun(weights: gpulua.Array): gpulua.Array
----@return fun(array: gpulua.Array, weights: gpulua.Array|table, options?: table): gpulua.Array
+---@return fun(array: gpulua.Array, weights: any, options?: table, ...: nil): gpulua.Array
 local function filter(name, turned)
   return function(array, weights, options, ...)
     local check = checks(name)

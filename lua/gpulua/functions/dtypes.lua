@@ -110,7 +110,8 @@ function dtypes.isdtype(value, kinds)
   local check = checks "isdtype"
   local dtype, found = check_dtype(check, 1, value), false
   for _, kind in ipairs(check:list(2, kinds or false)) do
-    found = dtype:find(KINDS[kind] or "^" .. check_dtype(check, 2, kind) .. "$") ~= nil or found
+    local pattern = KINDS[kind] or ("^%s$"):format(check_dtype(check, 2, kind))
+    if dtype:find(pattern) then found = true end
   end
   return found
 end

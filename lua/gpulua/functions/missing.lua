@@ -13,7 +13,7 @@ local function filled(array, value)
 end
 
 ---@param wide gpulua.Array
----@param along gpulua.ReduceOptions
+---@param along table
 ---@return gpulua.Array mean
 ---@return gpulua.Array count
 local function mean_and_count(wide, along)

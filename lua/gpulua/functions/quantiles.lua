@@ -70,7 +70,7 @@ end
 
 ---@param name string
 ---@param skips_nan boolean
----@return fun(array: gpulua.Array, options?: integer|gpulua.ReduceOptions): any
+---@return fun(array: gpulua.Array, options?: integer|gpulua.ReduceOptions, ...: nil): any
 local function median(name, skips_nan)
   return function(array, options, ...)
     local check = checks(name)
@@ -83,7 +83,7 @@ end
 
 ---@param name string
 ---@param skips_nan boolean
----@return fun(array: gpulua.Array, q: any, options?: integer|gpulua.QuantileOptions): any
+---@return fun(array: gpulua.Array, q: any, options?: integer|gpulua.QuantileOptions, ...: nil): any
 local function quantile(name, skips_nan)
   return function(array, q, options, ...)
     local check = checks(name)

@@ -112,7 +112,7 @@ function sampling.choice(source, shape, options, ...)
   end
   local positions
   if distinct then -- a race, in which each runner's time is exponential with its weight as the rate
-    local times = (-(-gpu.rand(rows.shape, "float64")):log1p()):log() - rows:log()
+    local times = gpu.log(-gpu.log1p(-gpu.rand(rows.shape, "float64"))) - rows:log()
     positions = select(2, times:topk(count, { largest = false }))
   else
     positions = (drawing_from(rows)(count) - 1) % population + 1

@@ -53,7 +53,7 @@ for name, make in pairs { zeroslike = full_of(0), oneslike = full_of(1), emptyli
 end
 
 ---@param model gpulua.Array
----@param value gpulua.Scalar
+---@param value any
 ---@param dtype? gpulua.Dtype
 ---@param ... nil
 ---@return any

@@ -197,8 +197,8 @@ end
 function tools.tally(positions, length, weights)
   local dtype = weights and core.promote(weights.dtype, "float64") or "int64"
   if length >= 1 and length <= FEW_BINS and not tools.is_complex(dtype) then
-    return positions:histogram(length, 0.5, length + 0.5,
-      { weights = weights and tools.as(weights, dtype) })
+    local options = weights and { weights = tools.as(weights, dtype) }
+    return positions:histogram(length, 0.5, length + 0.5, options)
   end
   return tools.full(positions, { length }, 0, dtype):scatter(positions, weights or 1, "add")
 end

@@ -20,7 +20,7 @@ static Status launch(const Array *sorted, const Array *values, bool after_equals
   // A tree with more nodes than its block has values would not repay its planting.
   int64_t useful = p.size < p.share ? p.size : p.share;
   if (useful > p.length) useful = p.length;
-  while (p.levels < SEARCH_LEVELS && useful >> p.levels) p.levels++;
+  while (p.levels < SEARCH_LEVELS && INT64_C(1) << p.levels <= useful) p.levels++;
   p.gap = divide_up(p.length + 1, INT64_C(1) << p.levels);
   FusedKernel kernel = {.name = "search_sorted",
                         .file = "sort/search.cuh",

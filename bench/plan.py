@@ -19,9 +19,9 @@ from workers import Worker
 BENCH = Path(__file__).resolve().parent
 
 # Processes a side on 16 cores, in proportion to how long it takes to prepare.
-SHARDS = {OURS: 3, REFERENCE: 8, "torch.compile": 5, "jax.jit": 2, "cupy": 2}
+SHARDS = {OURS: 4, REFERENCE: 8, "torch.compile": 5, "jax.jit": 5, "cupy": 2}
 # A peer gives up the rows that it has not begun to prepare by then, and times the rest.
-PREPARE_SECONDS = 65
+PREPARE_SECONDS = 120
 
 
 @dataclass(frozen=True)

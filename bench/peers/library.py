@@ -29,6 +29,9 @@ class Library(Workloads, Programs):
     def compile(self, function):
         return function
 
+    def compiled_call(self, workload, arguments):
+        return partial(self.compile(workload), *arguments)
+
     def find(self, row):
         """Returns the row's workload, and whether it is one that has state."""
         names = {f"prepare_{row.workload}": True, row.workload: False}
@@ -45,7 +48,7 @@ class Library(Workloads, Programs):
         workload, has_state = self.find(row)
         if has_state:
             return workload(*arguments)
-        step = partial(self.compile(workload), *arguments)
+        step = self.compiled_call(workload, arguments)
         return (lambda: step().item()) if row.result == "number" else step, None
 
     def first_run(self, row, arguments):

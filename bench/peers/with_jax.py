@@ -20,6 +20,11 @@ class Jax(Library):
     def compile(self, function):
         return jax.jit(function)
 
+    def compiled_call(self, workload, arguments):
+        # JAX's loops are fastest when it knows their counts.
+        counts = [at for at, each in enumerate(arguments) if isinstance(each, int)]
+        return partial(jax.jit(workload, static_argnums=counts), *arguments)
+
     def to_device(self, values):
         return jax.device_put(values)
 

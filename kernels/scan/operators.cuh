@@ -43,7 +43,7 @@ struct RunningSum : Unmarked {
   static Total join(Total a, Total b) { return a + b; }
 };
 
-template <class T, bool = Traits<T>::is_float && !is_complex<T>> struct Product : Unmarked {
+template <class T, bool = Traits<T>::is_float && !is_complex<T>> struct Multiplying : Unmarked {
   static T identity() { return 1; }
   static T join(T a, T b) { return a * b; }
 };
@@ -54,7 +54,7 @@ inline uint64 bits_of(double x) { return bit_cast<uint64>(x); }
 // A loop's product stays zero until it meets an infinite or NaN element, but a later group of
 // finite elements can overflow by itself. To tell the two apart, a group that holds such an element
 // is marked: its total is one of three NaNs that arithmetic never makes.
-template <class T> struct Product<T, true> {
+template <class T> struct Multiplying<T, true> {
   enum { POSITIVE_INFINITY, NEGATIVE_INFINITY, NOT_A_NUMBER, MARKS };
   typedef decltype(bits_of(T())) Bits;
 
@@ -83,7 +83,7 @@ template <class T> struct Product<T, true> {
   }
 };
 
-typedef Product<Total> RunningProduct;
+typedef Multiplying<Total> RunningProduct;
 
 // For scanning totals, which have been lifted already.
 template <class Operator> struct OfTotals : Operator {

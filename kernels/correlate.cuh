@@ -80,10 +80,11 @@ template <class T, int THREADS> struct Correlation {
   __forceinline__ void load_patch(const T *plane, int64 top, int64 left, int rows) const {
     int width = pitch * CORRELATE_RUN;
     if (plane && top >= 0 && left >= 0 && top + rows <= down.length &&
-        left + width <= across.length && across.stride == 1) {
-      const T *corner = plane + top * down.stride + left;
-      fill_patch<BATCH>(
-          rows, [&](unsigned row, unsigned column) { return corner[row * down.stride + column]; });
+        left + width <= across.length) {
+      const T *corner = plane + top * down.stride + left * across.stride;
+      fill_patch<BATCH>(rows, [&](unsigned row, unsigned column) {
+        return corner[row * down.stride + column * across.stride];
+      });
       return;
     }
     T constant;

@@ -12,7 +12,8 @@ describe("correlate", function()
   for _, case in ipairs {
     { { 131, 300 }, { 7, 7 }, "constant" },
     { { 1, 13001 }, { 1, 530 }, "wrap" },
-    { { 2100, 3 }, { 6, 1 }, "reflect" },
+    { { 9100, 3 }, { 6, 1 }, "reflect" },
+    { { 2100, 3 }, { 6, 2 }, "edge" },
     { { 9, 11 }, { 40, 45 }, "symmetric" },
   } do
     local shape, taps, edge = table.unpack(case)

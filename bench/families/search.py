@@ -64,5 +64,6 @@ def convolve_cupy(library, a, weights):
 
 
 def convolve_torch(library, a, weights):
+    library.xp.backends.cudnn.allow_tf32 = False
     flipped = weights.flip(0, 1)[None, None]
     return library.xp.nn.functional.conv2d(a[None, None], flipped, padding="same")

@@ -32,7 +32,7 @@ def long_rows(random):
     axis, lua_axis = random_axis(random, len(shape))
     if random.random() < 0.6:
         shape = [min(length, 3) for length in shape]
-        shape[axis] = random.choice([512, 700, 2049, 40001])
+        shape[axis] = random.choice([700, 1024, 4099, 40001])
     return tuple(shape), axis, lua_axis
 
 

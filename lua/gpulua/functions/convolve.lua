@@ -5,6 +5,8 @@ local tools = require "gpulua.functions.tools"
 
 local gpu = core.gpu
 
+local FEW_CHANNELS = 8
+
 local OPTIONS = {
   mode = { "full", "same", "valid" },
   edge = { "constant", "edge", "reflect", "symmetric", "wrap" },
@@ -36,6 +38,15 @@ local EXTENTS = {
 ---@param value gpulua.Scalar
 ---@return gpulua.Array
 local function weighted_sums(array, weights, shape, before, edge, value)
+  -- The kernel tiles the last two axes, so a picture's few channels go first.
+  local last = #shape
+  local has_channels = last > 1 and weights.shape[last] == 1 and weights.shape[last - 1] > 1
+  if has_channels and shape[last] < FEW_CHANNELS then
+    table.insert(shape, 1, table.remove(shape))
+    table.insert(before, 1, table.remove(before))
+    array, weights = tools.moved(array, last, 1), tools.moved(weights, last, 1)
+    return tools.moved(weighted_sums(array, weights, shape, before, edge, value), 1, last):copy()
+  end
   if not tools.is_complex(array.dtype) then
     return core.correlate(array, weights, shape, before, edge, value)
   end

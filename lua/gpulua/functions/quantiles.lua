@@ -15,7 +15,7 @@ local METHODS = { "linear", "lower", "higher", "nearest", "midpoint" }
 local function ranked(rows, places)
   local ranks = (places + 1):astype("int64"):broadcast { #rows, places.shape[2] }
   local count = ranks.shape[2]
-  if count >= 1 and count <= MOST_RANKS and tools.suits_ranking(rows) then
+  if count >= 1 and count <= MOST_RANKS and tools.suits_ranking(rows, count) then
     return core.rank_find(rows, ranks)
   end
   return core.take(rows:sort(), ranks, 2, true)

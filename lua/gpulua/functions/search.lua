@@ -15,7 +15,7 @@ local search = {}
 local function first_of_rows(rows, k, descending)
   -- Selection ends by comparing each of its results with each other.
   local length = rows.shape[2]
-  if k > 0 and tools.suits_ranking(rows) and k <= 8 * math.sqrt(length) then
+  if k > 0 and tools.suits_ranking(rows, 1) and k <= 8 * math.sqrt(length) then
     return core.rank_first(rows, k, descending)
   end
   local positions = rows:argsort { descending = descending }[{ {}, { 1, k } }]:copy()

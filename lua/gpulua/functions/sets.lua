@@ -35,8 +35,9 @@ local function by_marking(flat, wants_counts)
   local wide = flat.nbytes < 4 * #flat and flat:astype("int32") or flat
   if least < 0 and flat.dtype == "uint64" then wide = flat:astype("int64") end
   local slots = least == 1 and wide or wide - least + 1
+  -- "max" reads before it writes, so only a value's first few occurrences cost a write.
   local marks = wants_counts and tools.tally(slots, length)
-    or tools.full(flat, { length }, false, "bool"):scatter(slots, true)
+    or tools.full(flat, { length }, false, "bool"):scatter(slots, true, "max")
   local found = gpu.findall(marks)
   return {
     values = (found + (least - 1)):astype(flat.dtype),
@@ -68,17 +69,17 @@ local function by_sorting(flat, options)
   local needs_order = options.indices or options.inverse or tools.is_complex(flat.dtype)
   local order = needs_order and sorting_order(flat) or flat
   local sorted = needs_order and flat:gather(order) or flat:sort()
-  local is_first = core.empty_beside(flat, { #flat }, "bool")
-  if #flat > 0 then
+  local is_first = tools.full(flat, { math.min(#flat, 1) }, true, "bool")
+  if #flat > 1 then
     local earlier = sorted:slice(1, -2)
     local differs = sorted:slice(2):ne(earlier)
     if options.equalnan ~= false then differs = differs & ~earlier:isnan() end
-    is_first:slice(1, 1):assign(true)
-    is_first:slice(2):assign(differs)
+    is_first = gpu.concat { is_first, differs }
   end
-  local starts = gpu.findall(is_first)
+  local needs_starts = options.indices or options.counts
+  local starts = needs_starts and gpu.findall(is_first) or flat
   return {
-    values = sorted:gather(starts),
+    values = needs_starts and sorted:gather(starts) or core.compact(sorted, is_first),
     indices = function()
       return order:gather(starts)
     end,

@@ -141,9 +141,10 @@ end
 
 ---Whether the core's selection takes these rows, and is quicker for them than a sort.
 ---@param rows gpulua.Array
+---@param searches integer In each row.
 ---@return boolean
-function tools.suits_ranking(rows)
-  return #rows > 0 and rows.shape[2] >= 512 and rows.shape[2] <= 1 << 30
+function tools.suits_ranking(rows, searches)
+  return #rows > 0 and rows.shape[2] >= 1024 * searches and rows.shape[2] <= 1 << 30
 end
 
 ---A view with one axis moved, and the others in their order.

@@ -2,7 +2,7 @@
 #include "array/view.h"
 #include "bind/arrays/views.h"
 #include "ops/convolve/correlate.h"
-#include "ops/select/gather.h"
+#include "ops/select/select.h"
 #include "ops/sort/rank.h"
 #include "ops/sort/search.h"
 
@@ -62,6 +62,16 @@ static int take(lua_State *L) {
   return 1;
 }
 
+// core.compact(array, mask): the same for array[mask].
+static int compact(lua_State *L) {
+  State *state = bind_enter(L);
+  const Array *array = check_array(L, state, 1), *mask = check_array(L, state, 2);
+  Array *out = push_array(L, state);
+  BIND_TRY(L, state, select_read(array, (Positions){.array = mask}, out));
+  out->readonly = NULL;
+  return 1;
+}
+
 // core.diagonal(array, axis, later axis, offset)
 static int diagonal(lua_State *L) {
   State *state = bind_enter(L);
@@ -98,6 +108,7 @@ void open_functions(lua_State *L, State *state) {
                                   {"search_sorted", call_search_sorted},
                                   {"correlate", call_correlate},
                                   {"take", take},
+                                  {"compact", compact},
                                   {"diagonal", diagonal},
                                   {"windows", windows},
                                   {"is_capturing", is_capturing},

@@ -1,17 +1,12 @@
 -- Machines that CI does not have, through the stand-in driver of spec/standin.
 local cases = require "spec.support.cases"
+local standin = require "spec.support.standin"
 local support = require "spec.support"
 
-local DRIVER = support.build .. "/spec/standin"
-
--- The loader's folders stay, but for those that would bring a CUDA of their own.
-local library_path = { DRIVER }
-for folder in (os.getenv "LD_LIBRARY_PATH" or ""):gmatch "[^:]+" do
-  if not folder:find "cuda" then library_path[#library_path + 1] = folder end
-end
+local DRIVER = standin.folder
 
 local function machine(settings)
-  local env = { LD_LIBRARY_PATH = table.concat(library_path, ":"), GPULUA_DEVICE = "cuda" }
+  local env = { LD_LIBRARY_PATH = standin.library_path, GPULUA_DEVICE = "cuda" }
   for name, value in pairs(settings or {}) do
     env[name] = value
   end
@@ -37,7 +32,7 @@ local function shows(report, line)
   assert.matches(line, report, 1, true)
 end
 
-if support.run { "test", "-e", DRIVER .. "/libcuda.so.1" }.code ~= 0 then
+if not standin.is_built then
   describe("the stand-in driver", function()
     it("is not built without CUDA", function()
       shows(support.run { support.command, "--info" }.out, "has no CUDA")

@@ -1,11 +1,11 @@
 -- A machine with two GPUs, through the stand-in driver, whose streams do nothing until waited for.
 local jobs = require "spec.world.jobs"
+local standin = require "spec.support.standin"
 local support = require "spec.support"
 
-local DRIVER = support.build .. "/spec/standin"
-
 local function on_two_gpus(device, source)
-  return "env", "LD_LIBRARY_PATH=" .. DRIVER, "STANDIN_GPUS=2", "GPULUA_DEVICE=" .. device,
+  return "env", "LD_LIBRARY_PATH=" .. standin.library_path, "STANDIN_GPUS=2",
+    "GPULUA_DEVICE=" .. device,
     support.command, "-e", source
 end
 
@@ -13,7 +13,7 @@ local function passes(source)
   jobs.succeeds(support.run { on_two_gpus("cuda", source) })
 end
 
-if support.run { "test", "-e", DRIVER .. "/libcuda.so.1" }.code ~= 0 then
+if not standin.is_built then
   return describe("several GPUs", function()
     pending "are not tried, as this build has no CUDA"
   end)

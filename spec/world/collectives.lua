@@ -268,6 +268,21 @@ case("pending arrays, and their pending readers", function()
   check(model.fold({ numbered({ SHORT }, rank), numbered({ SHORT }, rank) }, add), earlier)
 end)
 
+case("views of pending arrays", function()
+  local mine = numbered({ SHORT }, rank)
+  local a, twice = array(mine), model.fold({ mine, mine }, add)
+  local doubled = a + a
+  world:allreduce(doubled:slice(1, 2))
+  local summed = model.fold({ total { 2 }, total { 2 } }, add)
+  check(model.join({ summed, model.slice(twice, 1, 3, SHORT - 2) }, 1), doubled)
+  doubled = a + a
+  local earlier = doubled + a
+  local previous = (rank - 2) % size + 1
+  world:halo(doubled, { periodic = true })
+  assert(doubled[1] == 2 * numbered({ SHORT }, previous)[SHORT - 1])
+  check(model.fold({ twice, mine }, add), earlier)
+end)
+
 case("elements written and read on the host", function()
   local a = array(numbered({ SHORT }, rank))
   a[2] = 1

@@ -87,7 +87,6 @@ static const Array *edge(Planner *planner, const Array *array, int axis, int64_t
 static Status add_halo(Planner *planner, const Array *array) {
   int axis;
   TRY(request_axis(planner->request, &array->shape, &axis));
-  TRY(evaluate(array));
   int64_t width = planner->request->width, length = array->shape.lengths[axis];
   TRY(add_leg(planner, edge(planner, array, axis, length - 2 * width, FORWARD),
               edge(planner, array, axis, 0, BACKWARD), FORWARD));
@@ -142,7 +141,6 @@ static Status gate_leg(Cargo *cargo, Leg *leg) {
   }
   if (leg->flat[INBOUND] == out) return OK;
   // Even behind a stand-in: any copy for the array's pending readers is best made now.
-  TRY(evaluate(in));
   return gate_part(in);
 }
 
@@ -178,6 +176,20 @@ static Status reserve(Cargo *cargo, size_t legs) {
   return enough ? OK : fail_host_memory();
 }
 
+// Expressions that are computed together can share their kernels.
+static Status evaluate_given(const Message *message) {
+  enum { BATCH = 64 };
+  const Array *pending[BATCH];
+  int count = 0;
+  for (const Item *item = message->items; item < message->items + message->count; item++) {
+    if (item->given && item->given->buffer->pending) pending[count++] = item->given;
+    if (count < BATCH) continue;
+    TRY(evaluate_together(pending, count, NULL));
+    count = 0;
+  }
+  return count ? evaluate_together(pending, count, NULL) : OK;
+}
+
 Status cargo_load(Cargo *cargo, const World *world, const Message *message) {
   const Request *request = description_request(&message->description);
   const PatternInfo *info = &PATTERNS[request->pattern];
@@ -185,6 +197,7 @@ Status cargo_load(Cargo *cargo, const World *world, const Message *message) {
   Planner planner = {cargo, world, request,
                      .parts = {info->cuts ? size : 1, info->joins ? size : 1}};
   TRY(reserve(cargo, message->count * (request->pattern == HALO ? HEADING_COUNT : 1)));
+  TRY(evaluate_given(message));
   for (size_t i = 0; i < message->count; i++) TRY(add_item(&planner, message->items[i]));
   for (size_t i = 0; i < cargo->leg_count; i++) TRY(gate_leg(cargo, &cargo->legs[i]));
   list_pieces(cargo, planner.parts);

@@ -30,7 +30,7 @@ def rows(side):
     weights = Input(7, (sum(math.prod(shape) for _, shape in layout),))
     row = partial(Row, "GPT-2", arguments=(weights, layout), peers=("jax.jit",), tolerance=2e-3)
     return [
-        row("token", "One token, context of 256", target=1.0),
+        row("token", "One token, context of 256; our attention is a Lua kernel", target=1.0),
         row("captured_token", "The same, captured", target=0.5, peer_row="token"),
     ]
 

@@ -2,7 +2,9 @@
 -- fixed, so a step never waits, and can be captured.
 local gpu = require "gpulua"
 
-local HEAD_WIDTH = 64
+local HEAD_WIDTH <const> = 64
+local THREADS <const> = 1024 -- one for each token of the longest context
+local GROUPS <const> = THREADS // HEAD_WIDTH
 local KEEP = { keepdims = true }
 
 local function gelu(x)
@@ -18,14 +20,52 @@ local function dense(x, part)
   return x:matmul(part.weight) + part.bias
 end
 
-local function attend(x, layer, position, hidden)
-  local width = #x
-  local projected = dense(x, layer.attn.c_attn)
-  layer.cache[position] = projected:slice(width + 1)
-  local query = projected:slice(1, width):reshape { -1, 1, HEAD_WIDTH }
-  local scores = (layer.keys * query):sum(3) / math.sqrt(HEAD_WIDTH)
-  local weights = gpu.where(hidden, -math.huge, scores):softmax(2)
-  return dense((weights:unsqueeze(3) * layer.values):sum(2):flatten(), layer.attn.c_proj)
+-- One block for each head. It adds this token's key and value to those kept, weighs the tokens so
+-- far by a softmax of their keys times the query, and mixes their values.
+local mix = gpu.kernel(function(projected, keys, values, position, mixed)
+  local head, thread, now = gpu.block(), gpu.thread(), position[1]
+  local group, d = (thread - 1) // HEAD_WIDTH + 1, (thread - 1) % HEAD_WIDTH + 1
+  local weights, top = gpu.shared(THREADS), gpu.shared(1)
+  local parts = gpu.shared { GROUPS, HEAD_WIDTH }
+  if group == 1 then
+    keys[head][d][now], values[head][now][d] = projected[2][head][d], projected[3][head][d]
+    top[1] = -math.huge
+  end
+  gpu.barrier()
+
+  local score = 0
+  if thread <= now then
+    for i = 1, HEAD_WIDTH do
+      score = score + projected[1][head][i] * keys[head][i][thread]
+    end
+    gpu.atomic.max(top, 1, score)
+  end
+  gpu.barrier()
+  weights[thread] = thread <= now and math.exp((score - top[1]) / math.sqrt(HEAD_WIDTH)) or 0
+  local total = gpu.blocksum(weights[thread])
+  gpu.barrier()
+
+  local part = 0
+  for time = group, now, GROUPS do
+    part = part + weights[time] * values[head][time][d]
+  end
+  parts[group][d] = part
+  gpu.barrier()
+  if group == 1 then
+    for other = 2, GROUPS do
+      part = part + parts[other][d]
+    end
+    mixed[head][d] = part / total
+  end
+end)
+
+local function attend(x, layer, position)
+  local heads = #layer.keys
+  local projected = dense(x, layer.attn.c_attn):reshape { 3, heads, HEAD_WIDTH }
+  local mixed = gpu.empty { heads, HEAD_WIDTH }
+  local shape = { grid = heads, block = THREADS }
+  mix:launch(shape, projected, layer.keys, layer.values, position, mixed)
+  return dense(mixed:flatten(), layer.attn.c_proj)
 end
 
 -- {["h.0.ln_1.bias"] = b} becomes {h = {{ln_1 = {bias = b}}}}.
@@ -49,19 +89,18 @@ return function(weights, context)
   local model = nested(weights)
   assert(model.wte and model.wpe and model.h, "these are not GPT-2's weights")
   local words, places = model.wte.weight, model.wpe.weight
-  assert(context <= #places, ("the model takes at most %d tokens in all"):format(#places))
+  local most = math.min(#places, THREADS)
+  assert(context <= most, ("the model takes at most %d tokens in all"):format(most))
+  local heads = words.shape[2] // HEAD_WIDTH
   for _, layer in ipairs(model.h) do
-    layer.cache = gpu.zeros({ context, 2 * words.shape[2] }):eval()
-    local by_head = layer.cache:reshape({ context, 2, -1, HEAD_WIDTH }):transpose { 2, 3, 1, 4 }
-    layer.keys, layer.values = by_head[1], by_head[2]
+    layer.keys = gpu.zeros { heads, HEAD_WIDTH, context }
+    layer.values = gpu.zeros { heads, context, HEAD_WIDTH }
   end
-  local positions = gpu.range(1, context):eval()
 
   return function(token, position)
     local x = (words[token] + places[position]):flatten()
-    local hidden = positions:gt(position)
     for _, layer in ipairs(model.h) do
-      x = x + attend(normalise(x, layer.ln_1), layer, position, hidden)
+      x = x + attend(normalise(x, layer.ln_1), layer, position)
       x = x + dense(gelu(dense(normalise(x, layer.ln_2), layer.mlp.c_fc)), layer.mlp.c_proj)
     end
     return words:matmul(normalise(x, model.ln_f))

@@ -32,18 +32,19 @@ __global__ void __launch_bounds__(MATVEC_DOT_THREADS) matvec_dots(MatvecParamete
   int lanes = blockDim.x, depth = line < p.lines ? p.depth : 0;
   Sum<T> sum = 0;
   for (int first = threadIdx.x * W; first < depth; first += LOADS * lanes * W) {
-    Pack<T, W> packs[LOADS];
-#pragma unroll
-    for (int i = 0; i < LOADS; i++)
-      if (int k = first + i * lanes * W; k < depth) packs[i] = job.load(row + k);
+    Pack<T, W> packs[LOADS], factors[LOADS];
 #pragma unroll
     for (int i = 0; i < LOADS; i++)
       if (int k = first + i * lanes * W; k < depth) {
-        Pack<T, W> factors = job.load(job.vector + (W > 1 ? k : k * p.vector_stride));
-#pragma unroll
-        for (int j = 0; j < W; j++)
-          sum = add_product<T>(sum, term(packs[i].items[j]), term(factors.items[j]));
+        packs[i] = job.load(row + k);
+        factors[i] = job.load(job.vector + (W > 1 ? k : k * p.vector_stride));
       }
+#pragma unroll
+    for (int i = 0; i < LOADS; i++)
+#pragma unroll
+      for (int j = 0; j < W; j++)
+        if (first + i * lanes * W < depth)
+          sum = add_product<T>(sum, term(packs[i].items[j]), term(factors[i].items[j]));
   }
   for (int apart = (lanes < 32 ? lanes : 32) / 2; apart; apart /= 2)
     sum += __shfl_xor_sync(~0u, sum, apart);

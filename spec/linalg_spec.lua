@@ -69,6 +69,7 @@ describe("gpu.linalg", function()
         assert.same({ 0, -math.huge }, { linalg.slogdet(a[2]) })
         a = positive(count, n)
         a[{ 2, n, 1 }] = 0 / 0
+        assert.is_true(gpu.isnan(linalg.det(a[2])))
         for _, fn in ipairs { linalg.cholesky, linalg.eigh, linalg.svd, linalg.eigvals } do
           refuses(which, fn, a)
         end

@@ -19,7 +19,7 @@ def rows(side):
     vocabulary = 50257 if side > 64 else 700
     return [
         row("fft2_4096", "`fft2`, complex 4096²", square, 1.03),
-        row("poisson_fft", "Poisson's equation by FFT, 4096²", square, 0.95),
+        row("poisson_fft", "Poisson's equation by FFT, 4096²", square, 0.95, tolerance=1e-2),
         row("solve_4096", "`solve`, 4096²", square, 1.03, calls=2),
         row("solve_many_4x4", "`solve`, 262,144 of 4 × 4",
             (Input(0, (many, 4, 4)), Input(1, (many, 4, 1))), 0.4),

@@ -72,7 +72,9 @@ struct Summing
     return state + State(pairwise<Summing, N>(partials));
   }
   static State merge(State a, State b) { return a + b; }
-  static Output finish(State sum, double scale) { return cast<Output>(MEAN ? sum / scale : sum); }
+  static Output finish(State sum, double scale) {
+    return MEAN ? cast<Output>(sum / scale) : cast<Output>(sum);
+  }
 };
 
 // Floats are added in float only a handful at a time, so that wide additions stay rare on GPUs with

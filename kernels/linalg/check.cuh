@@ -11,14 +11,26 @@ inline int64 first_item() { return int64(blockIdx.x) * blockDim.x + threadIdx.x;
 inline int64 item_step() { return int64(gridDim.x) * blockDim.x; }
 
 // Such elements become zeros, since LAPACK may loop for ever on them, or end the process. With
-// `upper`, those above the diagonal do no harm.
+// `upper`, those above the diagonal do no harm. With `unit`, it only flags.
 template <class T> __global__ void flag_not_finite(Matrices p) {
   T *a = static_cast<T *>(p.a);
   int64 size = int64(p.m) * p.n;
   for (int64 i = first_item(); i < p.batch * size; i += item_step()) {
     if (a[i] - a[i] == T(0)) continue;
-    a[i] = T(0);
+    if (!p.unit) a[i] = T(0);
     if (!p.upper || i % size % p.m >= i % size / p.m) atomicOr(&p.info[i / size], 1);
+  }
+}
+
+// Fills the flagged matrices with NaN, and takes back any failure of theirs. The flags follow
+// `info`.
+template <class T> __global__ void spread_nan(Matrices p) {
+  int64 size = int64(p.m) * p.n;
+  for (int64 index = blockIdx.y; index < p.batch; index += gridDim.y) {
+    if (!p.info[p.batch + index]) continue;
+    if (first_item() == 0) p.info[index] = 0;
+    for (int64 i = first_item(); i < size; i += item_step())
+      static_cast<T *>(p.a)[index * size + i] = T(__uint_as_float(0x7fc00000));
   }
 }
 

@@ -110,7 +110,7 @@ end
 ---@return gpulua.SparsePattern, gpulua.Array
 function rows.transpose(pattern, values)
   local turned, order = pattern.turned, pattern.turned_order
-  if not turned then
+  if not (turned and order) then
     order = pattern.columns:argsort()
     local keys = pattern.columns:astype("int64") * pattern.height +
       rows.of_entries(pattern.starts, #order)

@@ -12,11 +12,11 @@ static bool flag_option(lua_State *L, const char *key, bool fallback) {
 }
 
 static MatmulOptions check_matmul_options(lua_State *L) {
-  static const char *const KEYS[] = {"tf32", "rounded", NULL};
+  static const char *const KEYS[] = {"tf32", "exact", NULL};
   bool has_options = lua_istable(L, 3) && check_options(L, 3, KEYS);
   refuse_extra(L, has_options ? 3 : 2, "to fill an array, assign the product to it");
   if (!has_options) return (MatmulOptions){0};
-  return (MatmulOptions){flag_option(L, "tf32", false), !flag_option(L, "rounded", true)};
+  return (MatmulOptions){flag_option(L, "tf32", false), !flag_option(L, "exact", true)};
 }
 
 // Another kind of matrix, such as a sparse one, takes over with a __matmul metamethod.

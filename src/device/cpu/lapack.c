@@ -108,7 +108,7 @@ static void call_routine(const Problem *problem, Matrices p, Scratch s) {
     char *parts = s.reals;
     f.real_geev("N", job, n, p.a, n, parts, parts + count * size, NULL, n, p.b, n, s.elements,
                 length, p.info, 1, 1);
-    for (size_t i = 0; i < 2 * count; i++)
+    for (size_t i = 0; parts && i < 2 * count; i++)
       memcpy((char *)p.values + i * size, parts + (i % 2 * count + i / 2) * size, size);
   }
 }

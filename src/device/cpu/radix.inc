@@ -1,12 +1,14 @@
 // A stable radix sort of ITEM by KEY(item), an unsigned integer. sort.c includes this once for each
 // type of item. It sorts by the highest bits that differ, then each run that is still tied.
 
-static void NAMED(insertion_sort)(ITEM *items, size_t count) {
-  for (size_t i = 1; i < count; i++) {
-    ITEM item = items[i];
-    size_t place = i;
-    for (; place > 0 && KEY(items[place - 1]) > KEY(item); place--) items[place] = items[place - 1];
-    items[place] = item;
+// Each item goes after those that are less. That has no branches, and words compare several at once.
+static void NAMED(rank_sort)(ITEM *items, ITEM *spare, size_t count) {
+  uint8_t ties[FEW_WORDS] = {0};
+  memcpy(spare, items, count * sizeof *items);
+  for (size_t i = 0; i < count; i++) {
+    unsigned rank = 0;
+    for (size_t j = 0; j < count; j++) rank += KEY(spare[j]) < KEY(spare[i]);
+    items[rank + ties[rank]++] = spare[i];
   }
 }
 
@@ -15,18 +17,20 @@ __attribute__((noinline)) static void NAMED(distribute)(const ITEM *from, ITEM *
                                                         int shift, int width) {
   uint32_t places[1 << WIDEST_DIGIT], mask = (1u << width) - 1;
   memset(places, 0, sizeof *places << width);
+#pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) places[KEY(from[i]) >> shift & mask]++;
   for (uint32_t digit = 0, total = 0; digit <= mask; digit++) {
     total += places[digit];
     places[digit] = total - places[digit];
   }
+#pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) to[places[KEY(from[i]) >> shift & mask]++] = from[i];
 }
 
 // The bits below `low` must be in order already wherever the rest are tied.
 static void NAMED(radix_sort)(ITEM *items, ITEM *spare, size_t count, int low) {
-  if (count <= FEW_ITEMS) {
-    NAMED(insertion_sort)(items, count);
+  if (count <= (sizeof *items == 4 ? FEW_WORDS : FEW_ITEMS)) {
+    NAMED(rank_sort)(items, spare, count);
     return;
   }
   uint64_t differing = 0;

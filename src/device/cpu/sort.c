@@ -5,7 +5,7 @@
 
 #include "device/cpu/cpu.h"
 
-enum { FEW_ITEMS = 20, WIDEST_DIGIT = 11, CACHE_BYTES = 512 << 10 };
+enum { FEW_ITEMS = 20, FEW_WORDS = 80, WIDEST_DIGIT = 11, CACHE_BYTES = 512 << 10 };
 
 typedef struct {
   int shift, width, passes;
@@ -86,14 +86,31 @@ static inline uint64_t decode(Coding coding, uint64_t key) {
   return ((key ^ coding.sign) & ~negative) | ((2 * coding.sign - key) & negative);
 }
 
+// The same for whole rows of the commonest size, in loops that compilers vectorise. False if the
+// row has a NaN or a negative zero.
+static bool encode_words(Coding coding, const uint32_t *row, uint32_t *keys, size_t count) {
+  uint32_t sign = (uint32_t)coding.sign, flips = coding.infinity ? sign - 1 : 0, is_special = 0;
+  for (size_t i = 0; i < count; i++) {
+    is_special |= ((row[i] & flips) > (uint32_t)coding.infinity) | (row[i] == sign);
+    keys[i] = row[i] ^ sign ^ (-(row[i] >> 31) & flips);
+  }
+  return !is_special || !flips;
+}
+
+static void decode_words(Coding coding, uint32_t *keys, size_t count) {
+  uint32_t sign = (uint32_t)coding.sign, flips = coding.infinity ? sign - 1 : 0;
+  for (size_t i = 0; i < count; i++) keys[i] ^= sign ^ (-(~keys[i] >> 31) & flips);
+}
+
 // Keys lose the signs of zeros and leave NaNs out, so both are copied from the row, in its order.
 FOR_EACH_SIZE void sort_values(Coding coding, int size, const void *row, void *out, size_t count,
                                void *workspace) {
   int key_size = size == 8 ? 8 : 4;
   void *keys = size == key_size ? out : (uint32_t *)workspace + count;
-  size_t numbers = 0, zero = 0;
-  bool has_negative_zero = false;
-  for (size_t i = 0; i < count; i++) {
+  size_t numbers = count, zero = 0;
+  bool has_negative_zero = false, is_plain = size == 4 && encode_words(coding, row, keys, count);
+  if (!is_plain) numbers = 0;
+  for (size_t i = 0; i < count && !is_plain; i++) {
     uint64_t bits = load(row, i, size);
     store(keys, numbers, key_size, encode(coding, bits));
     numbers += !is_nan(coding, bits);
@@ -103,6 +120,10 @@ FOR_EACH_SIZE void sort_values(Coding coding, int size, const void *row, void *o
     radix_sort_64(keys, workspace, numbers, 0);
   else
     radix_sort_32(keys, workspace, numbers, 0);
+  if (is_plain) {
+    decode_words(coding, keys, count);
+    return;
+  }
   while (has_negative_zero && load(keys, zero, key_size) != coding.sign) zero++;
   for (size_t i = 0; i < numbers; i++) store(out, i, size, decode(coding, load(keys, i, key_size)));
   if (numbers == count && !has_negative_zero) return;

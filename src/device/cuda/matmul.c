@@ -12,7 +12,6 @@
 #define LT_FUNCTIONS(X)                                                                            \
   X(GetStatusString)                                                                               \
   X(Matmul)                                                                                        \
-  X(MatmulAlgoCheck)                                                                               \
   X(MatmulAlgoGetHeuristic)                                                                        \
   X(MatmulDescCreate)                                                                              \
   X(MatmulDescDestroy)                                                                             \
@@ -54,7 +53,7 @@ typedef struct {
     int32_t transposed, alignment;
   } layouts[3];
   int64_t batch, most_workspace;
-  int32_t dtype, compute, epilogue, keeps_algorithm;
+  int64_t dtype, compute, epilogue;
 } Key;
 
 typedef struct MatmulPlan {
@@ -78,7 +77,6 @@ static Key key_of(const Gpu *gpu, const Matmul *matmul) {
                                                       : CUBLAS_COMPUTE_32F,
       .epilogue = (epilogue->bias ? CUBLASLT_EPILOGUE_BIAS : 0) |
                   (epilogue->rectifies ? CUBLASLT_EPILOGUE_RELU : 0),
-      .keeps_algorithm = !matmul->is_loose,
   };
   const MatmulMatrices all[] = {
       matmul->b, matmul->a, {matmul->c, false, matmul->n, matmul->m * matmul->n}};
@@ -124,38 +122,26 @@ static cublasStatus_t set_bias(const MatmulPlan *plan, const void *bias) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-static cublasStatus_t set_epilogue(const MatmulPlan *plan, const void *bias) {
-  if (plan->key.epilogue)
-    SET(MatmulDesc, plan->description, CUBLASLT_MATMUL_DESC_EPILOGUE, int32_t, plan->key.epilogue);
-  return set_bias(plan, bias);
-}
-
-// An epilogue must not change the order in which terms add up, so unless the product is loose it
-// goes on the algorithm that was chosen without it.
 static cublasStatus_t choose(cublasLtHandle_t handle, cublasLtMatmulPreference_t wishes,
                              const void *bias, MatmulPlan *plan) {
   const Key *key = &plan->key;
   SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, int64_t,
       key->most_workspace);
-  // Partial sums of halves stay in float, and all are added up before the epilogue.
-  SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t,
-      CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+  if (dtype_is_half((DType)key->dtype)) // partial sums stay in float
+    SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t,
+        CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
   for (int i = 0; i < 4; i++) // d, the fourth, is c
     SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES + i, int32_t,
         key->layouts[i < 2 ? i : 2].alignment);
-  if (!key->keeps_algorithm) TRY_LT(set_epilogue(plan, bias));
+  if (key->epilogue)
+    SET(MatmulDesc, plan->description, CUBLASLT_MATMUL_DESC_EPILOGUE, int32_t,
+        (int32_t)key->epilogue);
+  TRY_LT(set_bias(plan, bias));
   cublasLtMatrixLayout_t *layouts = plan->layouts;
   int found = 0;
   TRY_LT(lt.MatmulAlgoGetHeuristic(handle, plan->description, layouts[0], layouts[1], layouts[2],
                                    layouts[2], wishes, 1, &plan->choice, &found));
-  if (!found) return CUBLAS_STATUS_NOT_SUPPORTED;
-  if (!key->keeps_algorithm || !key->epilogue) return CUBLAS_STATUS_SUCCESS;
-  TRY_LT(set_epilogue(plan, bias));
-  cublasLtMatmulHeuristicResult_t checked;
-  TRY_LT(lt.MatmulAlgoCheck(handle, plan->description, layouts[0], layouts[1], layouts[2],
-                            layouts[2], &plan->choice.algo, &checked));
-  plan->choice.workspaceSize = checked.workspaceSize;
-  return CUBLAS_STATUS_SUCCESS;
+  return found ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
 static void clear(MatmulPlan *plan) {

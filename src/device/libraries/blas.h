@@ -18,7 +18,6 @@ typedef struct {
   void *c;
   Epilogue epilogue; // applied before c is rounded to its dtype; its bias has n elements
   bool tf32;         // float32 operands may be rounded to 11 bits
-  bool is_loose;     // the epilogue may change the order in which terms add up
   bool is_frugal;    // it may have no workspace
 } Matmul;
 

@@ -41,7 +41,7 @@ struct FftLibrary {
 };
 
 // Gives a reference to the plan, which is made unless it is among the device's latest.
-Status fft_plan_get(Device *device, const FftShape *shape, FftPlan **plan);
-void fft_plan_release(void *plan);
+Status fft_plan_get(Device *device, const FftShape *shape, FftPlan **result);
+void fft_plan_release(void *object);
 // Empties the cache. A graph keeps the plans that it needs.
 void fft_plans_drop(Device *device);

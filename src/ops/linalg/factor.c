@@ -42,22 +42,34 @@ static Status report(Context *context, const int *info, int64_t batch, unsigned 
                         sizeof parameters);
 }
 
+static Status get_check(Context *context, const char *name, DType dtype, const Builtin **kernel) {
+  return builtin_get(context, kernel, "linalg/check.cuh", "gpulua::%s<%s>", name,
+                     DTYPES[dtype].device_type);
+}
+
+// Sets p.info for each matrix, from a test of `items` of its elements.
+static Status flag(Context *context, const char *name, DType dtype, Matrices p, int64_t items) {
+  const Builtin *kernel;
+  TRY(get_check(context, name, dtype, &kernel));
+  TRY(queue_fill(context, p.info, 0, sizeof *p.info, (size_t)p.batch));
+  const DeviceLimits *limits = &context->device->limits;
+  Geometry geometry =
+      striding(context, p.batch * items, limits->wide ? 16 * limits->processors : 1);
+  return builtin_launch(context, kernel, geometry, &p, sizeof p);
+}
+
 // Reports a matrix that the routine cannot take.
 static Status screen(Context *context, const Problem *problem) {
   Matrices p = problem->matrices;
   Routine routine = problem->routine;
-  bool divides = routine == ROUTINE_TRIANGULAR && !p.unit;
+  if (routine == ROUTINE_TRIANGULAR && !p.unit) {
+    TRY(flag(context, "flag_zero_diagonal", problem->dtype, p, p.n));
+    return report(context, p.info, p.batch, FAULT_SINGULAR);
+  }
   p.upper = routine == ROUTINE_CHOLESKY || routine == ROUTINE_EIGH;
-  if (!divides && !p.upper && routine != ROUTINE_SVD && routine != ROUTINE_EIG) return OK;
-  const Builtin *kernel;
-  TRY(builtin_get(context, &kernel, "linalg/check.cuh", "gpulua::flag_%s<%s>",
-                  divides ? "zero_diagonal" : "not_finite", DTYPES[problem->dtype].device_type));
-  TRY(queue_fill(context, p.info, 0, sizeof *p.info, (size_t)p.batch));
-  const DeviceLimits *limits = &context->device->limits;
-  Geometry geometry = striding(context, p.batch * p.n * (divides ? 1 : p.m),
-                               limits->wide ? 16 * limits->processors : 1);
-  TRY(builtin_launch(context, kernel, geometry, &p, sizeof p));
-  return report(context, p.info, p.batch, divides ? FAULT_SINGULAR : FAULT_NOT_FINITE);
+  if (!p.upper && routine != ROUTINE_SVD && routine != ROUTINE_EIG) return OK;
+  TRY(flag(context, "flag_not_finite", problem->dtype, p, (int64_t)p.m * p.n));
+  return report(context, p.info, p.batch, FAULT_NOT_FINITE);
 }
 
 static bool suits_kernel(const Context *context, const Problem *problem) {
@@ -99,6 +111,20 @@ static Status run_library(Context *context, const Problem *problem) {
   return queue_call(context, call, ROUTINES[problem->routine].name);
 }
 
+// cuSOLVER takes a NaN for zero, and would give the finite factors of another matrix.
+static Status run_library_lu(Context *context, const Problem *problem) {
+  Matrices p = problem->matrices, flags = p;
+  flags.info += p.batch;
+  flags.unit = true;
+  const Builtin *spread;
+  TRY(get_check(context, "spread_nan", problem->dtype, &spread));
+  TRY(flag(context, "flag_not_finite", problem->dtype, flags, (int64_t)p.m * p.n));
+  TRY(run_library(context, problem));
+  Geometry geometry = striding(context, (int64_t)p.m * p.n, context->device->limits.processors);
+  geometry.grid[1] = p.batch < FEW_MATRICES ? (uint32_t)p.batch : FEW_MATRICES;
+  return builtin_launch(context, spread, geometry, &p, sizeof p);
+}
+
 static Status run(Context *context, const Problem *problem, unsigned fault) {
   // Whatever can find the device full must do so before the matrices are overwritten.
   const Builtin *reporter;
@@ -108,8 +134,12 @@ static Status run(Context *context, const Problem *problem, unsigned fault) {
     TRY(stream_tickets(context, &tickets));
   }
   TRY(screen(context, problem));
-  TRY(suits_kernel(context, problem) ? run_kernel(context, problem)
-                                     : run_library(context, problem));
+  if (suits_kernel(context, problem))
+    TRY(run_kernel(context, problem));
+  else if (problem->routine == ROUTINE_LU && context->device->limits.wide)
+    TRY(run_library_lu(context, problem));
+  else
+    TRY(run_library(context, problem));
   return fault ? report(context, problem->matrices.info, problem->matrices.batch, fault) : OK;
 }
 
@@ -135,13 +165,13 @@ Status factor(const Factoring *job) {
   int64_t batch = array_size(a) / matrix_size(a);
   TRY(check_size(batch, matrix_size(a)));
   if (job->b) TRY(check_size(batch, matrix_size(job->b)));
-  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
+  for (size_t i = 0; i < sizeof arrays / sizeof(Array *); i++) {
     if (!arrays[i]) continue;
     TRY(array_check_context(arrays[i], context));
     TRY(gate(arrays[i], WRITE));
   }
   Block *info;
-  TRY(scratch_alloc(context, (size_t)batch * sizeof(int), &info));
+  TRY(scratch_alloc(context, 2 * (size_t)batch * sizeof(int), &info)); // and as many flags
   int64_t k = job->b ? from_end(job->b, 2) : job->values ? from_end(job->values, 1) : 0;
   Problem problem = {job->routine,
                      a->dtype,

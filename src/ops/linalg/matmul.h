@@ -5,7 +5,7 @@
 
 typedef struct {
   bool tf32;     // float32 operands may be rounded to 11 bits
-  bool is_loose; // a scale and a bias that follow may be applied before the product is rounded
+  bool is_loose; // what follows may go into a library's epilogue, which is not exact
 } MatmulOptions;
 
 // Of vectors, matrices or batches of matrices, but not of two vectors.

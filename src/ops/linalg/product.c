@@ -81,7 +81,6 @@ static Status run_library(const ProductJob *product, Epilogue epilogue) {
     Matmul part = library_call(product->plan, product->dtype, first);
     part.epilogue = epilogue;
     part.tf32 = product->options.tf32 && (part.dtype == FLOAT32 || part.dtype == COMPLEX64);
-    part.is_loose = product->options.is_loose;
     Status status = call_library(product->context, &part);
     // By now the pool is trimmed. If that is not enough, our own kernel needs no room.
     part.is_frugal = status == DEVICE_FULL;
@@ -90,12 +89,6 @@ static Status run_library(const ProductJob *product, Epilogue epilogue) {
     first += part.batch;
   }
   return OK;
-}
-
-// A library rounds once, at the end. That is the same as rounding after each step only if the sums
-// have the product's dtype, and no multiplication and addition can become one.
-bool product_library_finishes(DType dtype, MatmulOptions options, const Epilogue *epilogue) {
-  return options.is_loose || (epilogue->scale == 1 && !(epilogue->bias && dtype_is_half(dtype)));
 }
 
 static Status finish(const ProductJob *product) {
@@ -120,8 +113,8 @@ Status product_run(const ProductJob *product) {
   }
   Status status = FAILED;
   if (library_serves(context, product->dtype, product->plan)) {
-    if (!epilogue_is_empty(epilogue) &&
-        product_library_finishes(product->dtype, product->options, epilogue) &&
+    // A library's epilogue rounds once, may add terms in another order, and may rectify NaN to 0.
+    if (!epilogue_is_empty(epilogue) && product->options.is_loose &&
         (!epilogue->bias || epilogue->columns == product->plan->n))
       status = run_library(product, *epilogue);
     if (status != FAILED) return status;

@@ -17,9 +17,6 @@ Status product_run(const ProductJob *product);
 
 bool product_has_library(const Context *context, DType dtype);
 
-// Whether a library's epilogue would give what the options promise.
-bool product_library_finishes(DType dtype, MatmulOptions options, const Epilogue *epilogue);
-
 // The distance between lines, if each is dense and none overlaps the next; else 0.
 static inline int64_t leading_length(int64_t lines, int64_t line_stride, int64_t length,
                                      int64_t stride) {

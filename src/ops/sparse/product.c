@@ -49,7 +49,7 @@ Status sparse_product(const SparseMatrix *matrix, const Array *dense, Array *out
   TRY(shape_check(&shape));
   Array packed = {0};
   Status status = gate_contiguous(dense, &packed);
-  for (size_t i = 0; status == OK && i < sizeof parts / sizeof *parts; i++)
+  for (size_t i = 0; status == OK && i < sizeof parts / sizeof(Array *); i++)
     status = gate(parts[i], READ);
   if (status == OK) status = gate_new(context, dense->dtype, &shape, out);
   if (status == OK && shape_size(&shape)) status = multiply(matrix, &packed, out);

@@ -1,0 +1,20 @@
+local support = require "spec.support"
+
+describe("the core's folders", function()
+  it("include only those that docs/architecture.md lists before them", function()
+    local rank, count = {}, 0
+    for folder in support.read("docs/architecture.md"):gmatch "\n| `src/(%a+)` |" do
+      count = count + 1
+      rank[folder] = count
+    end
+    local upward, seen = {}, 0
+    local found = support.run({ "grep", "-rE", '^#include "[a-z]+/', "src" }).out
+    for file, from, to in found:gmatch '(src/(%a+)/[^:]+):#include "(%a+)/' do
+      seen = seen + 1
+      -- What has no rank is a header under kernels/.
+      if rank[to] and rank[to] > assert(rank[from], from) then upward[file] = to end
+    end
+    assert.same({}, upward)
+    assert.is_true(seen > count)
+  end)
+end)

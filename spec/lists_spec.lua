@@ -197,6 +197,14 @@ describe("a list", function()
     assert.equal(before, support.live_bytes())
   end)
 
+  it("is computed by gpu.eval, in one launch", function()
+    local twice = of({ 1 }, { 2 }) * 2
+    local grown = counts(function()
+      assert.equal(twice, gpu.eval(twice))
+    end)
+    assert.equal(1, grown.launches)
+  end)
+
   it("stores a long chain in parts", function()
     local l = of { 0 }
     for _ = 1, 192 do

@@ -1,13 +1,15 @@
 // gpu.eval and gpu.explain.
-#include "bind/bind.h"
+#include "bind/arrays/list_math.h"
 #include "fuse/gate.h"
 
 enum { FEW_ARRAYS = 16 };
 
 // Numbers and booleans are passed over, as they pass through elementwise functions.
-static int find_arrays(lua_State *L, const State *state, int count, const Array *arrays[]) {
+static int find_arrays(lua_State *L, const State *state, int count, bool past_lists,
+                       const Array *arrays[]) {
   int found = 0;
   for (int index = 1; index <= count; index++) {
+    if (past_lists && bind_test(L, state, index, CLASS_LIST)) continue;
     const Array *array = check_operand(L, state, index).array;
     if (array) arrays[found++] = array;
   }
@@ -21,8 +23,9 @@ static int eval(lua_State *L) {
   const Array **arrays =
       count <= FEW_ARRAYS ? few
                           : (const Array **)lua_newuserdatauv(L, (size_t)count * sizeof(void *), 0);
-  int found = find_arrays(L, state, count, arrays);
+  int found = find_arrays(L, state, count, true, arrays);
   BIND_TRY(L, state, evaluate_together(arrays, found, NULL));
+  for (int index = 1; index <= count; index++) test_list(L, state, index); // which computes it
   lua_settop(L, count);
   return count;
 }
@@ -38,7 +41,7 @@ static int explain(lua_State *L) {
   int count = lua_gettop(L);
   if (count == 0) bind_type_error(L, 1, "array");
   const Array **arrays = (const Array **)lua_newuserdatauv(L, (size_t)count * sizeof(void *), 0);
-  int found = find_arrays(L, state, count, arrays);
+  int found = find_arrays(L, state, count, false, arrays);
   Text text = {0};
   Status status = evaluate_together(arrays, found, &text);
   if (status == OK) status = text_status(&text);

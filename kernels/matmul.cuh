@@ -28,18 +28,35 @@ template <class T> Sum<T> add_product(Sum<T> sum, Sum<T> x, Sum<T> y) {
     return sum + x * y;
 }
 
-// Rounds after each step, as the same operations do on their own.
-template <class T> T finish(const Epilogue &epilogue, T x, int64 index) {
-  if (epilogue.scale != 1) x = cast<T>(widen(x) * Sum<T>(epilogue.scale));
-  if (epilogue.bias)
-    x = cast<T>(widen(x) + widen(static_cast<const T *>(epilogue.bias)[index % epilogue.columns]));
-  return epilogue.rectifies && widen(x) <= 0 ? T() : x;
-}
+// One element's epilogue, whose loads can be started before the element is known. It rounds after
+// each step, as the same operations do on their own.
+template <class T> struct Finisher {
+  T addends[EPILOGUE_ADDENDS] = {};
+
+  __forceinline__ void load(const Epilogue &epilogue, int64 index) {
+#pragma unroll
+    for (int i = 0; i < EPILOGUE_ADDENDS; i++)
+      if (Addend addend = epilogue.addends[i]; addend.data)
+        addends[i] = static_cast<const T *>(
+            addend.data)[index < addend.period ? index : index % addend.period];
+  }
+
+  __forceinline__ T apply(const Epilogue &epilogue, T x) const {
+    if (epilogue.scale != 1) x = cast<T>(widen(x) * Sum<T>(epilogue.scale));
+#pragma unroll
+    for (int i = 0; i < EPILOGUE_ADDENDS; i++)
+      if (epilogue.addends[i].data) x = cast<T>(widen(x) + widen(addends[i]));
+    return epilogue.rectifies && widen(x) <= 0 ? T() : x;
+  }
+};
 
 template <class T> __global__ void finish_product(FinishParameters p) {
   T *c = static_cast<T *>(p.c);
   int64 index = int64(blockIdx.x) * FINISH_THREADS + threadIdx.x;
-  if (index < p.size) c[index] = finish(p.epilogue, c[index], index);
+  if (index >= p.size) return;
+  Finisher<T> finisher;
+  finisher.load(p.epilogue, index);
+  c[index] = finisher.apply(p.epilogue, c[index]);
 }
 
 // The rows of a, or the columns of b, that meet in one tile.

@@ -22,11 +22,18 @@ typedef struct {
   long long tiles; // over the whole batch
 } MatmulParameters;
 
+enum { EPILOGUE_ADDENDS = 2 }; // a bias and a residual
+
+// Element i of the result meets data[i % period].
+typedef struct {
+  const void *data; // NULL for none
+  long long period;
+} Addend;
+
 // What follows a product of real floats, in this order.
 typedef struct {
-  double scale;     // 1 for none
-  const void *bias; // one for each column of the result, or NULL
-  long long columns;
+  double scale; // 1 for none
+  Addend addends[EPILOGUE_ADDENDS];
   int rectifies; // takes the maximum with 0
 } Epilogue;
 
@@ -36,7 +43,7 @@ typedef struct {
   Epilogue epilogue;
 } FinishParameters;
 
-enum { FINISH_THREADS = 256, MATVEC_DOT_THREADS = 256, MATVEC_STRIP_THREADS = 512 };
+enum { FINISH_THREADS = 256, MATVEC_DOT_THREADS = 256, MATVEC_STRIP_THREADS = 1024 };
 
 // For matvec.cuh: out[line] is the sum over `depth` of matrix * vector, for each blockIdx.y.
 // Either a line is dense, or the lines are; `leading` is the stride of the other axis.

@@ -10,14 +10,19 @@ template <class T, int W> struct alignas(W * sizeof(T)) Pack { T items[W]; };
 // A thread has this many loads in flight, since small matrices wait on latency, not bandwidth.
 constexpr int LOADS = 8;
 
+// A thread whose `line` is not negative writes that result.
 template <class T, int W> struct Matvec {
   const T *matrix, *vector;
-  T *out;
+  T *out = nullptr;
+  Finisher<T> finisher;
 
-  Matvec(const MatvecParameters &p)
+  __forceinline__ Matvec(const MatvecParameters &p, int64 line)
       : matrix(static_cast<const T *>(p.matrix) + blockIdx.y * p.matrix_batch_stride),
-        vector(static_cast<const T *>(p.vector) + blockIdx.y * p.vector_batch_stride),
-        out(static_cast<T *>(p.out) + blockIdx.y * p.lines) {}
+        vector(static_cast<const T *>(p.vector) + blockIdx.y * p.vector_batch_stride) {
+    if (line < 0 || line >= p.lines) return;
+    out = static_cast<T *>(p.out) + blockIdx.y * p.lines + line;
+    finisher.load(p.epilogue, blockIdx.y * p.lines + line);
+  }
 
   static Pack<T, W> load(const T *from) { return *reinterpret_cast<const Pack<T, W> *>(from); }
 };
@@ -26,8 +31,8 @@ template <class T, int W> struct Matvec {
 template <class T, int W>
 __global__ void __launch_bounds__(MATVEC_DOT_THREADS) matvec_dots(MatvecParameters p) {
   __shared__ Sum<T> of_warps[MATVEC_DOT_THREADS / 32];
-  Matvec<T, W> job(p);
   int64 line = int64(blockIdx.x) * blockDim.y + threadIdx.y;
+  Matvec<T, W> job(p, threadIdx.x == 0 ? line : -1);
   const T *row = job.matrix + line * p.leading;
   int lanes = blockDim.x, depth = line < p.lines ? p.depth : 0;
   Sum<T> sum = 0;
@@ -54,17 +59,17 @@ __global__ void __launch_bounds__(MATVEC_DOT_THREADS) matvec_dots(MatvecParamete
     __syncthreads();
     for (int i = 1; i < lanes / 32 && threadIdx.x == 0; i++) sum += of_warps[warp + i];
   }
-  if (threadIdx.x == 0 && line < p.lines) job.out[line] = finish(p.epilogue, cast<T>(sum), line);
+  if (job.out) *job.out = job.finisher.apply(p.epilogue, cast<T>(sum));
 }
 
 // Neighbouring results have neighbouring terms. A block takes a narrow strip of them, along x, and
-// shares out its depth along y.
+// shares out its depth along y. It has a thread at least for each of them.
 template <class T, int W>
 __global__ void __launch_bounds__(MATVEC_STRIP_THREADS) matvec_strips(MatvecParameters p) {
   __shared__ Sum<T> of_warps[MATVEC_STRIP_THREADS / 32][32 * W];
-  Matvec<T, W> job(p);
   int lanes = blockDim.x, step = blockDim.y, thread = threadIdx.y * lanes + threadIdx.x;
   int64 strip = int64(blockIdx.x) * lanes * W, line = strip + threadIdx.x * W;
+  Matvec<T, W> job(p, thread < lanes * W ? strip + thread : -1);
   int depth = line < p.lines ? p.depth : 0;
   Sum<T> sums[W] = {};
   for (int first = threadIdx.y; first < depth; first += LOADS * step) {
@@ -90,11 +95,11 @@ __global__ void __launch_bounds__(MATVEC_STRIP_THREADS) matvec_strips(MatvecPara
     if (thread % 32 < lanes) of_warps[thread / 32][threadIdx.x * W + j] = sums[j];
   }
   __syncthreads();
-  for (int i = thread; i < lanes * W && strip + i < p.lines; i += lanes * step) {
-    Sum<T> sum = 0;
-    for (int warp = 0; warp < lanes * step / 32; warp++) sum += of_warps[warp][i];
-    job.out[strip + i] = finish(p.epilogue, cast<T>(sum), strip + i);
-  }
+  if (!job.out) return;
+  Sum<T> sum = 0;
+#pragma unroll 8
+  for (int warp = 0; warp < lanes * step / 32; warp++) sum += of_warps[warp][thread];
+  *job.out = job.finisher.apply(p.epilogue, cast<T>(sum));
 }
 
 } // namespace gpulua

@@ -36,6 +36,58 @@ describe("a matrix and a vector", function()
   end)
 end)
 
+describe("what follows a product", function()
+  local is_wide = support.on_gpu() or os.getenv "GPULUA_CPU_SHAPE" == "gpu"
+
+  local function layer(product, bias, residual)
+    return (residual + (product * 0.3 + bias)):maximum(0)
+  end
+
+  for _, dtype in ipairs { "float32", "bfloat16" } do
+    it("with a vector is in its launch, and rounds as it does alone, as " .. dtype, function()
+      local function random(...)
+        return gpu.randn({ ... }, dtype):eval()
+      end
+      for _, case in ipairs {
+        { random(72), random(72, 40), random(40), random(40) },
+        { random(40, 72), random(72), random(1), random(40) },
+        { random(3, 1, 72), random(3, 72, 40), random(40), random(3, 1, 40) },
+      } do
+        local a, b, bias, residual = table.unpack(case)
+        residual:flatten()[2] = 0 / 0
+        local expected, fused = layer(a:matmul(b):eval(), bias, residual):eval(), nil
+        local counts = support.counts(function()
+          fused = layer(a:matmul(b), bias, residual):eval()
+        end)
+        assert.equal(expected:tobytes(), fused:tobytes())
+        assert.equal(is_wide and 1 or 2, counts.launches)
+      end
+    end)
+  end
+
+  it("sees the operands as they were", function()
+    local m, v = gpu.ones({ 2, 3 }):eval(), gpu.ones(3):eval()
+    local product = m:matmul(v) + 1
+    m:assign(5)
+    v[1] = 7
+    assert.same({ 4, 4 }, product:totable())
+  end)
+
+  it("goes into the library's kernel if it need not be exact", function()
+    local x, w, bias = sample({ 64, 32 }, "bfloat16"), sample({ 32, 48 }, "bfloat16"),
+      sample(48, "bfloat16")
+    local whole = sample({ 64, 48 }, "bfloat16")
+    for _, addend in ipairs { bias, whole, whole[{ {}, { 1, 1 } }] } do
+      local expected, fused = (x:matmul(w) * 0.5 + addend):maximum(0):totable(), nil
+      local counts = support.counts(function()
+        fused = (x:matmul(w, { exact = false }) * 0.5 + addend):maximum(0):eval()
+      end)
+      assert.same(expected, fused:totable())
+      assert.equal(support.on_gpu() and addend == bias, counts.launches == 1)
+    end
+  end)
+end)
+
 describe("matmul", function()
   it("copies nothing for attention's transposed views of bfloat16 heads", function()
     local q = sample({ 2, 3, 16, 8 }, "bfloat16")

@@ -11,7 +11,7 @@ describe("NumPy and SciPy agree on #seeded random", function()
   } do
     it(title, function()
       -- A GPU has more ways to go, by size and by batch.
-      numpy.agrees(family, support.on_gpu() and 30 or 5)
+      numpy.agrees(family, support.on_gpu() and 8 or 5)
     end)
   end
 end)

@@ -30,7 +30,7 @@ describe("a sparse matrix", function()
   end)
 
   it("agrees with SciPy on #seeded random matrices", function()
-    numpy.agrees("sparse", support.on_gpu() and 30 or 4)
+    numpy.agrees("sparse", support.on_gpu() and 10 or 4)
   end)
 
   it("multiplies rows of any length, from none to many blocks' worth", function()

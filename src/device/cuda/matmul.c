@@ -75,7 +75,7 @@ static Key key_of(const Gpu *gpu, const Matmul *matmul) {
       .compute = dtype_real(matmul->dtype) == FLOAT64 ? CUBLAS_COMPUTE_64F
                  : matmul->tf32                       ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                       : CUBLAS_COMPUTE_32F,
-      .epilogue = (epilogue->bias ? CUBLASLT_EPILOGUE_BIAS : 0) |
+      .epilogue = (epilogue->addends[0].data ? CUBLASLT_EPILOGUE_BIAS : 0) |
                   (epilogue->rectifies ? CUBLASLT_EPILOGUE_RELU : 0),
   };
   const MatmulMatrices all[] = {
@@ -170,7 +170,8 @@ static cublasStatus_t find_plan(Gpu *gpu, const Matmul *matmul, MatmulPlan **res
   cublasLtMatmulPreference_t wishes = NULL;
   cublasStatus_t status = describe(plan);
   if (!status) status = lt.MatmulPreferenceCreate(&wishes);
-  if (!status) status = choose((cublasLtHandle_t)gpu->blas, wishes, matmul->epilogue.bias, plan);
+  if (!status)
+    status = choose((cublasLtHandle_t)gpu->blas, wishes, matmul->epilogue.addends[0].data, plan);
   if (wishes) lt.MatmulPreferenceDestroy(wishes);
   plan->refusal = status;
   if (status && status != CUBLAS_STATUS_NOT_SUPPORTED) clear(plan);
@@ -190,7 +191,7 @@ static Status run(Device *device, DeviceStream *stream, const LibraryCall *call)
   BlasScale scale = blas_scale(matmul->dtype, matmul->epilogue.scale);
   MatmulPlan *plan;
   cublasStatus_t result = find_plan(gpu, matmul, &plan);
-  if (!result) result = set_bias(plan, matmul->epilogue.bias);
+  if (!result) result = set_bias(plan, matmul->epilogue.addends[0].data);
   if (!result)
     result = lt.Matmul((cublasLtHandle_t)gpu->blas, plan->description, &scale, matmul->b.data,
                        plan->layouts[0], matmul->a.data, plan->layouts[1], ZERO, matmul->c,
@@ -207,7 +208,8 @@ static Status prepare(Gpu *gpu, const Matmul *matmul, MatmulPlan **plan) {
 
 static Status multiply(Device *device, const Matmul *matmul, LibraryCall *call) {
   Gpu *gpu = as_gpu(device);
-  if ((uintptr_t)matmul->epilogue.bias % 16) return fail("cuBLASLt needs an aligned bias");
+  if ((uintptr_t)matmul->epilogue.addends[0].data % 16)
+    return fail("cuBLASLt needs an aligned bias");
   Key key = key_of(gpu, matmul);
   MatmulPlan *plan = gpu->matmul_plans ? slot_of(gpu, &key) : NULL;
   if (!plan || plan->refusal || memcmp(&plan->key, &key, sizeof key) != 0) {

@@ -16,7 +16,7 @@ typedef struct {
   int64_t m, n, k, batch;
   MatmulMatrices a, b;
   void *c;
-  Epilogue epilogue; // applied before c is rounded to its dtype; its bias has n elements
+  Epilogue epilogue; // applied before c is rounded to its dtype; at most one addend, of period n
   bool tf32;         // float32 operands may be rounded to 11 bits
   bool is_frugal;    // it may have no workspace
 } Matmul;
@@ -42,7 +42,7 @@ static inline BlasScale blas_scale(DType dtype, double scale) {
 }
 
 static inline bool epilogue_is_empty(const Epilogue *epilogue) {
-  return epilogue->scale == 1 && !epilogue->bias && !epilogue->rectifies;
+  return epilogue->scale == 1 && !epilogue->addends[0].data && !epilogue->rectifies;
 }
 
 struct BlasLibrary {

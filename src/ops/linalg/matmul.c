@@ -7,6 +7,7 @@
 #include "fuse/expression.h"
 #include "fuse/gate.h"
 #include "fuse/reduce.h"
+#include "ops/linalg/epilogue.h"
 #include "ops/linalg/product.h"
 
 _Static_assert(MATMUL_BATCH_AXES == MAX_AXES - 2, "a plan holds any batch");
@@ -59,7 +60,7 @@ static bool suits_library(const Array *matrices) {
          leading_length(columns, column_stride, rows, row_stride);
 }
 
-// The operand as matrices of that dtype, past the gate. A vector gains its other axis at `axis`.
+// The operand as matrices of that dtype, stored. A vector gains its other axis at `axis`.
 static Status prepare(const Array *array, DType dtype, int axis, Array *matrices) {
   Array view = *array;
   if (view.shape.ndim == 1) TRY(view_insert_axis(&view, axis));
@@ -68,7 +69,7 @@ static Status prepare(const Array *array, DType dtype, int axis, Array *matrices
     TRY(convert(&view, dtype, matrices));
   else
     *matrices = array_share(&view);
-  return gate(matrices, READ);
+  return evaluate(matrices);
 }
 
 static int64_t batch_stride(const Array *matrices, const Shape *batch, int axis) {
@@ -132,6 +133,40 @@ static Status zeros(Context *context, DType dtype, const Shape *shape, Array *ou
   return status;
 }
 
+static Status run(const Array *const operands[], const void *details, const Follower chain[],
+                  int count, const Array *out) {
+  Shape batch = batch_shape(operands[0]), other = batch_shape(operands[1]);
+  TRY(shape_broadcast(&batch, &other));
+  MatmulParameters plan = plan_product(operands[0], operands[1], &batch, array_data(out));
+  ProductJob job = {
+      array_context(out), out->dtype, &plan, *(const MatmulOptions *)details, {.scale = 1}};
+  epilogue_read(out, chain, count, &job.epilogue);
+  return product_run(&job);
+}
+
+static int takes(const Array *const operands[], const void *details, const Array *layout,
+                 const Follower chain[], int count) {
+  (void)operands, (void)details;
+  return epilogue_read(layout, chain, count, NULL);
+}
+
+// A product waits only if its kernel could take on what follows. Any other is best started at once.
+static Status start(const Array *a, const Array *b, MatmulOptions options, const Shape *shape,
+                    Array *out) {
+  static const Recipe RECIPE = {"matmul", takes, run};
+  Context *context = array_context(a);
+  const Array *operands[] = {a, b};
+  bool has_vector = length_from_end(a, 2) == 1 || length_from_end(b, 1) == 1;
+  if (context->device->limits.wide && dtype_is_float(a->dtype) && (has_vector || options.is_loose))
+    return defer(&RECIPE, 2, operands, &options, sizeof options, a->dtype, shape, out);
+  TRY(gate(a, READ));
+  TRY(gate(b, READ));
+  TRY(gate_new(context, a->dtype, shape, out));
+  Status status = run(operands, &options, NULL, 0, out);
+  if (status != OK) array_release(out);
+  return status;
+}
+
 Status matmul_with(const Array *a, const Array *b, MatmulOptions options, Array *out) {
   Shape batch, shape;
   TRY(check_operands(a, b));
@@ -143,12 +178,7 @@ Status matmul_with(const Array *a, const Array *b, MatmulOptions options, Array 
   Array left = {0}, right = {0};
   Status status = prepare(a, dtype, 0, &left);
   if (status == OK) status = prepare(b, dtype, 1, &right);
-  if (status == OK) status = gate_new(context, dtype, &shape, out);
-  if (status == OK) {
-    MatmulParameters plan = plan_product(&left, &right, &batch, array_data(out));
-    status = product_run(&(ProductJob){context, dtype, &plan, options, {.scale = 1}});
-  }
-  if (status != OK) array_release(out);
+  if (status == OK) status = start(&left, &right, options, &shape, out);
   array_release(&left);
   array_release(&right);
   return status;

@@ -114,8 +114,8 @@ Status product_run(const ProductJob *product) {
   Status status = FAILED;
   if (library_serves(context, product->dtype, product->plan)) {
     // A library's epilogue rounds once, may add terms in another order, and may rectify NaN to 0.
-    if (!epilogue_is_empty(epilogue) && product->options.is_loose &&
-        (!epilogue->bias || epilogue->columns == product->plan->n))
+    if (!epilogue_is_empty(epilogue) && product->options.is_loose && !epilogue->addends[1].data &&
+        (!epilogue->addends[0].data || epilogue->addends[0].period == product->plan->n))
       status = run_library(product, *epilogue);
     if (status != FAILED) return status;
     status = run_library(product, (Epilogue){.scale = 1});

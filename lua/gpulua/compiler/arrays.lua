@@ -250,7 +250,25 @@ local PROPERTIES = {
 
 local HOST_PROPERTIES = { device = true, strides = true, nbytes = true, contiguous = true }
 
----An element, a view or a property. A method is its name, for the caller to look up.
+-- Checks keep a gpu.each loop from being unrolled, so it would have only one load under way.
+local function fetch_ahead(m, array, offset, index)
+  local length = length_of(array, 1)
+  for source in next, array[POINTER].sources do
+    if not source.test then return end
+  end
+  m.output:add {
+    code = format(
+      "prefetch(&%s, bits(%s), bits(%s) - %s);",
+      element_code(array, offset),
+      index.stride.code,
+      as(length, index.stride.ctype),
+      as(index, index.stride.ctype)
+    ),
+    is_check = true,
+  }
+end
+
+---An element, a view or a property; nothing for any other name.
 ---@param m gpulua.Machine
 ---@param array gpulua.Value
 ---@param key gpulua.Value
@@ -264,7 +282,10 @@ function arrays.index(m, array, key)
   end
   local indices = indices_of(m, array, key)
   local offset, rank = locate(m, array, indices)
-  if rank == 0 then return elements.read(m, array.dtype, element_code(array, offset)) end
+  if rank == 0 then
+    if key.stride and array.contiguous then fetch_ahead(m, array, offset, key) end
+    return elements.read(m, array.dtype, element_code(array, offset))
+  end
   if #indices == 0 then return array end
   return assemble(
     array,
@@ -338,10 +359,7 @@ end
 
 -- One call in the source has one piece of memory, however often it runs.
 local function storage_for(m, dtype, count, is_local)
-  local key, frame = dtype .. count, m.frame
-  while frame do
-    key, frame = key .. tostring(frame.instruction), frame.caller
-  end
+  local key = dtype .. count .. m:call_path(m.frame)
   local all, info = m.output.storage, DTYPES[dtype]
   if not all[key] then
     all[key] = {

@@ -14,8 +14,6 @@ local bytecode = {}
 ---@field constants table<integer, any> from 0
 ---@field upvalues { in_stack: boolean, index: integer, name: string? }[]
 ---@field children gpulua.Prototype[]
----@field instructions gpulua.Instruction[]? from flow.lua, as are `blocks`
----@field blocks gpulua.Block[]?
 ---@field locals { name: string, first: integer, last: integer }[] where each is in scope
 
 local HEADER_BYTES, ABSOLUTE_LINE = 32, -128
@@ -49,11 +47,20 @@ function bytecode.read(dump, source)
     return string.sub(dump, at - length, at - 1)
   end
 
-  local function list(read, format)
+  local function list(read)
     local items = {}
     for i = 1, size() do
-      items[i] = read(format)
+      items[i] = read()
     end
+    return items
+  end
+
+  local function numbers(format)
+    local items, position = {}, nil
+    for i = 1, size() do
+      items[i], position = unpack(format, dump, position or at)
+    end
+    at = position or at
     return items
   end
 
@@ -65,7 +72,7 @@ function bytecode.read(dump, source)
   end
 
   local function lines(line)
-    local steps, absolute = list(take, "b"), {}
+    local steps, absolute = numbers "b", {}
     for _ = 1, size() do
       local pc = size() + 1
       absolute[pc] = size()
@@ -93,7 +100,7 @@ function bytecode.read(dump, source)
     result.parameter_count = take "B"
     result.is_vararg = take "B" ~= 0
     result.register_count = take "B"
-    result.words = list(take, "I4")
+    result.words = numbers "I4"
     for i = 0, size() - 1 do
       result.constants[i] = constant()
     end

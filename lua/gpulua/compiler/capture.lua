@@ -161,7 +161,9 @@ end
 ---@param key? any
 ---@return gpulua.Value
 function Capture:child(owner, access, key)
-  return self:load(self:below(owner.step, access, key), row_of(owner))
+  local node = owner.step.children[access]
+  node = node and node[key == nil and access or key] or self:below(owner.step, access, key)
+  return node[1].value and not node[2] and node[1].value or self:load(node, row_of(owner))
 end
 
 ---A field of a host's table, as the host finds it just before each launch.
@@ -169,8 +171,9 @@ end
 ---@param key string
 ---@return gpulua.Value
 function Capture:look_up(owner, key)
-  local parent, place = owner.step, "found " .. key
-  if not parent.children[place] then
+  local parent = owner.step
+  parent.found = parent.found or {}
+  if not parent.found[key] then
     local ok, value = pcall(function()
       return parent.samples[1][key]
     end)
@@ -178,15 +181,15 @@ function Capture:look_up(owner, key)
     table.insert(self.lookups, { route = lookups.route(parent), key = key })
     self.found[#self.lookups] = value
     self.finder = self.finder or self:root(self.found, "_ENV", "found")
-    parent.children[place] = self:below(
+    parent.found[key] = self:below(
       self.finder,
       "field",
       #self.lookups,
       Steps.name_of(parent, "field", key),
-      parent.path .. "/" .. place
+      parent.path .. "/found " .. key
     )
   end
-  return self:load(parent.children[place])
+  return self:load(parent.found[key])
 end
 
 ---An element of a host's table or list; nothing if it has none.

@@ -6,13 +6,14 @@ local values = require "gpulua.compiler.values"
 ---@field name string? the variable that `code` gives its value, with no other effect
 ---@field code string?
 ---@field label integer? its own number; or for a jump, that of its target
+---@field is_check boolean? whether `code` touches no variable or element, but may stop the thread
 ---@field is_jump boolean?
 ---@field condition string? a jump's
 ---@field copies string[]? made as it jumps, all at once: a variable, its new value, and so on
 
 ---@class gpulua.Output
 ---@field lines gpulua.Line[]
----@field variables { name: string, declaration: string }[]
+---@field variables string[] a name, its type and the rest of its declaration, and so on
 ---@field sites string[] the messages of run-time errors, which the code gives by number
 ---@field site_numbers table<string, integer>
 ---@field tags table<string, gpulua.Value>
@@ -28,18 +29,14 @@ function Output:fresh()
   return self.count
 end
 
----@param format string a declaration, with %s for the name
----@return string name
-function Output:declare(format)
-  local name = "v" .. self:fresh()
-  self.variables[#self.variables + 1] = { name = name, declaration = format }
-  return name
-end
-
 ---@param ctype string
+---@param rest? string what follows the name in its declaration
 ---@return string name
-function Output:variable(ctype)
-  return self:declare(ctype .. " %s")
+function Output:variable(ctype, rest)
+  local variables, name = self.variables, "v" .. self:fresh()
+  local count = #variables
+  variables[count + 1], variables[count + 2], variables[count + 3] = name, ctype, rest or ""
+  return name
 end
 
 ---@param line gpulua.Line
@@ -89,29 +86,62 @@ function Output:site(message)
 end
 
 -- Variables are v1, v2, ..., and parameters p1_x, p2_y, ...
+local NAME = "%f[%w_][pv]%d[%w_]*"
+
 local function find_used(lines)
-  local sources, used, pending = {}, {}, {}
-  local function feed(name, code)
-    sources[name] = sources[name] and sources[name] .. " " .. code or code
-  end
-  for _, line in ipairs(lines) do
-    if line.name then
-      feed(line.name, line.code)
+  local sources, roots, used = {}, {}, {}
+  for i = 1, #lines do
+    local line = lines[i]
+    local name, copies = line.name, line.copies
+    if name then
+      sources[name] = line.code
     else
-      pending[#pending + 1] = line.code or line.condition
+      roots[#roots + 1] = line.code or line.condition
     end
-    for i = 1, line.copies and #line.copies or 0, 2 do
-      feed(line.copies[i], line.copies[i + 1])
+    for j = 1, copies and #copies or 0, 2 do
+      sources[copies[j]] = (sources[copies[j]] or "") .. " " .. copies[j + 1]
     end
   end
-  while #pending > 0 do
-    for name in string.gmatch(table.remove(pending), "%f[%w_][pv]%d[%w_]*") do
+  while roots[1] do
+    local text = table.concat(roots, " ")
+    roots = {}
+    for name in string.gmatch(text, NAME) do
       if not used[name] then
-        used[name], pending[#pending + 1] = true, sources[name]
+        used[name], roots[#roots + 1] = true, sources[name]
       end
     end
   end
   return used
+end
+
+-- A check is a branch, and no load moves above one. So `a[i] + b[i] + c[i]` would wait for two
+-- loads before it started the third, unless the checks go first, with only what they need.
+local function checks_first(lines, used)
+  local result, waiting, by_name = {}, {}, {}
+  local function release(line)
+    if line.name then by_name[line.name] = nil end
+    for name in string.gmatch(line.code, NAME) do
+      if by_name[name] then release(by_name[name]) end
+    end
+    result[#result + 1] = line
+  end
+  for i = 1, #lines + 1 do
+    local line = lines[i]
+    if line and line.name then
+      if used[line.name] then
+        waiting[#waiting + 1], by_name[line.name] = line, line
+      end
+    elseif line and line.is_check then
+      release(line)
+    else
+      for j = 1, #waiting do
+        result[#result + 1], by_name[waiting[j].name], waiting[j] =
+          by_name[waiting[j].name], nil, nil
+      end
+      result[#result + 1] = line
+    end
+  end
+  return result
 end
 
 local function spell_copies(copies, used)
@@ -143,17 +173,17 @@ end
 ---@return string body without what nothing uses
 ---@return table<string, boolean> used the names of variables and parameters that it has
 function Output:render()
-  local lines, used, targets, texts, body = self.lines, find_used(self.lines), {}, {}, {}
-  for _, variable in ipairs(self.variables) do
-    if used[variable.name] then
-      body[#body + 1] = "  " .. string.format(variable.declaration, variable.name) .. ";"
-    end
+  local used, targets, texts, body = find_used(self.lines), {}, {}, {}
+  local lines = checks_first(self.lines, used)
+  for i = 1, #self.variables, 3 do
+    local name, before, after = table.unpack(self.variables, i, i + 2)
+    if used[name] then body[#body + 1] = "  " .. before .. " " .. name .. after .. ";" end
   end
   for i, line in ipairs(lines) do
     if line.is_jump then
       texts[i] = spell_jump(line, lines[i + 1], used, targets)
     elseif line.name then
-      texts[i] = used[line.name] and line.name .. " = " .. line.code .. ";"
+      texts[i] = line.name .. " = " .. line.code .. ";"
     else
       texts[i] = line.code
     end

@@ -14,7 +14,7 @@ Errors.__index = Errors
 Errors.DEAD_END = {}
 
 local function place(frame)
-  return frame.prototype.source .. ":" .. (frame.instruction.line or "?")
+  return frame.prototype.source .. ":" .. (frame.prototype.lines[frame.instruction.pc] or "?")
 end
 
 -- The places of the user's calls that led here, innermost first. `lookup` names the outermost
@@ -67,7 +67,7 @@ function Errors:name_of(value)
     if operand and self:holds(operand, value) then
       instruction.names = instruction.names or {}
       instruction.names[operand] = instruction.names[operand]
-        or flow.spell(frame.prototype, instruction, operand)
+        or flow.spell(frame.blocks, instruction, operand)
       return instruction.names[operand]
     end
   end
@@ -101,7 +101,10 @@ function Errors:fault(condition, places, message, first, second)
   local site = self.output:site((places[1] and places[1] .. ": " or "") .. message)
   local call =
     string.format(self.target.fail, site, first and first.code or 0, second and second.code or 0)
-  self.output:statement(condition and "if (%s) %s" or "%s%s", condition or "", call)
+  self.output:add {
+    code = condition and "if (" .. condition .. ") " .. call or call,
+    is_check = true,
+  }
 end
 
 ---Stops the thread with an error if the C condition holds, or always if it is `true`. The message

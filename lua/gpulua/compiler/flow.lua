@@ -12,14 +12,17 @@ local flow = {}
 
 local function split(instructions)
   local is_start, blocks, block_at = { true }, {}, {}
-  for i, instruction in ipairs(instructions) do
-    if instruction.target then is_start[instruction.target] = true end
-    if instruction.target or instruction.ends then is_start[i + 1] = true end
+  for i = 1, #instructions do
+    local target = instructions[i].target
+    if target then is_start[target] = true end
+    if target or instructions[i].ends then is_start[i + 1] = true end
   end
-  for i, instruction in ipairs(instructions) do
-    if is_start[i] then blocks[#blocks + 1] = { position = #blocks + 1, live = 0 } end
-    block_at[i] = blocks[#blocks]
-    table.insert(block_at[i], instruction)
+  for i = 1, #instructions do
+    if is_start[i] then
+      block_at[i] = { position = #blocks + 1, live = 0 }
+      blocks[#blocks + 1] = block_at[i]
+    end
+    table.insert(blocks[#blocks], instructions[i])
   end
   for position = #blocks, 1, -1 do
     local block = blocks[position]
@@ -32,6 +35,7 @@ local function split(instructions)
   return blocks
 end
 
+-- Without loops, one pass backwards settles it.
 local function find_live(blocks)
   repeat
     local changed = false
@@ -40,35 +44,33 @@ local function find_live(blocks)
       local last = block[#block]
       local live = (last.to and last.to.live or 0)
         | (last.ends and 0 or blocks[position + 1].live)
-      for i = #block, 1, -1 do
-        block[i].live_after = live
-        live = live & ~block[i].writes | block[i].reads
-      end
-      if live ~= block.live then
-        block.live, changed = live, true
+      for i = live ~= last.live_after and #block or 0, 1, -1 do
+        local instruction = block[i]
+        instruction.live_after = live
+        live = live & ~instruction.writes | instruction.reads
+        if i == 1 and live ~= block.live then
+          block.live, changed = live, changed or block.is_loop
+        end
       end
     end
   until not changed
 end
 
----A mask has no room for registers past 63, so those always count as live.
----@param mask integer
----@param register integer
----@return boolean
-function flow.is_live(mask, register)
-  return register > 63 or mask >> register & 1 == 1
-end
+---@class gpulua.Blocks
+---@field prototype gpulua.Prototype
+---@field instructions gpulua.Instruction[]
+---@field is_straight boolean whether the first block returns
+---@field [integer] gpulua.Block
 
 ---@param prototype gpulua.Prototype
----@return gpulua.Block[]
+---@return gpulua.Blocks
 function flow.blocks(prototype)
-  if not prototype.blocks then
-    prototype.instructions = lower(prototype)
-    local blocks = split(prototype.instructions)
-    find_live(blocks)
-    prototype.blocks = blocks
-  end
-  return prototype.blocks
+  local instructions = lower(prototype)
+  local blocks = split(instructions)
+  find_live(blocks)
+  blocks.prototype, blocks.instructions = prototype, instructions
+  blocks.is_straight = blocks[1][#blocks[1]].op == "leave" and not blocks[1].is_loop
+  return blocks
 end
 
 ---The name of the local variable in that register, if it holds one at that place.
@@ -87,38 +89,36 @@ function flow.local_name(prototype, register, pc)
   end
 end
 
-local function last_writer(prototype, instruction, register)
-  local writer
-  for _, other in ipairs(prototype.instructions) do
-    if other == instruction then break end
-    if other.a == register or other.writes >> register & 1 == 1 then writer = other end
+local function last_writer(instructions, instruction, register)
+  for i = instruction.position - 1, 1, -1 do
+    local other = instructions[i]
+    if other.a == register or other.writes >> register & 1 == 1 then return other end
   end
-  return writer
 end
 
 ---How the source wrote an instruction's operand, as far as the bytecode tells: "model.w[i]".
----@param prototype gpulua.Prototype
+---@param blocks gpulua.Blocks
 ---@param instruction gpulua.Instruction
 ---@param operand any
 ---@return string?
-function flow.spell(prototype, instruction, operand)
+function flow.spell(blocks, instruction, operand)
   if type(operand) == "table" then
-    if operand.upvalue then return prototype.upvalues[operand.upvalue].name end
+    if operand.upvalue then return blocks.prototype.upvalues[operand.upvalue].name end
     return operand.type and tostring(operand.value)
   end
-  local name = flow.local_name(prototype, operand, instruction.pc)
-  local writer = not name and last_writer(prototype, instruction, operand)
+  local name = flow.local_name(blocks.prototype, operand, instruction.pc)
+  local writer = not name and last_writer(blocks.instructions, instruction, operand)
   if not writer then return name end
   if writer.op == "move" or writer.op == "method" and writer.a ~= operand then
-    return flow.spell(prototype, writer, writer.x)
+    return flow.spell(blocks, writer, writer.x)
   end
   if writer.op ~= "index" and writer.op ~= "method" then return nil end
-  local owner, key = flow.spell(prototype, writer, writer.x), writer.y
+  local owner, key = flow.spell(blocks, writer, writer.x), writer.y
   if type(key) == "table" and key.kind == "string" then
     if not owner or owner == "_ENV" then return key.value end
     return owner .. (writer.op == "method" and ":" or ".") .. key.value
   end
-  return owner and owner .. "[" .. (flow.spell(prototype, writer, key) or "?") .. "]"
+  return owner and owner .. "[" .. (flow.spell(blocks, writer, key) or "?") .. "]"
 end
 
 return flow

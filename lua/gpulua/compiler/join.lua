@@ -16,6 +16,8 @@ local LOOP_BOUND = values.SMALL + values.SMALL // 2
 ---@field is_loop boolean
 ---@field state gpulua.State
 ---@field changed boolean whether the last path needed a wider state
+---@field own_copies string[] what the first path must copy, if there has been one other
+---@field package earlier gpulua.Join?
 ---@field package copies string[]
 ---@field package other gpulua.State
 ---@field package result gpulua.State
@@ -72,6 +74,7 @@ end
 function Join:scalar(held, new, is_copy)
   local is_own = held and held.join == self
   if not new then return is_copy and is_own and self:variable(held, held) or held end
+  if held and self.earlier and new.join ~= self.earlier then return held end
   if not held then
     if new.known then return new end
     held = self:variable(new, new)
@@ -85,49 +88,59 @@ function Join:scalar(held, new, is_copy)
       limit = limit or false,
     })
   elseif is_copy or not is_own or not covers(held, new) then
-    held = self:variable(held, new)
+    local old = held
+    held = self:variable(old, new)
+    table.insert(self.own_copies, held.code)
+    table.insert(self.own_copies, values.as(old, held.ctype))
   end
   table.insert(self.copies, held.code)
   table.insert(self.copies, values.as(new, held.ctype))
   return held
 end
 
-function Join:reference(held, new)
-  local matches = self.matches[held or ABSENT]
-  local is_copy = not held or matches ~= nil
-  if not matches then
-    matches = {}
-    self.matches[held or ABSENT] = matches
-  end
-  if matches[new or ABSENT] then return matches[new or ABSENT] end
-  local reference = is_copy and values.with(held or new) or held
-  matches[new or ABSENT] = reference
-  self.changed = self.changed or is_copy
-  self.repeats = self.repeats or is_copy or self.made[new]
-  if new then self.made[new] = true end
-  self.made[#self.made + 1] = { reference = reference, held = held, new = new }
-
-  local ours, theirs = self.state.heap[held], self.other.heap[new]
-  local keys, fields = (ours or theirs).keys, {}
-  self.result.heap[reference] = { keys = keys, fields = fields }
-  for _, key in ipairs(keys) do
-    fields[key] =
-      self:value(ours and ours.fields[key], theirs and (theirs.fields[key] or NIL), is_copy)
+function Join:record(ours, theirs, is_copy)
+  local keys, fields, is_same, refers = (ours or theirs).keys, {}, ours ~= nil, nil
+  for i = 1, #keys do
+    local key = keys[i]
+    local held = ours and ours.fields[key]
+    local field = self:value(held, theirs and (theirs.fields[key] or NIL), is_copy)
+    fields[key], is_same, refers = field, is_same and field == held, refers or field.refers
   end
   for _, key in ipairs(theirs and theirs.keys or ABSENT) do
     if not fields[key] then
-      keys = values.with(keys)
-      keys[#keys + 1], self.result.heap[reference].keys = key, keys
-      fields[key] = self:value(NIL, theirs.fields[key], is_copy)
+      keys, is_same = values.with(keys), false
+      keys[#keys + 1], fields[key] = key, self:value(NIL, theirs.fields[key], is_copy)
+      refers = refers or fields[key].refers
     end
   end
+  return is_same and ours or { keys = keys, fields = fields, refers = refers }
+end
+
+function Join:reference(held, new)
+  local made, first = self.made, self.matches[held or ABSENT]
+  local match = first
+  while match do
+    if match.new == new then return match.reference end
+    match = match.other
+  end
+  local is_copy = not held or first ~= nil
+  local reference = is_copy and values.with(held or new) or held
+  match = { reference = reference, held = held, new = new, other = first }
+  self.matches[held or ABSENT], made[#made + 1] = match, match
+  if is_copy then self.changed = true end
+  if is_copy or made[new] then self.repeats = true end
+  if new then made[new] = true end
+
+  local ours, theirs = self.state.heap[held], self.other.heap[new]
+  local is_settled = ours == theirs and not ours.refers and not is_copy
+  self.result.heap[reference] = is_settled and ours or self:record(ours, theirs, is_copy)
   return reference
 end
 
 function Join:alike(held, new, is_copy)
   local model = held or new
-  if model.code then return self:scalar(held, new, is_copy) end
   if model.is_reference then return self:reference(held, new) end
+  if model.code then return self:scalar(held, new, is_copy) end
   if model.kind == "nil" then return NIL end
   local result = model
   for i = 1, #model do
@@ -193,14 +206,23 @@ end
 ---@param live integer[] the slots that matter from here on
 ---@return string[] copies what that path must copy, for as long as the state stays as it now is
 function Join:absorb(other, live)
-  local held, result = self.state, State.new()
-  self.other, self.result, self.copies, self.matches, self.made = other, result, {}, {}, {}
+  local held, result = self.state, State.new(self.state.top)
+  self.repeats = false
+  self.other, self.result, self.matches, self.made = other, result, {}, {}
+  self.copies, self.own_copies = {}, {}
   self.changed = not is_subset(other.open, held.open)
   result.open = self.changed and values.with(held.open, other.open) or held.open
-  for _, slot in ipairs(result:roots(live)) do
-    local ours, theirs = held.slots[slot], other.slots[slot]
-    if ours and theirs or result.open[slot] and (ours or theirs) then
-      result.slots[slot] = self:value(ours, theirs, false)
+  local roots, our_slots, their_slots, slots =
+    result:roots(live), held.slots, other.slots, result.slots
+  for i = 1, #roots do
+    local slot = roots[i]
+    local ours, theirs = our_slots[slot], their_slots[slot]
+    if ours == theirs and not (ours and ours.refers) then
+      slots[slot] = ours
+    elseif ours and theirs or result.open[slot] and (ours or theirs) then
+      slots[slot] = self:value(ours, theirs, false)
+    elseif ours and self.earlier then
+      slots[slot] = self:value(ours, nil, false)
     elseif ours then
       self.changed = true
     end
@@ -208,6 +230,15 @@ function Join:absorb(other, live)
   if self.repeats or held.twins[1] or other.twins[1] then result.twins = self:find_twins() end
   self.state = result
   return self.copies
+end
+
+---Starts from what varied in this loop in an outer loop's last round, rather than learn it again.
+---@param earlier gpulua.Join
+---@param live integer[]
+function Join:recall(earlier, live)
+  self.earlier = earlier
+  self:absorb(earlier.state, live)
+  self.earlier = nil
 end
 
 ---Gives a loop's counter its variable at once, which saves going round the loop to learn as much.

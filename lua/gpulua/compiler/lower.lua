@@ -7,7 +7,7 @@ local constant = values.constant
 ---@class gpulua.Instruction
 ---@field op string a key of compiler/instructions.lua
 ---@field pc integer its place in the bytecode
----@field line integer?
+---@field position integer and among these
 ---@field a integer? the first register that it writes or works on
 ---@field x any an operand, as are `y` and `z`
 ---@field target integer? the instruction that it may jump to
@@ -50,8 +50,9 @@ local function span(first, count)
   return ((1 << count) - 1) << first
 end
 
-local function mask(operand)
-  return math.type(operand) and 1 << operand or 0
+local BITS = {}
+for register = 0, 255 do
+  BITS[register] = 1 << register
 end
 
 ---@param prototype gpulua.Prototype
@@ -62,13 +63,28 @@ return function(prototype)
   local last_pack -- the register that holds the last call's results, or `...`, however many
 
   local function add(op, fields)
-    fields.op, fields.pc, fields.line = op, pc, prototype.lines[pc]
-    fields.reads = (fields.reads or 0)
-      | mask(fields.x)
-      | mask(fields.y)
-      | mask(fields.z)
-    fields.writes = fields.writes or mask(fields.a)
-    list[#list + 1] = fields
+    local reads = (fields.reads or 0)
+      | (BITS[fields.x] or 0)
+      | (BITS[fields.y] or 0)
+      | (BITS[fields.z] or 0)
+    -- The nils make room: growing a table costs more than all the rest of this.
+    local instruction = {
+      op = op,
+      pc = pc,
+      position = #list + 1,
+      writes = BITS[fields.a] or 0,
+      reads = nil,
+      live_after = nil,
+      a = nil,
+      x = nil,
+      y = nil,
+      event = nil,
+    }
+    for key, value in next, fields do
+      instruction[key] = value
+    end
+    instruction.reads = reads
+    list[#list + 1] = instruction
   end
 
   local function K(index)
@@ -271,7 +287,7 @@ return function(prototype)
     CLOSURE = function()
       local child, reads = prototype.children[bx + 1], 0
       for _, upvalue in ipairs(child.upvalues) do
-        if upvalue.in_stack then reads = reads | mask(upvalue.index) end
+        if upvalue.in_stack then reads = reads | BITS[upvalue.index] end
       end
       add("closure", { a = a, prototype = child, reads = reads })
     end,

@@ -15,6 +15,7 @@ local MOST_STEPS, MOST_DEPTH, MOST_ROUNDS = 200000, 50, 40
 
 ---@class gpulua.Frame
 ---@field prototype gpulua.Prototype
+---@field blocks gpulua.Blocks
 ---@field base integer the slot of register 0; below it are the function, and then `...`
 ---@field caller gpulua.Frame?
 ---@field instruction gpulua.Instruction
@@ -31,6 +32,8 @@ local MOST_STEPS, MOST_DEPTH, MOST_ROUNDS = 200000, 50, 40
 ---@field refusals { message: string }[] held until the end, since a later round may lift them
 ---@field excused table[] mistakes that became run-time errors
 ---@field steering gpulua.Value[] the conditions of the branches so far
+---@field blocks table<gpulua.Prototype, gpulua.Blocks>
+---@field loops table<string, gpulua.Join> the last for each loop, by call path
 ---@field steps integer
 ---@field has_effects boolean?
 local Machine = setmetatable({}, Errors)
@@ -42,8 +45,7 @@ Machine.__index = Machine
 ---@return gpulua.Value
 function Machine:read(operand)
   if type(operand) == "number" then return self.state.slots[self.frame.base + operand] end
-  if operand.kind then return operand end
-  return closures.read(self, operand.upvalue)
+  return operand.kind and operand or closures.read(self, operand.upvalue)
 end
 
 ---@param register integer
@@ -52,7 +54,8 @@ function Machine:write(register, value)
   self.state.slots[self.frame.base + register] = value
 end
 
----The slots that matter after the running instruction, or given this frame's live registers.
+---The slots that matter after the running instruction, or given this frame's live registers. A mask
+---has no room for those past 63, so they always count.
 ---@param mask? integer
 ---@return integer[]
 function Machine:live(mask)
@@ -89,6 +92,13 @@ function Machine:check_unshared(reference, name)
   end
 end
 
+---The same text each time that this chain of calls is inlined.
+---@param frame gpulua.Frame?
+---@return string
+function Machine:call_path(frame)
+  return frame and self:call_path(frame.caller) .. tostring(frame.instruction) or ""
+end
+
 -- ---- Paths
 
 -- Leaves with the state, by a jump whose target and copies are filled in on arrival.
@@ -118,7 +128,8 @@ function Machine:meet(edges, mask, extra_slot)
   for i = 2, #edges do
     edges[i].line.copies = join:absorb(edges[i].state, live)
   end
-  for i = 1, #edges - 1 do
+  edges[1].line.copies = join.own_copies
+  for i = 1, #edges > 2 and #edges - 1 or 0 do
     edges[i].line.copies = join:absorb(edges[i].state, live)
   end
   self.state = join.state
@@ -189,10 +200,7 @@ end
 
 -- ---- Running
 
--- Returns whether the path came through.
-function Machine:try(frame, instruction)
-  local ok, thrown = pcall(self.handlers[instruction.op], self, instruction)
-  if ok then return true end
+function Machine:end_path(frame, thrown)
   if thrown ~= DEAD_END and (type(thrown) ~= "table" or not thrown.places) then error(thrown, 0) end
   self.frame, self.state = frame, nil
   if thrown.is_mistake and (frame.forks or frame.is_speculative) then
@@ -201,7 +209,6 @@ function Machine:try(frame, instruction)
   elseif thrown ~= DEAD_END then
     table.insert(self.refusals, thrown)
   end
-  return false
 end
 
 function Machine:run_forks(frame, instruction, survived, excused)
@@ -212,7 +219,12 @@ function Machine:run_forks(frame, instruction, survived, excused)
     if not case then break end
     self:arrive { case }
     self.state, forks.path, forks.depth = forks.origin:copy(), case.path, 0
-    survived = self:try(frame, instruction) or survived
+    local ok, thrown = pcall(self.handlers[instruction.op], self, instruction)
+    if ok then
+      survived = true
+    else
+      self:end_path(frame, thrown)
+    end
   end
   frame.forks = nil
   if edges[1] then self:meet(edges) end
@@ -227,11 +239,13 @@ function Machine:run_forks(frame, instruction, survived, excused)
 end
 
 function Machine:run_block(frame, block)
+  local handlers = self.handlers
   self.steps = self.steps + #block
   for i = 1, #block do
     local instruction, excused = block[i], #self.excused
     frame.instruction = instruction
-    local survived = self:try(frame, instruction)
+    local survived, thrown = pcall(handlers[instruction.op], self, instruction)
+    if not survived then self:end_path(frame, thrown) end
     if frame.forks then self:run_forks(frame, instruction, survived, excused) end
     if not self.state then break end
   end
@@ -256,6 +270,9 @@ function Machine:enter_loop(frame, block, edges)
       loop.join:absorb(edge.state, loop.live)
     end
     if loop.join then
+      local key = not frame.is_speculative and self:call_path(frame.caller) .. tostring(block)
+      if self.loops[key] then loop.join:recall(self.loops[key], loop.live) end
+      if key then self.loops[key] = loop.join end
       loop.join.is_loop = true
       if block[1].counter then loop.join:vary(frame.base + block[1].counter) end
     end
@@ -304,7 +321,7 @@ local ARRIVALS = {
 }
 
 function Machine:run_blocks(frame, blocks)
-  frame.position, frame.arrivals, frame.loops = 1, setmetatable({}, ARRIVALS), {}
+  frame.position, frame.loops = 1, {}
   while blocks[frame.position] do
     local block = blocks[frame.position]
     if self.state and (block.is_loop or rawget(frame.arrivals, block)) then
@@ -332,13 +349,15 @@ end
 function Machine:leave(results)
   local frame = self.frame
   self.state.slots[frame.base - 1] = results
-  table.insert(frame.arrivals[frame], self:depart())
+  if frame.position or frame.forks then
+    table.insert(frame.arrivals[frame], self:depart())
+  else
+    frame.has_left = true
+  end
 end
 
 local function same_call(frame, callee, arguments)
-  if frame.callee.class ~= callee.class or callee.is_reference and frame.callee ~= callee then
-    return false
-  end
+  if callee.is_reference and frame.callee ~= callee then return false end
   if #arguments ~= #frame.arguments then return false end
   for i = 1, #arguments do
     if arguments[i].class ~= frame.arguments[i].class then return false end
@@ -350,7 +369,7 @@ end
 function Machine:check_recursion(callee, arguments)
   local frame, depth = self.frame, 0
   while frame do
-    if same_call(frame, callee, arguments) then
+    if frame.callee.class == callee.class and same_call(frame, callee, arguments) then
       self:refuse(
         "recursion%s cannot be compiled; write it as a loop, with a stack from gpu.zeros if it "
         .. "needs one",
@@ -373,16 +392,22 @@ function Machine:inline(callee, arguments, wanted)
   self:check_recursion(callee, arguments)
   local caller, prototype, slots = self.frame, callee.prototype, self.state.slots
   local base = (caller and caller.base + caller.prototype.register_count or 1) + 2
+  local blocks = self.blocks[prototype] or flow.blocks(prototype)
+  self.blocks[prototype] = blocks
   local frame = {
     prototype = prototype,
+    blocks = blocks,
+    instruction = nil,
     base = base,
     caller = caller,
     wanted = wanted,
+    arrivals = setmetatable({}, ARRIVALS),
     callee = callee,
     arguments = arguments,
     is_speculative = caller and (caller.forks or caller.is_speculative),
   }
   local fixed = prototype.parameter_count
+  self.state.top = base + prototype.register_count
   for register = 0, prototype.register_count - 1 do
     slots[base + register] = register < fixed and (arguments[register + 1] or values.NIL) or nil
   end
@@ -391,8 +416,13 @@ function Machine:inline(callee, arguments, wanted)
     and values.pack(table.move(arguments, fixed + 1, #arguments, 1, {}))
     or nil
   self.frame = frame
-  self:run_blocks(frame, flow.blocks(prototype))
+  if blocks.is_straight then
+    self:run_block(frame, blocks[1])
+  else
+    self:run_blocks(frame, blocks)
+  end
   self.frame = caller
+  if frame.has_left then return self.state.slots[base - 1] end
   local returns = frame.arrivals[frame]
   if not returns[1] then
     if not caller then return values.NIL end
@@ -406,5 +436,6 @@ end
 ---@return gpulua.Machine
 return function(fields)
   fields.refusals, fields.excused, fields.steering, fields.steps = {}, {}, {}, 0
+  fields.loops, fields.blocks = {}, {}
   return setmetatable(fields, Machine)
 end

@@ -4,7 +4,7 @@ local values = require "gpulua.compiler.values"
 
 local as, constant, format = values.as, values.constant, string.format
 local min, max = math.min, math.max
-local LOWEST, HIGHEST = math.mininteger, math.maxinteger
+local LOWEST, HIGHEST, HUGE = math.mininteger, math.maxinteger, 1 << 61
 
 local numbers = {}
 
@@ -125,6 +125,15 @@ end
 -- Nothing, where the result may wrap.
 local function extremes(fold, a, b)
   local low, high = HIGHEST, LOWEST
+  if
+    fold ~= FOLD.mul
+    and fold ~= FOLD.idiv
+    and min(a.low, b.low) > -HUGE
+    and max(a.high, b.high) < HUGE
+  then
+    if fold == FOLD.add then return a.low + b.low, a.high + b.high end
+    return a.low - b.high, a.high - b.low
+  end
   for corner = 0, 3 do
     local x, y = corner < 2 and a.low or a.high, corner % 2 == 0 and b.low or b.high
     if math.abs(fold(x + 0.0, y)) > 2.0 ^ 63 - 2.0 ^ 16 then return end

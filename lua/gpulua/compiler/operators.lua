@@ -82,6 +82,12 @@ end
 ---@param key gpulua.Value
 ---@return gpulua.Value
 function operators.index(m, object, key)
+  -- By far the commonest case: a named field that is there.
+  if key.kind == "string" and IS_TABLE[object.kind] then
+    local field = object.step and m.capture:child(object, "field", key.value)
+      or m.state:get(object, key.value)
+    if field.class and field.kind ~= "nil" then return field end
+  end
   object, key = m:choose(object), m:choose(key)
   for _ = 1, MOST_CHAINED do
     if not IS_TABLE[object.kind] then
@@ -157,6 +163,7 @@ end
 ---@param b gpulua.Value
 ---@return gpulua.Value
 function operators.binary(m, event, a, b)
+  if a.type and b.type then return numbers.arithmetic(m, event, a, b) end
   if a == b then
     a = m:choose(a)
     b = a

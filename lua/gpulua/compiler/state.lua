@@ -6,6 +6,7 @@ local values = require "gpulua.compiler.values"
 ---@class gpulua.Record
 ---@field keys any[] in the order that they came, so that the CUDA is the same in every run
 ---@field fields table<any, gpulua.Value>
+---@field refers? boolean whether a field may refer to the heap
 ---@field stamp? table that of the one state that may change it in place
 
 ---@class gpulua.State
@@ -14,32 +15,33 @@ local values = require "gpulua.compiler.values"
 ---@field open table<integer, boolean> the slots that closures share; replaced, never changed
 ---@field twins gpulua.Value[][] pairs of records that may be one table at run time; likewise
 ---@field stamp table
+---@field top integer no slot is above it
 local State = {}
 State.__index = State
 
 ---The key of a table's metatable in its record.
 State.METATABLE = {}
 
----@param slots? table<integer, gpulua.Value>
+---@param top? integer
 ---@return gpulua.State
-function State.new(slots)
-  return setmetatable({ slots = slots or {}, heap = {}, open = {}, twins = {}, stamp = {} }, State)
+function State.new(top)
+  local slots = { table.unpack({}, 1, top or 0) }
+  return setmetatable(
+    { slots = slots, top = top or 0, heap = {}, open = {}, twins = {}, stamp = {} },
+    State
+  )
 end
 
 ---@return gpulua.State
 function State:copy()
-  local slots, heap = {}, {}
-  for slot, value in next, self.slots do
-    slots[slot] = value
-  end
+  local slots, heap = { table.unpack(self.slots, 1, self.top) }, {}
   for reference, record in next, self.heap do
     heap[reference] = record
   end
   self.stamp = {} -- the records are shared from now on
-  return setmetatable(
-    { slots = slots, heap = heap, open = self.open, twins = self.twins, stamp = {} },
-    State
-  )
+  local copy = { slots = slots, top = self.top, heap = heap, open = self.open, twins = self.twins }
+  copy.stamp = {}
+  return setmetatable(copy, State)
 end
 
 ---@param kind string
@@ -77,12 +79,13 @@ function State:set(reference, key, value)
     record = {
       keys = values.with(record.keys),
       fields = values.with(record.fields),
+      refers = record.refers,
       stamp = self.stamp,
     }
     self.heap[reference] = record
   end
   if not record.fields[key] then record.keys[#record.keys + 1] = key end
-  record.fields[key] = value
+  record.fields[key], record.refers = value, record.refers or value.refers
 end
 
 ---The live slots, and those that only a closure can still read.

@@ -203,8 +203,9 @@ end
 
 -- The steps for what a table, list or function holds.
 function Steps:below(parent, access, key, name, path)
-  local place = key == nil and access or format("%s%q", access, key)
-  if not parent.children[place] then
+  local children, place = parent.children[access] or {}, key == nil and access or key
+  parent.children[access] = children
+  if not children[place] then
     local samples = {}
     for i, object in ipairs(parent.samples) do
       samples[i] = READERS[access](object, key)
@@ -215,12 +216,12 @@ function Steps:below(parent, access, key, name, path)
       parent = parent,
       scope = parent.scope,
       name = name or Steps.name_of(parent, access, key),
-      path = path or parent.path .. "/" .. place,
+      path = path or format("%s/%s%q", parent.path, access, key),
     }
     if access == "identity" then self.lessons.wide[model.path] = true end
-    parent.children[place] = self:node(model, samples, #parent.samples)
+    children[place] = self:node(model, samples, #parent.samples)
   end
-  return parent.children[place]
+  return children[place]
 end
 
 local function is_sequence(object)

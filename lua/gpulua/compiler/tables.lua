@@ -13,7 +13,8 @@ local tables = {}
 ---@param value gpulua.Value
 ---@return boolean
 function tables.may_be_nil(value)
-  for _, option in ipairs(value.options or { value }) do
+  if not value.options then return value.kind == "nil" end
+  for _, option in ipairs(value.options) do
     if option.kind == "nil" then return true end
   end
   return false
@@ -97,7 +98,7 @@ local function lookup_code(m, list, ctype, position, guard, is_constant)
   end
   if not is_constant then return table.concat(codes, " ") end
   local name =
-    m.output:declare(format("static const %s %%s[] = {%s}", ctype, table.concat(codes, ", ")))
+    m.output:variable("static const " .. ctype, "[] = {" .. table.concat(codes, ", ") .. "}")
   return format(
     guard and "%s[%s ? %s : 0]" or "%s[%.0s%s]",
     name,

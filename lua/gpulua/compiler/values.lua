@@ -18,6 +18,7 @@ local values = {}
 ---@field low? integer the least that an integer can be
 ---@field high? integer and the most
 ---@field limit? string the code of an integer that this one never passes
+---@field stride? gpulua.Value how far the next turn of its gpu.each loop moves it
 ---@field previous? gpulua.Value this integer less 1
 ---@field blurred? boolean a float that Lua might hold as an integer
 ---@field single? string a float's code as a float32, where that needs no conversion
@@ -40,11 +41,13 @@ values.NIL = { kind = "nil", class = "nil", known = true }
 ---@param changes? table
 ---@return gpulua.Value
 function values.with(value, changes)
-  local copy = {}
+  -- The nils make room, which is far quicker than growing.
+  local copy = { kind = nil, class = nil, type = nil, code = nil, ctype = nil }
   for key, field in next, value do
     copy[key] = field
   end
-  for key, field in next, changes or {} do
+  if not changes then return copy end
+  for key, field in next, changes do
     copy[key] = field or nil
   end
   return copy
@@ -105,7 +108,7 @@ end
 ---@param code string
 ---@return gpulua.Value
 function values.boolean(code)
-  return { kind = "boolean", class = "boolean", code = code, ctype = "bool" }
+  return { kind = "boolean", class = "boolean", code = code, ctype = "bool", from = nil }
 end
 
 ---@param re gpulua.Value a float
@@ -119,8 +122,8 @@ end
 ---@param fields table its kind, class and parts
 ---@return gpulua.Value
 function values.compound(fields)
-  for _, part in ipairs(fields) do
-    fields.refers = fields.refers or part.refers
+  for i = 1, #fields do
+    fields.refers = fields.refers or fields[i].refers
   end
   return fields
 end
@@ -176,13 +179,9 @@ local function integer_literal(number)
   return number < 0 and "(" .. text .. ")" or text
 end
 
----@param constant nil|boolean|number|string
----@return gpulua.Value
-function values.constant(constant)
+local function new_constant(constant)
   local value
-  if constant == nil then
-    return values.NIL
-  elseif math.type(constant) == "integer" then
+  if math.type(constant) == "integer" then
     value = values.integer(integer_literal(constant), constant, constant)
   elseif type(constant) == "number" then
     value = values.float("float", values.literal(constant, "double"))
@@ -193,6 +192,19 @@ function values.constant(constant)
     value = { kind = "string", class = '"' .. constant }
   end
   value.known, value.value = true, constant
+  return value
+end
+
+-- Floats are left out, since 1.0 and 1 are one key.
+local shared = setmetatable({}, { __mode = "v" })
+
+---@param constant nil|boolean|number|string
+---@return gpulua.Value
+function values.constant(constant)
+  if constant == nil then return values.NIL end
+  if math.type(constant) == "float" then return new_constant(constant) end
+  local value = shared[constant] or new_constant(constant)
+  shared[constant] = value
   return value
 end
 

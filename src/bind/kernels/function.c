@@ -33,19 +33,14 @@ int push_function_source(lua_State *L, State *state) {
   return 1;
 }
 
-// Of the plan on top. NULL where a finalizer has brought back a kernel whose code is gone.
-static Kernel *code_of(lua_State *L, const State *state) {
-  lua_getiuservalue(L, -1, PLAN_KERNEL);
-  Kernel **code = bind_test(L, state, -1, CLASS_KERNEL);
-  lua_pop(L, 1);
-  return code ? *code : NULL;
-}
+// NULL where a finalizer has brought back a kernel whose code is gone.
+static Kernel *code_of(const Plan *plan) { return *plan->handle ? plan->code : NULL; }
 
-Kernel *newest_function_code(lua_State *L, const State *state) {
+Kernel *newest_function_code(lua_State *L) {
   lua_getiuservalue(L, SELF, 1);
   lua_rawgeti(L, -1, RECORD_PLANS);
   bool has_plan = lua_rawgeti(L, -1, (lua_Integer)lua_rawlen(L, -1)) != LUA_TNIL;
-  Kernel *code = has_plan ? code_of(L, state) : NULL;
+  Kernel *code = has_plan ? code_of(lua_touserdata(L, -1)) : NULL;
   if (!code)
     bind_error(L, "a Lua kernel is compiled for its arguments; launch it first, as with "
                   "k:forall(0, ...)");
@@ -74,16 +69,17 @@ static Status launch_packed(Kernel *code, const Plan *plan, Runtime *runtime, La
 // Launches by the plan on top, if it fits. An array that it cannot take is an error only where the
 // plan was made for this very launch: an older one may have failed a later test.
 static bool try_plan(lua_State *L, State *state, const LaunchShape *shape, int count, bool is_new) {
-  plan_refresh(L, FUNCTION, count);
+  Plan *plan = lua_touserdata(L, -1);
+  if (plan->has_lookups) plan_refresh(L, FUNCTION, count);
   int top = lua_gettop(L);
-  const Plan *plan = lua_touserdata(L, top);
   if (!plan->is_large && is_large(shape)) return false;
   for (int attempt = 0;; attempt++) {
-    Kernel *code = code_of(L, state);
+    Kernel *code = code_of(plan);
     if (!code) return false;
     Walk walk;
     walk.L = L;
     walk.state = state;
+    walk.plan = plan;
     walk.pack = &code->pack;
     bool fits;
     Status status = plan_follow(&walk, FUNCTION, count, &fits);
@@ -92,7 +88,6 @@ static bool try_plan(lua_State *L, State *state, const LaunchShape *shape, int c
     if (walk.culprit && is_new) plan_blame(&walk, top);
     if (status == OK || walk.culprit) {
       plan_remember(&walk);
-      lua_settop(L, top);
       return fits;
     }
     lua_settop(L, top);

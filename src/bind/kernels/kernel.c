@@ -15,7 +15,7 @@ static Kernel *check_kernel(lua_State *L, const State *state) {
 
 static Kernel *check_code(lua_State *L, const State *state) {
   Kernel *kernel = check_kernel(L, state);
-  return kernel ? kernel : newest_function_code(L, state);
+  return kernel ? kernel : newest_function_code(L);
 }
 
 static void push_properties(lua_State *L, State *state, const Kernel *kernel) {

@@ -268,7 +268,6 @@ static bool numbers_were_mixed(const Plan *plan) {
 }
 
 void plan_refresh(lua_State *L, int function, int count) {
-  if (!((const Plan *)lua_touserdata(L, -1))->has_lookups) return;
   luaL_checkstack(L, count + LUA_MINSTACK, NULL);
   lua_getiuservalue(L, -1, PLAN_REFRESH);
   for (int i = 0; i <= count; i++) lua_pushvalue(L, function + i);
@@ -278,19 +277,21 @@ void plan_refresh(lua_State *L, int function, int count) {
 
 Status plan_follow(Walk *walk, int function, int count, bool *fits) {
   lua_State *L = walk->L;
-  Plan *plan = walk->plan = lua_touserdata(L, -1);
+  Plan *plan = walk->plan;
   *fits = walk->is_misfit = false;
   walk->culprit = walk->stranger_step = NULL;
   if (count != plan->argument_count) return OK;
   if (!lua_checkstack(L, plan->step_count + 2 * plan->scope_count + LUA_MINSTACK))
     return fail_host_memory();
   lua_getiuservalue(L, -1, PLAN_CONSTANTS);
-  lua_getiuservalue(L, -2, PLAN_DUMPS);
-  lua_pushnil(L);
   walk->function = function;
-  walk->stranger = lua_gettop(L);
-  walk->dumps = walk->stranger - 1;
-  walk->constants = walk->stranger - 2;
+  walk->constants = lua_gettop(L);
+  walk->dumps = walk->constants + 1;
+  walk->stranger = walk->constants + 2;
+  if (plan->has_helpers) {
+    lua_getiuservalue(L, -2, PLAN_DUMPS);
+    lua_pushnil(L);
+  }
   walk->depth = 0;
   for (int i = 0; plan->has_mixed_numbers && i < plan->step_count; i++)
     plan->steps[i].saw_number = plan->steps[i].saw_float = false;

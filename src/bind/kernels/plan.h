@@ -82,10 +82,12 @@ typedef struct {
 
 typedef struct {
   int argument_count, step_count, scope_count;
-  bool is_large, has_mixed_numbers, has_lookups;
+  bool is_large, has_mixed_numbers, has_lookups, has_helpers;
   size_t bytes; // of parameters
   int64_t shared_bytes;
   Label name, sites;
+  Kernel *code;        // good while its handle, a user value, has not been collected
+  void *const *handle; // whereupon this holds NULL
 
   // Of a vectorized function. It has no operands if it cannot be fused.
   DType dtype;
@@ -98,7 +100,7 @@ typedef struct {
   Scope scopes[];
 } Plan;
 
-// One attempt to follow a plan. Start from {L, state, pack}.
+// One attempt to follow a plan. Start from {L, state, pack, plan}.
 typedef struct {
   lua_State *L;
   const State *state;
@@ -117,8 +119,8 @@ typedef struct {
 // whatever it returns.
 Status plan_follow(Walk *walk, int function, int count, bool *fits);
 
-// Before each walk: runs the __index functions of the plan on top. It may raise, and leaves what
-// they found under the plan.
+// Before each walk of a plan that has lookups, which is on top: runs its __index functions. It may
+// raise, and leaves what they found under the plan.
 void plan_refresh(lua_State *L, int function, int count);
 
 // Once the pack is ended, so that the next walk need not compare some function's bytecode again.
@@ -136,7 +138,7 @@ int launch_function_kernel(lua_State *L, State *state, LaunchShape *shape);
 int push_function_source(lua_State *L, State *state);
 
 // The code that the kernel at index 1 compiled last; it stays on the stack.
-Kernel *newest_function_code(lua_State *L, const State *state);
+Kernel *newest_function_code(lua_State *L);
 
 // ---- vectorize.c
 

@@ -234,6 +234,7 @@ static void read_step(lua_State *L, Plan *plan, int position) {
   step->single_offset = (int)integer_field(L, "single_offset");
   if (step->test == TEST_ARRAY) read_array_step(L, step);
   if (step->test == TEST_OPERAND) step->form.dtype = dtype_field(L);
+  plan->has_helpers |= step->test == TEST_FUNCTION && position > 0;
   plan->has_mixed_numbers |= step->test == TEST_NUMBER;
 }
 
@@ -300,6 +301,11 @@ static int make_plan(lua_State *L) {
   plan->name = label_field(L, state, "name");
   plan->sites = label_field(L, state, "sites");
   if (boolean_field(L, "dtype")) read_call(L, state, plan);
+  if (lua_getfield(L, FIELDS, "kernel") != LUA_TNIL) {
+    plan->code = *(Kernel **)bind_check(L, state, lua_gettop(L), CLASS_KERNEL);
+    plan->handle = lua_touserdata(L, -1);
+  }
+  lua_pop(L, 1);
   lua_copy(L, CONSTANTS, -1);
   lua_setiuservalue(L, -2, PLAN_CONSTANTS);
   static const char *const KEPT[] = {[PLAN_DUMPS] = "dumps",

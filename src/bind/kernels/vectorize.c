@@ -6,7 +6,7 @@ enum { PLAN = 1, FUNCTION = 2 };
 
 static bool gather(lua_State *L, State *state, int count, Operand operands[]) {
   Pack pack = {0};
-  Walk walk = {.L = L, .state = state, .pack = &pack};
+  Walk walk = {.L = L, .state = state, .pack = &pack, .plan = lua_touserdata(L, PLAN)};
   bool fits;
   Status status = plan_follow(&walk, FUNCTION, count, &fits);
   for (int i = 0; fits && i < walk.plan->operand_count; i++) {
@@ -29,7 +29,7 @@ int apply_plan(lua_State *L) {
   const Plan *plan = lua_touserdata(L, PLAN);
   Operand operands[MOST_CALL_OPERANDS];
   lua_pushvalue(L, PLAN);
-  plan_refresh(L, FUNCTION, count);
+  if (plan->has_lookups) plan_refresh(L, FUNCTION, count);
   if (!gather(L, state, count, operands)) return 0;
   if (!plan->operand_count) {
     lua_pushstring(L, dtype_name(plan->dtype));

@@ -79,14 +79,12 @@ local function strider(axis)
       m:refuse "the iterator from gpu.each can only drive a `for` loop here"
     end,
     advance = function(m, count, control)
-      local position = values.narrowed(
-        numbers.arithmetic(m, "add", control, grid_size(m, axis)),
-        0,
-        math.maxinteger
-      )
+      local stride = grid_size(m, axis)
+      local position =
+        values.narrowed(numbers.arithmetic(m, "add", control, stride), 0, math.maxinteger)
       if not loops.leave_unless(m, numbers.compare(m, "lt", position, count), true) then return end
       position = values.narrowed(position, 0, count.high - 1)
-      return position, values.with(from_one(m, position), { limit = count.code })
+      return position, values.with(from_one(m, position), { limit = count.code, stride = stride })
     end,
   }
 end
@@ -216,8 +214,9 @@ function gpu.blocksum(m, addend)
     sum = size and values.integer("", math.min(sum.low, 0) * size, math.max(sum.high, 0) * size)
       or values.integer ""
   end
+  local is_whole = m.output:define(values.boolean "block_is_whole()", true)
   m:fail_if(
-    "!block_is_whole()",
+    "!" .. is_whole.code,
     "every thread of a block must call gpu.blocksum; have those with nothing to add pass 0"
   )
   sum.code =
@@ -229,8 +228,9 @@ function gpu.shuffle(m, value, lane)
   check_threads(m)
   if not value or value.kind ~= "boolean" then check.kind(m, 1, value, "number") end
   lane = check.integer(m, 2, lane)
+  local is_active = m.output:define(values.boolean(format("lane_is_active(%s)", lane.code)), true)
   m:fail_if(
-    format("!lane_is_active(%s)", lane.code),
+    "!" .. is_active.code,
     format(
       "gpu.shuffle reads lane \1, which has no running thread; lanes count from 1 to %d",
       WARP_SIZE

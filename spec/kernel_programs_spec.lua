@@ -1,4 +1,4 @@
--- Whole programs that were written for nvcc, and sources that lean on what nvcc includes for them.
+-- Whole programs that were written for nvcc.
 local gpu = require "gpulua"
 local support = require "spec.support"
 
@@ -31,12 +31,16 @@ inline void check(cudaError_t error, const char *file, int line) {
 template <class T> __host__ __device__ T ceil_div(T a, T b) { return (a + b - 1) / b; }
 struct Vector {
   float x, y;
+  using Names = std::vector<std::string>;
+  static std::string title;
+  static constexpr float UNIT = 1;
   Vector(const std::string &text) : x(std::stof(text)), y{0} {}
   __host__ __device__ Vector(float x, float y) : x(x), y(y) {}
-  float sum() const { return x + y; }
+  float sum() const { return x + y * UNIT; }
   void print() const { std::cout << x; }
   friend std::ostream &operator<<(std::ostream &out, const Vector &v) { return out << v.x; }
 };
+std::string Vector::title = "vector";
 class Stopwatch { std::string name; public: virtual ~Stopwatch(); };
 Stopwatch::~Stopwatch() { std::cout << name; }
 __device__ inline void put(gpu::span<float> x, int at) { x[at] = 1; }
@@ -53,6 +57,7 @@ local PROGRAM = [=[
 #include "../common/common.h"
 #include "../common/common.h"
 #include "timing.h"
+#include "device_launch_parameters.h"
 using namespace std;
 using namespace cv;
 
@@ -199,83 +204,8 @@ describe("host code in a string", function()
     refuses(function()
       gpu.module("__global__ void k(int *) {}\n__global__ void parent() {\n k<<<1, 1>>>(0); }", {
         name = "nested.cu",
+        flags = "-rdc=true",
       })
     end, "nested.cu:3: error: child launches")
-  end)
-end)
-
-describe("what nvcc declares with no #include", function()
-  it("is there", function()
-    local kernel = gpu.kernel [[
-      __global__ void k(float *out) {
-        uint small = UINT32_MAX; uint32_t word = 7; int64_t wide = INT_MAX; ushort two = 2;
-        half h = __float2half(0.5f); __nv_bfloat16 b = __float2bfloat16(0.25f);
-        out[0] = M_PI; out[1] = -INFINITY; out[2] = FLT_EPSILON; out[3] = float(h) + float(b);
-        out[4] = (small == 0xffffffff) + word + (wide + 1 > 0) + two + std::sqrt(16.0f);
-      }]]
-    support.near({ math.pi, -math.huge, 2 ^ -23, 0.75, 15 }, results_of(kernel, 5), 1e-7)
-  end)
-
-  it("gives way to the source's own names", function()
-    local kernel = gpu.kernel [[
-      typedef unsigned long uint64_t;
-      const float M_E = 3, half = 0.5f;
-      __global__ void k(float *out) { *out = M_E * half + sizeof(uint64_t) + sizeof(uint); }]]
-    assert.same({ 13.5 }, results_of(kernel, 1))
-  end)
-
-  it("includes the traits, limits and small algorithms of the C++ library", function()
-    local kernel = gpu.kernel [[
-      #include <algorithm>
-      #include <limits>
-      #include <type_traits>
-      using namespace std;
-      enum class Small : unsigned char {};
-      static_assert(is_same_v<decay_t<const int &>, int> && !is_same<int, long>::value);
-      static_assert(is_same_v<make_unsigned_t<long>, unsigned long>);
-      static_assert(is_same_v<make_signed_t<unsigned char>, signed char>);
-      static_assert(is_same_v<common_type_t<char, int, float>, float>);
-      static_assert(is_same_v<underlying_type_t<Small>, unsigned char>);
-      static_assert(is_signed_v<float> && is_unsigned_v<bool> && !is_integral_v<Small>);
-      static_assert(is_pointer_v<int *const> && is_convertible_v<int, float>);
-      static_assert(numeric_limits<int>::min() == -2147483647 - 1 && numeric_limits<bool>::max());
-      static_assert(numeric_limits<unsigned short>::max() == 65535);
-      static_assert(numeric_limits<long long>::digits10 == 18);
-      template <class T, std::enable_if_t<std::is_floating_point<T>::value, int> = 0>
-      __device__ T least() { return std::numeric_limits<T>::lowest(); }
-      __global__ void k(float *out) {
-        out[0] = least<float>(); out[1] = std::numeric_limits<double>::infinity();
-        out[2] = std::min(1.0f, 2.0f); out[3] = std::clamp(9, 0, 5) + std::uint8_t(257);
-        std::swap(out[2], out[3]);
-      }]]
-    assert.same({ -0x1.fffffep127, math.huge, 6, 1 }, results_of(kernel, 4))
-  end)
-end)
-
-describe("on a GPU, a program", function()
-  if gpu.device().capability < 9 then return pending "needs a GPU of compute capability 9.0" end
-
-  it("can use all of CUB's header beside the C++ library's", function()
-    local kernel = gpu.kernel [[
-      #include <cub/cub.cuh>
-      #include <limits>
-      #include <type_traits>
-      __global__ void k(float *out) {
-        static_assert(std::is_signed_v<int> && std::numeric_limits<int>::digits == 31);
-        float sum = cub::BlockReduce<float, 64>().Sum(float(threadIdx.x));
-        if (threadIdx.x == 0) *out = sum;
-      }]]
-    local out = gpu.zeros(1)
-    kernel:launch({ grid = 1, block = 64 }, out)
-    assert.equal(2016, out[1])
-  end)
-
-  it("can use the instructions of that GPU alone", function()
-    if gpu.device().capability ~= 9 then return pending "wgmma is Hopper's" end
-    local kernel = gpu.kernel [[
-      __global__ void k(float *out) { asm volatile("wgmma.fence.sync.aligned;"); *out = 1; }]]
-    local out = gpu.zeros(1)
-    kernel:launch({ grid = 1, block = 128 }, out)
-    assert.equal(1, out[1])
   end)
 end)

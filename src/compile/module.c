@@ -29,9 +29,9 @@ void module_release(void *object) {
 Status module_build(Module *module, Compiler *compiler, Unit **unit) {
   Unit **end = &module->units;
   while (*end && (*end)->compiler != compiler) end = &(*end)->next;
-  Status status = *end ? OK : first_unit_build(&module->source, compiler, module->labels, end);
+  if (!*end) TRY(first_unit_build(&module->source, compiler, module->labels, end));
   *unit = *end;
-  return status;
+  return OK;
 }
 
 // Appends "a, b", and returns how many.
@@ -209,8 +209,8 @@ Status module_export(Module *module, Compiler *compiler, Product product, Text *
   if (module->source.image.length) return precompiled_export(&module->source, product, code);
   Unit *first;
   TRY(module_build(module, compiler, &first));
-  size_t count = 1;
-  for (const Unit *unit = first; unit; unit = unit->next) count += unit->count;
+  size_t count = 1 + first->count;
+  for (const Unit *unit = first->next; unit; unit = unit->next) count += unit->count;
   RootName *roots = host_zalloc(count, sizeof *roots);
   if (!roots) return fail_host_memory();
   Job job = {&module->source, first->extract, compiler, roots, .product = product};

@@ -114,7 +114,7 @@ static Status add_define_flag(Source *source, const char *flag, const char *defi
   return status;
 }
 
-// Options from an nvcc command line that only concern the host, or that NVRTC has on anyway.
+// Options from an nvcc command line that concern the host or the linker, or are on anyway.
 static bool is_needless(const char *flag) {
   static const char *const PREFIXES[] = {"-O0",
                                          "-O1",
@@ -128,7 +128,9 @@ static bool is_needless(const char *flag) {
                                          "-expt-",
                                          "--extended-lambda",
                                          "-extended-lambda",
-                                         "--compiler-options"};
+                                         "--compiler-options",
+                                         "-rdc",
+                                         "--relocatable-device-code"};
   for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++)
     if (strncmp(flag, PREFIXES[i], strlen(PREFIXES[i])) == 0) return true;
   return strcmp(flag, "-g") == 0 || strcmp(flag, "-lm") == 0 || strcmp(flag, "-arch=native") == 0;

@@ -220,7 +220,7 @@ static Status set_cooperative(const KernelTarget *target, Launch *launch) {
                 blocks, each * processors, each, processors);
   TRY(list_offsets(target->root));
   launch->offsets = target->root->offsets;
-  launch->cooperative = true;
+  launch->cooperative = target->root->was_cooperative = true;
   return OK;
 }
 
@@ -235,7 +235,12 @@ static Status set_shape(KernelTarget *target, const LaunchShape *shape, Launch *
   if (shape->shared_bytes) TRY(set_shared(target, shape->shared_bytes, launch));
   if (shape->cluster[0] || target->function.cluster[0])
     TRY(set_cluster(target, shape->cluster, launch));
-  return shape->cooperative ? set_cooperative(target, launch) : OK;
+  if (shape->cooperative) return set_cooperative(target, launch);
+  // The driver leaves the grid's barrier in place, so a sync could no longer tell, and might hang.
+  if (target->root->was_cooperative && !shape->plain)
+    return fail("it has been launched cooperatively, and a grid-wide sync in any other launch may "
+                "hang; give cooperative = true, or false if this launch reaches none");
+  return OK;
 }
 
 static Status find_target(Kernel *kernel, Context *context, KernelTarget **target) {

@@ -17,9 +17,9 @@ typedef struct {
 
 typedef struct {
   int64_t grid[3], block[3], shared_bytes;
-  uint8_t cluster[3]; // zeros for none
-  bool cooperative;
-  bool counts_threads; // `grid` does, and the block is ours to choose
+  uint8_t cluster[3];      // zeros for none
+  bool cooperative, plain; // the second if that option was given as false
+  bool counts_threads;     // `grid` does, and the block is ours to choose
 } LaunchShape;
 
 // `name` is NULL for the module's only kernel.

@@ -12,4 +12,4 @@ typedef struct {
 
 // Give the form's `channels`, `edge`, `linear` and `normalized`; the array decides the rest.
 Status texture_create(const Array *array, TextureForm form, Texture **result);
-void texture_release(void *texture);
+void texture_release(void *object);

@@ -94,10 +94,8 @@ function tuner.tune(space, prepare, extra)
     if ran and (not best or result < best.seconds) then best = trial end
     trials[position + 1] = trial
   end
-  if not best then
-    core.fail("none of the combinations ran; the first one's error: " .. trials[1].error)
-  end
-  return best.params, trials
+  if best then return best.params, trials end
+  return core.fail("none of the combinations ran; the first one's error: " .. trials[1].error)
 end
 
 return tuner

@@ -164,6 +164,7 @@ static void check_launch_options(lua_State *L, LaunchShape *shape) {
         bind_argument_error(L, SHAPE_ARGUMENT, "boolean expected for cooperative, got %s",
                             luaL_typename(L, -1));
       shape->cooperative = lua_toboolean(L, -1);
+      shape->plain = !shape->cooperative;
     } else {
       check_options(L, SHAPE_ARGUMENT, LAUNCH_OPTIONS);
     }

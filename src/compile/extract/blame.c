@@ -69,10 +69,20 @@ void extract_restore(Extract *extract, const char *note) {
   }
 }
 
-static bool has_word(const char *text, const Token *word) {
-  const char *end = text + strlen(text);
-  for (const char *at = text; (at = memmem(at, (size_t)(end - at), word->text, word->length)); at++)
-    if ((at == text || !is_word_letter(at[-1])) && !is_word_letter(at[word->length])) return true;
+static bool has_word(const char *message, const char *word, size_t length) {
+  const char *end = message + strcspn(message, "\n");
+  for (const char *at = message; (at = memmem(at, (size_t)(end - at), word, length)); at++)
+    if ((at == message || !is_word_letter(at[-1])) && !is_word_letter(at[length])) return true;
+  return false;
+}
+
+// An operator has no name of its own.
+static bool is_missed(const Entry *entry, const char *log) {
+  const Token *name = entry_name(entry);
+  for (const char *at = log; *at; at = next_message(at))
+    if (message_is_error(at) &&
+        (name ? has_word(at, name->text, name->length) : message_mentions(at, "operator")))
+      return true;
   return false;
 }
 
@@ -98,10 +108,7 @@ void extract_explain(const Extract *extract, Text *log) {
       text_add(log, "error: child launches (dynamic parallelism) are not supported; launch each "
                     "kernel from Lua\n");
     }
-    const Token *name = entry_name(entry);
-    if (entry->reason &&
-        (!name ? message_mentions(text_string(log), "operator") : has_word(text_string(log), name)))
-      text_add(&causes, entry->reason);
+    if (entry->reason && is_missed(entry, text_string(log))) text_add(&causes, entry->reason);
   }
   text_add(&causes, text_string(log));
   causes.failed |= log->failed;
@@ -123,8 +130,9 @@ void extract_add_notes(const Extract *extract, Text *log) {
     const Token *name = entry->refused ? entry_name(entry) : NULL;
     if (!name) continue;
     add_place(extract, entry->file, name->line, log);
-    text_format(log, "note: '%.*s' does not compile for the device, and is left out as host code\n",
-                (int)name->length, name->text);
+    text_format(log,
+                "note: %s'%.*s' does not compile for the device, and is left out as host code\n",
+                entry->parent ? "member " : "", (int)name->length, name->text);
   }
 }
 

@@ -38,6 +38,10 @@ static const struct {
     {"int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t "
      "INT8_* INT16_* INT32_* INT64_* UINT8_* UINT16_* UINT32_* UINT64_* SIZE_MAX ",
      "inttypes.h ", "#include <stdint.h>"},
+    {"cufftComplex cufftDoubleComplex cufftReal cufftDoubleReal ", "cufft.h ",
+     "typedef float cufftReal; typedef float2 cufftComplex;\n"
+     "typedef double cufftDoubleReal; typedef double2 cufftDoubleComplex;"},
+    {"RAND_MAX ", "", "#define RAND_MAX 2147483647"},
     {"__extension__ ", "", "#define __extension__"},
     {"offsetof ", "", "#include <stddef.h>"},
     {"uint ", "sys/types.h ", "typedef unsigned int uint;"},
@@ -53,6 +57,15 @@ static const struct {
      "type_traits ", "#include \"user/std/type_traits.cuh\""},
     {"std::min std::max std::clamp std::swap ", "algorithm utility ",
      "#include \"user/std/algorithm.cuh\""},
+    {"std::array std::pair std::make_pair std::tuple std::make_tuple std::tie std::get "
+     "std::integer_sequence std::index_sequence std::make_integer_sequence "
+     "std::make_index_sequence ",
+     "array tuple ", "#include \"user/std/tuples.cuh\""},
+    // What these declare is built in.
+    {"",
+     "device_launch_parameters.h device_functions.h vector_types.h vector_functions.h "
+     "builtin_types.h initializer_list new ",
+     NULL},
 };
 enum { LIBRARY_COUNT = sizeof LIBRARIES / sizeof *LIBRARIES };
 

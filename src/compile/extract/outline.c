@@ -10,7 +10,7 @@ typedef struct {
   const Token *function; // its name, or the word `operator`
   const Token *body;     // of a struct or an enum
   bool is_type, is_enum, has_value, opens_scope;
-  bool global, device, host, is_virtual;
+  bool global, device, host, is_virtual, is_static, is_alias;
 } Head;
 
 static bool is_name(const Token *token) {
@@ -30,6 +30,8 @@ static void read_word(const Token *token, Head *head) {
   head->is_virtual |= token_among(token, " virtual override ");
   if (head->function || head->has_value) return;
   head->is_type |= token_among(token, " struct class union enum ");
+  head->is_static |= token_among(token, " static ");
+  head->is_alias |= token_among(token, " using typedef ");
   head->is_enum |= token_among(token, " enum ");
   if (token_among(token, " operator ")) head->function = token;
 }
@@ -117,10 +119,9 @@ static Status add_piece(Outline *outline, const Token *first, const Head *head, 
                  .for_device = head->global || head->device};
   piece.for_host = name && !piece.for_device &&
                    (head->host || token_among(name, " main ") || piece_find_launch(&piece));
-  if (!name)
-    TRY(add_names(outline, first, head));
-  else if (!is_implicit(head))
-    TRY(add_name(outline, name));
+  // A library may ask a struct for one of its aliases.
+  if (!name && !(in_struct && head->is_alias)) TRY(add_names(outline, first, head));
+  if (name && !is_implicit(head)) TRY(add_name(outline, name));
   piece.name_count = outline->names.count - piece.first_name;
   if (!host_reserve(&outline->pieces, &outline->capacity, outline->count + 1, sizeof piece))
     return fail_host_memory();
@@ -139,7 +140,8 @@ static Status read_members(Outline *outline, const Token *brace, int depth) {
       continue;
     }
     Head head = read_head(token, limit);
-    if (head.function && starts_afresh(token) && starts_afresh(head.end))
+    bool takes_no_room = head.function || ((head.is_static || head.is_alias) && !head.body);
+    if (takes_no_room && starts_afresh(token) && starts_afresh(head.end))
       TRY(add_piece(outline, token, &head, true));
     else if (head.body && !head.is_enum && depth < MAX_NESTED_STRUCTS)
       TRY(read_members(outline, head.body, depth + 1));

@@ -4,7 +4,7 @@
 
 #include "compile/macros.h"
 
-// A declaration outside any function, or a member function of the struct before it.
+// A declaration outside any function, or a member of the struct before it that takes no room there.
 typedef struct {
   const Token *first, *end;
   size_t first_name, name_count; // in Outline.names; with none, other code may use it unnamed

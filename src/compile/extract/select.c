@@ -16,7 +16,7 @@ typedef struct Meaning {
 typedef struct {
   Meaning *meanings;
   const Entry *local_to; // the last piece with a variable of this name
-  bool seen, seen_as_member;
+  bool seen, seen_as_member, seen_applied;
 } Name;
 
 typedef struct {
@@ -90,12 +90,13 @@ static void mention(Selector *selector, const Token *word, Name *name) {
   if (word[-1].kind == TOKEN_SCOPE && token_among(word - 2, " std "))
     selector->extract->libraries |= libraries_for("std::", word);
   selector->uses_std |= token_among(word, " std ") && token_among(word - 1, " namespace ");
-  if (name->seen || (as_member && name->seen_as_member)) return;
-  *(as_member ? &name->seen_as_member : &name->seen) = true;
-  if (!name->meanings && !as_member) {
-    selector->extract->libraries |= libraries_for("", word);
+  if (!name->seen_applied && !name->meanings && !as_member && token_is_mark(word + 1, "(<S")) {
+    name->seen_applied = true;
     selector->with_using |= libraries_for("std::", word);
   }
+  if (name->seen || (as_member && name->seen_as_member)) return;
+  *(as_member ? &name->seen_as_member : &name->seen) = true;
+  if (!name->meanings && !as_member) selector->extract->libraries |= libraries_for("", word);
   for (const Meaning *meaning = name->meanings; meaning; meaning = meaning->next) {
     if (meaning->macro)
       postpone(selector, *meaning);

@@ -10,7 +10,7 @@ import lupa
 with lupa.allow_lua_module_loading():
     from lupa import lua54
 
-CPU = 1
+CPU, CUDA, CUDA_MANAGED = 1, 2, 13  # DLPack's device types
 DEFAULT_STREAM = 1  # DLPack's name for it; gpulua orders its work with this one unless told
 FRESH, USED = b"dltensor_versioned", b"used_dltensor_versioned"
 
@@ -47,7 +47,7 @@ class Host:
 
     def lend(self, tensor, fuse=False):
         """A Lua array over the tensor. With `fuse`, call `gpu.flush()` before you write to it."""
-        stream = None if tensor.__dlpack_device__()[0] == CPU else DEFAULT_STREAM
+        stream = DEFAULT_STREAM if tensor.__dlpack_device__()[0] in (CUDA, CUDA_MANAGED) else None
         capsule = tensor.__dlpack__(max_version=(1, 0), stream=stream)
         pointer = self._pointer(capsule_pointer(capsule, FRESH))
         array = self.gpu.fromdlpack(pointer, self.lua.table(fuse=fuse))
@@ -65,7 +65,7 @@ class Offer:
 
     def __dlpack_device__(self):
         kind, _, ordinal = self.array.device.partition(":")
-        return (CPU, 0) if kind == "cpu" else (2, int(ordinal))
+        return (CPU, 0) if kind == "cpu" else (CUDA, int(ordinal))
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         if not max_version or max_version[0] < 1:

@@ -13,7 +13,6 @@ template <class T> T op_real(Complex<T> z) { return z.re; }
 template <class T> T op_imag(Complex<T> z) { return z.im; }
 template <class T> Complex<T> op_conj(Complex<T> z) { return {z.re, -z.im}; }
 template <class T> T op_abs(Complex<T> z) { return op_hypot(z.re, z.im); }
-template <class T> T op_abs_square(Complex<T> z) { return z.re * z.re + z.im * z.im; }
 template <class T> Complex<T> op_round(Complex<T> z) { return {op_round(z.re), op_round(z.im)}; }
 template <class T> bool op_isinf(Complex<T> z) { return op_isinf(z.re) || op_isinf(z.im); }
 template <class T> bool op_isfinite(Complex<T> z) { return op_isfinite(z.re) && op_isfinite(z.im); }

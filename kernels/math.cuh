@@ -118,7 +118,6 @@ template <class T> T op_add(T a, T b) { return T(wrapping(a) + wrapping(b)); }
 template <class T> T op_subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
 template <class T> T op_multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
 template <class T> T op_square(T x) { return op_multiply(x, x); }
-template <class T> T op_abs_square(T x) { return op_square(x); }
 template <class T> T op_positive(T x) { return x; }
 template <class T> T op_real(T x) { return x; }
 template <class T> T op_imag(T) { return 0; }
@@ -127,6 +126,15 @@ template <class T> T op_negate(T x) { return T(-wrapping(x)); }
 template <class Float> Float op_divide(Float a, Float b) { return a / b; }
 template <class Float> Float op_reciprocal(Float x) { return 1 / x; }
 template <class Integer> Integer op_abs(Integer x) { return is_negative(x) ? op_negate(x) : x; }
+
+// Powers that are several times quicker by roots. As bases, -0 and -infinity count as positive.
+template <class Float> Float as_base(Float x) { return x == Traits<Float>::lowest() ? -x : x + 0; }
+template <class Float> Float op_cube(Float x) { return x * x * x; }
+template <class Float> Float op_root_cubed(Float x) { return as_base(x) * op_sqrt(as_base(x)); }
+template <class Float> Float op_inverse_root(Float x) { return op_rsqrt(as_base(x)); }
+template <class Float> Float op_inverse_root_cubed(Float x) {
+  return op_inverse_root(x) / as_base(x);
+}
 
 template <class T> T op_sign(T x) { return x > 0 ? T(1) : is_negative(x) ? T(-1) : x == 0 ? 0 : x; }
 

@@ -67,10 +67,25 @@ template <int N, class T> GPULUA_INLINE Vector<T, N> read(const T *first) {
   return *reinterpret_cast<const Vector<T, N> *>(first);
 }
 
+// The elements of a short axis, which are read W at a time.
+template <class T, int LENGTH, int W> struct Run {
+  Vector<T, W> vectors[LENGTH / W];
+
+  GPULUA_INLINE void read_from(const T *first) {
+    GPULUA_UNROLL
+    for (int k = 0; k < LENGTH / W; k++) vectors[k] = read<W>(first + k * W);
+  }
+  GPULUA_INLINE T operator[](int k) const { return vectors[k / W].lanes[k % W]; }
+};
+
 template <int N, class T> GPULUA_INLINE Vector<T, N> repeat(T value) {
   Vector<T, N> vector;
-  GPULUA_UNROLL
-  for (int lane = 0; lane < N; lane++) vector.lanes[lane] = value;
+  if constexpr (GPULUA_PACKS && N == WIDTH) {
+    for (unsigned &word : vector.words) word = (unsigned char)value * 0x01010101u;
+  } else {
+    GPULUA_UNROLL
+    for (int lane = 0; lane < N; lane++) vector.lanes[lane] = value;
+  }
   return vector;
 }
 

@@ -3,7 +3,8 @@
 // finished as an Output. A blank Partial changes nothing. Merging gives the same in either order.
 #pragma once
 
-namespace gpulua {
+// Apart, since the kernels of other operations may follow, with names of their own.
+namespace gpulua::reducing {
 
 template <bool FIRST, class A, class B> struct Choice { typedef A Type; };
 template <class A, class B> struct Choice<false, A, B> { typedef B Type; };
@@ -325,4 +326,4 @@ struct Position : Plain<Position<Element, GREATEST>, Candidate<Element>, int64> 
 template <class Element, class> using ArgMin = Position<Element, false>;
 template <class Element, class> using ArgMax = Position<Element, true>;
 
-} // namespace gpulua
+} // namespace gpulua::reducing

@@ -49,7 +49,6 @@ struct Share {
     return fetch<WIDTH>(operands, operands.locate<1>(i < count ? i : 0, base));
   }
 
-  // What two phases both compute is computed once: the compiler sees that it is the same.
   template <int PHASE> GPULUA_INLINE void reduce(const Operands &operands, unsigned team) {
     States<PHASE> states = no_states<PHASE>();
     absorb<UNROLL, WIDTH, true>(states, operands, held, 0, row, first, step, count);
@@ -76,7 +75,7 @@ struct Share {
   }
 };
 
-__global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(ROW_THREADS)
+__global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(THREADS)
     rows(Operands operands, RowParameters parameters) {
 #if GPULUA_CLUSTERED
   cluster_arrive();

@@ -68,8 +68,7 @@ static void release_inputs(Context *context, Node *node) {
 void node_become_load(Node *node, const Array *array) {
   release_inputs(array_context(array), node);
   node->op = NODE_LOAD;
-  node->arity = node->computed = node->shifts = 0;
-  node->weight = 0;
+  node->arity = node->computed = node->shifts = node->height = 0;
   node->can_fault = node->unchecked = false;
   node->recipe = NULL;
   node->operands = node->inline_operands;

@@ -56,14 +56,15 @@ typedef struct Node {
   Buffer *owner;    // the buffer whose `pending` it is, if that is still alive
 
   // The planner's notes; see fuse/plan.c.
-  uint8_t computed;       // by how many kernels that did not store it, up to 255
-  uint8_t shifts;         // how many chains of shifted chains lie under it
-  uint16_t weight;        // no less than the count of pending nodes in its graph
-  uint16_t slot;          // a walk's name for it,
-  uint64_t visit;         // valid while this is that walk's number
-  uint64_t serial;        // counts nodes in the order that the script made them
-  uint64_t born;          // the context's clock when the oldest node in its graph was made
-  uint64_t queued;        // the clock when it began to wait in line
+  uint8_t computed;  // by how many kernels that did not store it, up to 255
+  uint8_t shifts;    // how many chains of shifted chains lie under it
+  uint8_t height;    // how many levels of its graph were made since the planner last reviewed it
+  uint16_t slot;     // a walk's name for it,
+  uint64_t visit;    // valid while this is that walk's number
+  uint64_t serial;   // counts nodes in the order that the script made them
+  uint64_t born;     // the context's clock when it was made
+  uint64_t reviewed; // the clock when the planner last knew what its graph holds
+  uint64_t queued;   // the clock when it began to wait in line
   uint32_t first_planned; // the first plan to compute it
   uint32_t assumed;       // the plan in which gpu.explain has pretended to store it
 

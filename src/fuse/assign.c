@@ -177,16 +177,14 @@ static Status assign_position_for_position(Demand *demand, const Array *target) 
   enum { WORTH_HANDING_OVER = 1 << 20 };
   Source source = {.demand = demand};
   Rim rim;
-  Status status;
   int own_input = find_own_input(demand, target);
-  if (target->buffer->readers && can_swap(target, &rim))
-    status = assign_by_swap(&source, target, &rim);
-  else if (own_input < 0)
-    status = assign_in_place(&source, target);
-  else if (array_distinct_bytes(target) >= WORTH_HANDING_OVER && can_hand_over(demand, target))
+  bool swaps = target->buffer->readers && can_swap(target, &rim);
+  bool is_costly = swaps ? rim.gap_count > 0 : array_distinct_bytes(target) >= WORTH_HANDING_OVER;
+  if (own_input >= 0 && is_costly && can_hand_over(demand, target))
     return assign_and_hand_over(demand, target);
-  else
-    status = assign_keeping_old(demand, own_input, target);
+  Status status = swaps           ? assign_by_swap(&source, target, &rim)
+                  : own_input < 0 ? assign_in_place(&source, target)
+                                  : assign_keeping_old(demand, own_input, target);
   if (status == DEVICE_FULL && can_hand_over(demand, target))
     return assign_and_hand_over(demand, target);
   return demand_end(demand, status);

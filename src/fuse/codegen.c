@@ -32,7 +32,9 @@ typedef struct {
   const Program *program;
   const LayoutClass *class;
   bool has_input[MOST_INPUTS], has_step[MOST_STEPS];
-  bool reads[MOST_INPUTS]; // by any function so far
+  bool reads[MOST_INPUTS];     // by any function so far
+  bool is_carried[MOST_STEPS]; // an earlier phase has left it in the Loaded
+  bool is_packed;
 } Writer;
 
 static const char *type_name(int type) {
@@ -54,7 +56,8 @@ static void write_use(Writer *writer, Use use) {
   if (use.type == AS_LINK)
     text_format(writer->text, "*reinterpret_cast<const FaultLink *>(o.words + %d)", index);
   else if (kind == FROM_WORDS)
-    text_format(writer->text, "from_bits<%s>(o.words + %d)", type_name(use.type), index);
+    text_format(writer->text, "%s(from_bits<%s>(o.words + %d))", writer->is_packed ? "pack" : "",
+                type_name(use.type), index);
   else if (type_of(writer->program, use.value) == use.type)
     text_format(writer->text, "%c%d", letter, index);
   else
@@ -114,35 +117,31 @@ static void write_read(Writer *writer, int index, const char *count) {
 static void write_input(Writer *writer, int index) {
   const Input *input = &writer->program->inputs[index];
   writer->reads[index] = true;
-  if (writer->class->reads[index] >= READ_BY_LANE) need_terms(writer, input);
-  text_format(writer->text, "  auto x%d = ", index);
-  if (writer->class->reads[index] < READ_BY_LANE) {
-    text_format(writer->text, "loaded.x%d.lanes[lane]", index);
+  if (writer->class->reads[index] == READ_BY_LANE) need_terms(writer, input);
+  text_format(writer->text, "  const auto &x%d = ", index);
+  if (writer->class->reads[index] != READ_BY_LANE) {
+    text_format(writer->text,
+                input->run          ? "loaded.x%d"
+                : writer->is_packed ? "pack(loaded.x%d, lane)"
+                                    : "loaded.x%d.lanes[lane]",
+                index);
   } else if (input->kind == INPUT_POSITION) {
     write_offset(writer, input, -1);
   } else if (input->run) {
     write_address(writer, index, -1);
   } else {
+    text_format(writer->text, "static_cast<%s>(", type_name(input->dtype));
     write_read(writer, index, "1");
-    text_add(writer->text, ".lanes[0]");
+    text_add(writer->text, ".lanes[0])");
   }
   text_add(writer->text, ";\n");
-}
-
-// The compiler merges the loads of one aligned vector.
-static void write_pick(Writer *writer, const Step *step) {
-  int input = step_uses(writer->program, step)->value & FROM_INDEX, at = step->detail;
-  int width =
-      writer->class->reads[input] == READ_ALIGNED_RUN ? ACCESS_BYTES / dtype_size(step->type) : 1;
-  text_format(writer->text, "read<%d>(x%d + %d).lanes[%d]", width, input, at - at % width,
-              at % width);
 }
 
 static void write_few(Writer *writer, const Step *step) {
   const Use *uses = step_uses(writer->program, step);
   const char *element = wide_name(uses->type);
-  text_format(writer->text, "reduce_few<%s<%s, %s>, %d, %s>({", reducer_type(step->detail), element,
-              type_name(step->type), step->arity - 1, element);
+  text_format(writer->text, "reducing::reduce_few<reducing::%s<%s, %s>, %d, %s>({",
+              reducer_type(step->detail), element, type_name(step->type), step->arity - 1, element);
   write_arguments(writer, uses, step->arity - 1);
   text_add(writer->text, "}, ");
   write_use(writer, uses[step->arity - 1]);
@@ -162,7 +161,11 @@ static void write_call(Writer *writer, const Step *step) {
         text, "%s(",
         label_text(&program->context->runtime->labels, program->functions[step->detail].name));
     break;
-  default: text_format(text, "op_%s(", op_info((Op)step->op)->name);
+  default:
+    if (step->op == OP_DIVIDE && dtype_is_half(step->type))
+      text_format(text, "divide_halves<%s>(", type_name(step->type));
+    else
+      text_format(text, "op_%s(", op_info((Op)step->op)->name);
   }
   write_arguments(writer, step_uses(program, step), step->arity);
   text_add(text, "))");
@@ -171,13 +174,19 @@ static void write_call(Writer *writer, const Step *step) {
 static void write_step(Writer *writer, int index) {
   const Step *step = &writer->program->steps[index];
   const Use *uses = step_uses(writer->program, step);
+  if (writer->is_carried[index]) {
+    text_format(writer->text, "  auto t%d = loaded.t%d[lane];\n", index, index);
+    return;
+  }
   for (int i = 0; i < step->arity && step->op != STEP_REDUCE; i++) need(writer, uses[i].value);
   text_format(writer->text, "  auto t%d = ", index);
   switch (step->op) {
   case STEP_CAST: write_use(writer, uses[0]); break;
   case STEP_REDUCE: text_format(writer->text, "row.r%d", index); break;
   case STEP_FEW: write_few(writer, step); break;
-  case STEP_PICK: write_pick(writer, step); break;
+  case STEP_PICK:
+    text_format(writer->text, "x%d[%d]", uses->value & FROM_INDEX, step->detail);
+    break;
   default: write_call(writer, step);
   }
   text_add(writer->text, ";\n");
@@ -201,8 +210,12 @@ static void write_fetched(Writer *writer, int index) {
   const Program *program = writer->program;
   int read = writer->class->reads[index];
   need_terms(writer, &program->inputs[index]);
-  text_format(writer->text, "  loaded.x%d = ", index);
-  if (read == READ_VECTOR) {
+  text_format(writer->text,
+              read >= READ_RUN ? "  loaded.x%d.read_from(" : "  loaded.x%d = ", index);
+  if (read >= READ_RUN) {
+    write_address(writer, index, -1);
+    text_add(writer->text, ")");
+  } else if (read == READ_VECTOR) {
     write_read(writer, index, "N");
   } else if (read == READ_REPEATED) {
     text_add(writer->text, "repeat<N>(");
@@ -219,19 +232,41 @@ static void write_fetched(Writer *writer, int index) {
   text_add(writer->text, ";\n");
 }
 
-static void write_fetch(Writer *writer) {
+// Whether a step that a phase computes is kept for the later ones. The compiler drops what they do
+// not use.
+static bool can_carry(const Writer *writer, int index) {
+  const Step *step = &writer->program->steps[index];
+  return writer->class->carries && step->phase < writer->program->phases &&
+         step->op != STEP_REDUCE && step->op != STEP_PICK;
+}
+
+static void write_loaded(Writer *writer) {
   const Program *program = writer->program;
   text_add(writer->text, "template <int N> struct Loaded {\n  Offsets at;\n");
-  for (int i = 0; i < program->input_count; i++)
-    if (writer->class->reads[i] < READ_BY_LANE)
-      text_format(writer->text, "  Vector<%s, N> x%d;\n", type_name(program->inputs[i].dtype), i);
+  for (int i = 0; i < program->input_count; i++) {
+    const Input *input = &program->inputs[i];
+    int read = writer->class->reads[i];
+    if (read < READ_RUN)
+      text_format(writer->text, "  Vector<%s, N> x%d;\n", type_name(input->dtype), i);
+    else if (read != READ_BY_LANE)
+      text_format(writer->text, "  Run<%s, %d, %d> x%d;\n", type_name(input->dtype), input->run,
+                  read == READ_RUN ? 1 : ACCESS_BYTES / dtype_size(input->dtype), i);
+  }
+  for (int i = 0; i < program->step_count; i++)
+    if (can_carry(writer, i))
+      text_format(writer->text, "  mutable %s t%d[N];\n", type_name(program->steps[i].type), i);
+  text_add(writer->text, "};\n");
+}
+
+static void write_fetch(Writer *writer) {
+  const Program *program = writer->program;
   text_add(
       writer->text,
-      "};\ntemplate <int N> GPULUA_INLINE Loaded<N> fetch(const Operands &o, const Offsets &at) {\n"
+      "template <int N> GPULUA_INLINE Loaded<N> fetch(const Operands &o, const Offsets &at) {\n"
       "  constexpr int lane = 0;\n  Loaded<N> loaded;\n  loaded.at = at;\n");
   start_scope(writer);
   for (int i = 0; i < program->input_count; i++)
-    if (writer->class->reads[i] < READ_BY_LANE) write_fetched(writer, i);
+    if (writer->class->reads[i] != READ_BY_LANE) write_fetched(writer, i);
   text_add(writer->text, "  return loaded;\n}\n");
 }
 
@@ -247,7 +282,7 @@ static void write_reducers(Writer *writer) {
   const Program *program = writer->program;
   Text *text = writer->text;
   FOR_EACH_REDUCTION(program, step, id)
-  text_format(text, "typedef %s<%s, %s> Reducer%d;\n", reducer_type(step->detail),
+  text_format(text, "typedef reducing::%s<%s, %s> Reducer%d;\n", reducer_type(step->detail),
               wide_name(step_uses(program, step)->type), type_name(step->type), id);
   text_add(text, "#define GPULUA_REDUCTIONS(X)");
   FOR_EACH_REDUCTION(program, step, id)
@@ -280,23 +315,38 @@ static void write_terms(Writer *writer) {
       write_arguments(writer, step_uses(program, step), 1);
       text_add(text, ";\n");
     }
+    for (int i = 0; i < program->step_count; i++) {
+      if (!writer->has_step[i] || writer->is_carried[i] || !can_carry(writer, i)) continue;
+      text_format(text, "  loaded.t%d[lane] = t%d;\n", i, i);
+      writer->is_carried[i] = true;
+    }
     text_add(text, "  }\n");
   }
   text_add(text, "  return values;\n}\n");
+}
+
+static void write_output_list(Text *text, const Program *program) {
+  const Output *outputs = program->outputs;
+  text_format(text, "typedef %s Result;\n#define GPULUA_OUTPUTS(X)", type_name(outputs->dtype));
+  for (int i = 0; i < program->output_count; i++)
+    text_format(text, " X(%d, %s, %d)", program->input_count + i, type_name(outputs[i].dtype),
+                outputs[i].group);
+  text_add(text, "\n");
 }
 
 static void write_results(Writer *writer) {
   const Program *program = writer->program;
   Text *text = writer->text;
   const Output *outputs = program->outputs;
-  text_format(text, "typedef %s Result;\n#define GPULUA_OUTPUTS(X)", type_name(outputs->dtype));
+  const char *type = writer->is_packed ? "PackedResults" : "Results";
+  // A row's outputs are computed from a Loaded of their own.
+  if (program->per_row) memset(writer->is_carried, 0, sizeof writer->is_carried);
+  text_format(text, "struct %s {", type);
   for (int i = 0; i < program->output_count; i++)
-    text_format(text, " X(%d, %s, %d)", program->input_count + i, type_name(outputs[i].dtype),
-                outputs[i].group);
-  text_add(text, "\nstruct Results {");
-  for (int i = 0; i < program->output_count; i++)
-    text_format(text, " %s y%d;", type_name(outputs[i].dtype), program->input_count + i);
-  text_add(text, " };\ntemplate <int N> GPULUA_INLINE Results results" LANE_FUNCTION_START);
+    text_format(text, writer->is_packed ? " Packed<%s> y%d;" : " %s y%d;",
+                type_name(outputs[i].dtype), program->input_count + i);
+  text_format(text, " };\ntemplate <int N> GPULUA_INLINE %s %sresults" LANE_FUNCTION_START, type,
+              writer->is_packed ? "packed_" : "");
   start_scope(writer);
   for (int i = 0; i < program->output_count; i++) need(writer, outputs[i].value);
   for (int i = 0; i < program->output_count; i++) {
@@ -311,7 +361,7 @@ static void write_input_list(Writer *writer) {
   const Program *program = writer->program;
   text_add(writer->text, "#define GPULUA_INPUTS(X)");
   for (int i = 0; i < program->input_count; i++)
-    if (writer->class->reads[i] < READ_BY_LANE)
+    if (writer->class->reads[i] < READ_RUN)
       text_format(writer->text, " X(%d, %s, %d, %d)", i, type_name(program->inputs[i].dtype),
                   program->inputs[i].group, writer->reads[i]);
   text_add(writer->text, "\n");
@@ -320,20 +370,23 @@ static void write_input_list(Writer *writer) {
 static void write_layout(Text *text, const Space *space) {
   const Program *program = space->program;
   const LayoutClass *class = &space->class;
-  text_format(text, "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n", class->is_ragged,
-              class->is_clustered);
+  text_format(text,
+              "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n#define GPULUA_PACKS %d\n",
+              class->is_ragged, class->is_clustered, class->is_packed);
+  // The host's compiler vectorises a loop only if its offsets cannot wrap.
   text_format(text, "typedef %s Index;\ntypedef %s Offset;\n",
-              class->is_long ? "uint64" : "unsigned", class->is_long ? "int64" : "int");
+              class->is_long ? "uint64" : "unsigned",
+              class->is_long || !program->context->device->limits.wide ? "int64" : "int");
   // One spare word, as C++ has no empty arrays.
   text_format(text,
               "constexpr int AXES = %d, ALONG = %d, GROUPS = %d, ADDRESSES = %d, WORDS = %d;\n"
-              "constexpr int WIDTH = %d, UNROLL = %d, PHASES = %d, PER_ROW = %d;\n"
+              "constexpr int THREADS = %d, WIDTH = %d, UNROLL = %d, PHASES = %d, PER_ROW = %d;\n"
               "constexpr unsigned REPEATED = %u, UNIT = %u, STAGED = %u;\n"
               "template <int> struct Part;\n",
               space->axis_count, class->along, program->group_count,
-              program->input_count + program->output_count, program->word_count + 1, class->width,
-              class->unroll, program->phases, program->per_row, class->repeated, class->unit,
-              class->staged);
+              program->input_count + program->output_count, program->word_count + 1,
+              32 * class->most_warps, class->width, class->unroll, program->phases,
+              program->per_row, class->repeated, class->unit, class->staged);
   for (int part = 0; part < space->part_count; part++)
     text_format(text,
                 "template <> struct Part<%d> { static constexpr int first = %d, end = %d; "
@@ -366,6 +419,7 @@ void write_kernel(Text *text, const Space *space, const char *file) {
   write_layout(text, space);
   text_add(text, "}\n#include \"fused/operands.cuh\"\n");
   if (has_step(program, STEP_FOLD)) text_add(text, "#include \"fused/positions.cuh\"\n");
+  if (space->class.is_packed) text_add(text, "#include \"fused/packed.cuh\"\n");
   if (program->draw_count) text_add(text, "#include \"fused/draws.cuh\"\n");
   if (program->phases || has_step(program, STEP_FEW))
     text_add(text, "#include \"fused/reducers.cuh\"\n");
@@ -374,13 +428,16 @@ void write_kernel(Text *text, const Space *space, const char *file) {
   FOR_EACH_REDUCTION(program, step, id) text_format(text, " %s r%d;", type_name(step->type), id);
   text_add(text, " };\n");
   Writer writer = {.text = text, .program = program, .class = &space->class};
+  write_loaded(&writer);
   write_fetch(&writer);
   if (program->phases) {
     write_reducers(&writer);
     write_terms(&writer);
   }
   write_input_list(&writer);
+  write_output_list(text, program);
   write_results(&writer);
+  if ((writer.is_packed = space->class.is_packed)) write_results(&writer);
   bool is_ours = strncmp(file, "fused/", strlen("fused/")) == 0;
   text_format(text, "}\n%s#include \"%s\"\n", is_ours ? "" : "#include \"fused/source.cuh\"\n",
               file);

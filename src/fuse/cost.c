@@ -11,12 +11,15 @@ static int operation_cost(Op op) {
   case OP_RECIPROCAL:
   case OP_SQRT:
   case OP_RSQRT:
+  case OP_ROOT_CUBED:
+  case OP_INVERSE_ROOT:
   case OP_EXP: return DIVISION;
   case OP_FLOOR_DIVIDE:
   case OP_REMAINDER:
   case OP_SIGMOID:
   case OP_LOGADDEXP:
   case OP_ATAN2:
+  case OP_INVERSE_ROOT_CUBED:
   case OP_HYPOT: return LIBRARY_FUNCTION;
   case OP_POWER:
   case OP_LGAMMA: return POWER;
@@ -29,7 +32,8 @@ static int operation_cost(Op op) {
 }
 
 double node_cost(const Node *node) {
-  int width = dtype_size(node->array.dtype) > 4 ? dtype_size(node->array.dtype) / 4 : 1;
+  int size = dtype_size(node->array.dtype), width = size > 4 ? size / 4 : 1;
+  if (size == 1 && node->op == NODE_PAD) return 0.25 * 2 * SIMPLE;
   switch (node->op) {
   case NODE_VIEW: return 0;
   case NODE_CAST: return SIMPLE;
@@ -40,6 +44,6 @@ double node_cost(const Node *node) {
   case NODE_RANDOM: return (node->random.distribution & NORMAL ? 2 : 1) * LIBRARY_FUNCTION * width;
   case NODE_CALL: return POWER;
   case NODE_OPAQUE: return 1e9;
-  default: return operation_cost((Op)node->op) * width;
+  default: return operation_cost((Op)node->op) * (size == 1 ? 0.5 : width);
   }
 }

@@ -4,10 +4,10 @@
 
 #include "array/node.h"
 
-enum {
-  BYTE_COST = 10, // moved to or from the device's memory
-  LOAD_COST = 6,  // an element that is already in the cache
-};
+enum { BYTE_COST = 10 }; // moved to or from the device's memory
+
+// Of one element that is already in the cache.
+static inline double load_cost(const Node *node) { return 1.5 * dtype_size(node->array.dtype); }
 
 // Of one element of a pending node, given its operands.
 double node_cost(const Node *node);

@@ -371,7 +371,7 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
   const Place *place = &lowering->places[path.place];
   bool is_per_row = !place->term_count && !(place_axes(place) & program->reduced);
   double points = (double)program_extent(program, is_per_row ? ~program->reduced : ~0u);
-  lowering->work += points * (stored ? LOAD_COST : node_cost(node));
+  lowering->work += points * (stored ? load_cost(node) : node_cost(node));
   lowering->visits[lowering->visit_count] =
       (Visit){.node = node,
               .value = value,

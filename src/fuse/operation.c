@@ -140,6 +140,11 @@ static Status resolve_power(const Operand *exponent, Resolved *resolved) {
   if (value == 2) resolved->op = OP_SQUARE;
   if (value == 0.5) resolved->op = OP_SQRT;
   if (value == -1) resolved->op = OP_RECIPROCAL;
+  if (!dtype_is_float(resolved->result)) return OK;
+  if (value == 3) resolved->op = OP_CUBE;
+  if (value == 1.5) resolved->op = OP_ROOT_CUBED;
+  if (value == -0.5) resolved->op = OP_INVERSE_ROOT;
+  if (value == -1.5) resolved->op = OP_INVERSE_ROOT_CUBED;
   return OK;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "fuse/cost.h"
+#include "fuse/expression.h"
 #include "fuse/rows.h"
 
 enum {
@@ -35,11 +36,6 @@ static Survey *survey_of(Planner *planner, Node *const roots[], int count) {
   return &planner->survey;
 }
 
-static bool is_pending(const Planner *planner, const Node *node) {
-  if (node && node->op == NODE_VIEW) node = node->operands->node;
-  return node && !is_stored(node, planner->plan);
-}
-
 // Parts a sorted graph where the fewest bytes cross. In a loop, that is the same point of each
 // turn, so its kernels repeat.
 static bool cut_narrowly(const Survey *survey, int most, Cut *cut, const char *reason) {
@@ -59,16 +55,14 @@ static bool cut_narrowly(const Survey *survey, int most, Cut *cut, const char *r
   return cut->count > 0;
 }
 
-static bool cut_heaviest(const Planner *planner, Node *const nodes[], int count, Cut *cut,
-                         const char *reason) {
-  Node *heaviest = NULL;
-  for (int i = 0; i < count; i++)
-    if (is_pending(planner, nodes[i]) && (!heaviest || nodes[i]->weight > heaviest->weight))
-      heaviest = nodes[i];
-  return heaviest && cut_at(cut, heaviest, reason);
-}
-
 static const char TOO_MUCH[] = "the rest would not fit in one kernel with it";
+
+// Any node of an unsorted survey has all of its graph there, even if the survey is full.
+static bool cut_halfway(const Survey *survey, Cut *cut) {
+  int index = survey->count / 2;
+  while (survey->nodes[index]->op == NODE_VIEW) index++;
+  return cut_at(cut, survey->nodes[index], TOO_MUCH);
+}
 
 // ---- As a node is made
 
@@ -77,31 +71,43 @@ static uint64_t most_held_bytes(const Context *context) {
   return (limit ? limit : context->device->info.memory) / 8;
 }
 
-static bool cut_for_size(Planner *planner, Node *node, Node *const operands[], Cut *cut) {
-  Survey *survey = survey_of(planner, operands, node->arity);
-  node->weight = (uint16_t)(survey->count + 1);
-  if (node->weight <= MOST_NODES) return false;
-  if (!survey->is_full) survey_sort(survey, operands, node->arity);
-  return (!survey->is_full && cut_narrowly(survey, LARGEST_PART, cut, TOO_MUCH)) ||
-         cut_heaviest(planner, operands, node->arity, cut, TOO_MUCH);
+static bool cut_for_size(Survey *survey, Node *operand, Cut *cut) {
+  if (survey->is_full) return cut_halfway(survey, cut);
+  survey_sort(survey, &operand, 1);
+  return cut_narrowly(survey, LARGEST_PART, cut, TOO_MUCH) || cut_at(cut, operand, TOO_MUCH);
 }
 
 // A pending chain keeps its inputs alive, and x = x + step in a loop would keep every turn's step.
-static bool cut_hoard(Planner *planner, Node *operand, Cut *cut) {
+static bool cut_hoard(const Planner *planner, Node *operand, Cut *cut) {
   enum { FEW_BUFFERS = 3, MOST_BUFFERS = 16, LAUNCHES_TO_COUNT_AS_CARRIED = 4 };
-  const Survey *survey = survey_of(planner, &operand, 1);
+  const Survey *survey = &planner->survey;
   Holdings holdings = survey_holdings(survey);
-  operand->born = plan_clock(planner);
-  for (int i = 0; i < survey->count - 1; i++)
-    if (survey->nodes[i]->born < operand->born) operand->born = survey->nodes[i]->born;
   // A block as large as x would be a high price for letting go of the mean in x - mean.
   if (holdings.count <= FEW_BUFFERS || 2 * node_bytes(operand) > holdings.bytes) return false;
-  if (holdings.count < MOST_BUFFERS &&
-      (uint64_t)holdings.bytes <= most_held_bytes(planner->context) &&
-      plan_clock(planner) - operand->born < LAUNCHES_TO_COUNT_AS_CARRIED)
+  uint64_t waited = 0;
+  for (int i = 0; i < survey->count; i++)
+    if (plan_clock(planner) - survey->nodes[i]->born > waited)
+      waited = plan_clock(planner) - survey->nodes[i]->born;
+  if (holdings.count < MOST_BUFFERS && waited < LAUNCHES_TO_COUNT_AS_CARRIED &&
+      (uint64_t)holdings.bytes <= most_held_bytes(planner->context))
     return false;
   cut_at(cut, operand, "it was keeping many inputs alive");
   return cut->is_optional = true;
+}
+
+// A review walks the whole graph, so it comes only after a launch, or after many more levels.
+static bool cut_on_review(Planner *planner, Node *operand, bool is_frugal, Cut *cut) {
+  enum { LEVELS_BETWEEN_REVIEWS = 16 };
+  if (operand->reviewed == plan_clock(planner) && operand->height < LEVELS_BETWEEN_REVIEWS)
+    return false;
+  Survey *survey = survey_of(planner, &operand, 1);
+  if (survey->count > MOST_NODES) return cut_for_size(survey, operand, cut);
+  if (!is_frugal && operand->op != NODE_VIEW && cut_hoard(planner, operand, cut)) return true;
+  for (int i = 0; i < survey->count; i++) {
+    survey->nodes[i]->reviewed = plan_clock(planner);
+    survey->nodes[i]->height = 0;
+  }
+  return false;
 }
 
 // A pad of several axes is a node for each, and counts once together with the slices taken of it.
@@ -129,6 +135,7 @@ static int count_shifts(const Node *node) {
 static bool cut_shifts(Planner *planner, Node *node, Node *const operands[], Cut *cut) {
   static const char REASON[] = "a later step reads it at several positions";
   Survey *survey = survey_of(planner, operands, node->arity);
+  if (survey->is_full) return cut_halfway(survey, cut);
   for (int i = 0; i < survey->count; i++)
     survey->nodes[i]->shifts = (uint8_t)count_shifts(survey->nodes[i]);
   if ((node->shifts = (uint8_t)count_shifts(node)) < 2) return false;
@@ -136,29 +143,22 @@ static bool cut_shifts(Planner *planner, Node *node, Node *const operands[], Cut
   int unshifted = 0;
   while (!survey->nodes[unshifted]->shifts) unshifted++;
   int64_t bytes;
-  *cut = (Cut){.reason = REASON};
-  cut->count = survey_frontier(survey, unshifted, cut->nodes, &bytes);
-  return cut->count > 1 || cut_heaviest(planner, operands, node->arity, cut, REASON);
+  cut_at(cut, survey->nodes[0], REASON);
+  if ((cut->count = survey_frontier(survey, unshifted, cut->nodes, &bytes)) > 1) return true;
+  while (!*operands || !(*operands)->shifts) operands++;
+  return cut_at(cut, *operands, REASON);
 }
 
 bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut) {
-  enum { MANY_OPERANDS = 16, LIGHT = 2 };
-  Node *operands[MANY_OPERANDS];
-  int weight = 1;
-  node->born = plan_clock(planner);
+  Node *operands[MOST_CALL_OPERANDS] = {0};
+  node->born = node->reviewed = plan_clock(planner);
+  node->height = 0;
   for (int i = 0; i < node->arity; i++) {
     Node *operand = operands[i] = node->operands[i].node;
     if (!operand || operand->op == NODE_LOAD) continue;
-    weight += operand->weight;
-    // Looking costs a walk, so a fresh chain is looked at only now and then.
-    bool is_due = operand->born != plan_clock(planner) || operand->weight % 8 == 0;
-    if (!is_frugal && is_due && operand->weight > LIGHT && operand->op != NODE_VIEW &&
-        cut_hoard(planner, operand, cut))
-      return true;
-    if (operand->born < node->born) node->born = operand->born;
+    if (cut_on_review(planner, operand, is_frugal, cut)) return true;
+    if (operand->height >= node->height) node->height = operand->height + 1;
   }
-  node->weight = (uint16_t)weight;
-  if (weight > MOST_NODES && cut_for_size(planner, node, operands, cut)) return true;
   node->shifts = (uint8_t)count_shifts(node);
   return node->shifts >= 2 && cut_shifts(planner, node, operands, cut);
 }
@@ -325,7 +325,7 @@ static const Visit *find_waste(const Planner *planner, const Job *job, double sl
     }
     if (points < 1.01 * size || (!job->target && job->count == 1 && node == job->roots[0]))
       continue;
-    double waste = fmin(work * (1 - size / points) - points * LOAD_COST, slack);
+    double waste = fmin(work * (1 - size / points) - points * load_cost(node), slack);
     if (best && waste - store_cost(planner, node) <= *gain) continue;
     best = visit;
     *gain = waste - store_cost(planner, node);
@@ -453,15 +453,20 @@ static bool cut_too_large(Planner *planner, const Job *job, Cut *cut) {
   double gain, waste;
   const Visit *wasted = find_waste(planner, job, INFINITY, &gain, &waste);
   Survey *survey = survey_of(planner, job->roots, job->count);
-  if (survey->is_full) return cut_heaviest(planner, job->roots, job->count, cut, TOO_MUCH);
+  if (survey->is_full) return cut_halfway(survey, cut);
   survey_sort(survey, job->roots, job->count);
   if (survey->count > LARGEST_PART && cut_narrowly(survey, LARGEST_PART, cut, TOO_MUCH))
     return true;
   if (wasted && waste > 0) return cut_at(cut, wasted->node, TOO_MUCH);
-  if (lowering->has_unrolled_by_choice) return false;
-  for (int i = 0; i < survey->count; i++)
+  int reductions = 0;
+  Node *inner = NULL;
+  for (int i = survey->count - 1; i >= 0; i--) {
+    reductions += survey->nodes[i]->op == NODE_REDUCE;
     if (survey->nodes[i]->op == NODE_REDUCE && !is_root(job, survey->nodes[i]))
-      return cut_at(cut, survey->nodes[i], TOO_MUCH);
+      inner = survey->nodes[i];
+  }
+  if (reductions == 1 && lowering->has_unrolled_by_choice) return false;
+  if (inner && reductions <= 2) return cut_at(cut, inner, TOO_MUCH);
   if (cut_narrowly(survey, 2 * survey->count / 3 + 1, cut, TOO_MUCH)) return true;
   // The oldest node reads only what is stored, and any one such node fits.
   for (int i = 0;; i++)

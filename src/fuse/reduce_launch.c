@@ -47,11 +47,15 @@ static bool runs_across(const Space *space) {
          (!reduced->input_step || kept->input_step < reduced->input_step);
 }
 
+// Each copy of the program takes time to compile. Gathers and draws do best with many threads
+// instead.
 static int choose_unroll(const Program *program, int width, bool across) {
+  for (int i = 0; i < program->input_count; i++)
+    if (program->inputs[i].is_late || program->inputs[i].kind == INPUT_RANDOM)
+      return TUNING("T_RED", 2 - !program->draw_count);
   int unroll = width == 1 || (across && program->input_count == 1) ? 8 : 4;
-  if (program->input_count > 2) unroll /= 2;
+  if (program->input_count > 2 || (program->input_count == 2 && width > 1 && !across)) unroll /= 2;
   if (program->step_count > LONG_PROGRAM) unroll /= 2;
-  if (program->draw_count) unroll = 1;
   return TUNING("T_RED", unroll);
 }
 
@@ -85,7 +89,7 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
   int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
   int64_t shortest_span = limits->wide ? 2 * round : 1 << 16;
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
-  int per_processor = class->width == 1 ? 16 : across ? 2 : class->unroll < 4 ? 8 : 4;
+  int per_processor = class->width == 1 ? 16 : across ? 2 : 16 / class->unroll;
   per_processor = TUNING("T_PER", per_processor);
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
   int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count / shortest_span);

@@ -96,6 +96,7 @@ Status rows_launch(const Program *program) {
 
   space_finish(&space, REDUCED, READS_VECTORS | (program->per_row ? 0 : WRITES_VECTORS));
   LayoutClass *class = &space.class;
+  class->carries = true;
   class->unroll = (uint8_t)choose_unroll(&plan, class->width);
   int64_t threads = divide_up((int64_t)plan.count, (int64_t) class->width * class->unroll);
   class->is_clustered = threads > TUNING("T_CLUSTER", ROW_THREADS);
@@ -105,6 +106,10 @@ Status rows_launch(const Program *program) {
     while (plan.team < threads) plan.team *= 2;
     plan.lanes = (unsigned)TUNING("T_BLOCK", SHORT_ROWS_THREADS) / plan.team;
   }
+  // Smaller blocks leave each thread more registers.
+  class->most_warps =
+      plan.team * plan.lanes <= SHORT_ROWS_THREADS ? SHORT_ROWS_THREADS / 32 : ROW_THREADS / 32;
+  if (TUNING("T_BOUND", 0)) class->most_warps = 32;
   int64_t blocks =
       divide_up((int64_t)plan.rows, plan.lanes) * (class->is_clustered ? ROW_CLUSTER : 1);
   FusedKernel kernel = {

@@ -149,11 +149,11 @@ static bool shifts_vectors(const Space *space, int index, int term, int width) {
 static int choose_read(const Space *space, int index, int width) {
   const Program *program = space->program;
   const Input *input = &program->inputs[index];
-  if (input->kind == INPUT_POSITION || (input->is_late && !input->run)) return READ_BY_LANE;
+  if (input->kind == INPUT_POSITION || input->is_late) return READ_BY_LANE;
   if (input->run) {
-    if (width > 1 && (input->is_late || varies(space, index))) return -1;
+    if (width > 1 && varies(space, index)) return -1;
     uint64_t bits = input_bits(space, index, -1, -1) | input->run;
-    return bits % (ACCESS_BYTES / dtype_size(input->dtype)) ? READ_BY_LANE : READ_ALIGNED_RUN;
+    return bits % (ACCESS_BYTES / dtype_size(input->dtype)) ? READ_RUN : READ_ALIGNED_RUN;
   }
   if (width == 1) return READ_VECTOR;
   int read = space->class.repeated >> input->group & 1 ? READ_REPEATED : READ_VECTOR;

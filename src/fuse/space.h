@@ -12,13 +12,14 @@ typedef struct {
   int64_t strides[MOST_GROUPS];
 } Axis;
 
-// How an input is read. READ_BY_LANE and above wait until the steps that need them.
+// How an input is read. READ_BY_LANE waits until the step that needs it.
 enum {
   READ_VECTOR,
   READ_REPEATED, // one element serves a whole vector
   READ_SHIFTED,  // plus which of its terms runs along the vector
-  READ_BY_LANE = READ_SHIFTED + MOST_TERMS,
+  READ_RUN = READ_SHIFTED + MOST_TERMS,
   READ_ALIGNED_RUN,
+  READ_BY_LANE,
 };
 
 // All of a space that the generated code depends on. Masks have a bit for each group.
@@ -28,13 +29,15 @@ typedef struct {
   uint32_t repeated, unit;    // the stride along a vector is 0, or 1
   uint32_t staged;            // read through a transposing tile
   uint8_t part_starts[MOST_PARTS + 1];
-  uint8_t along;  // the axis that vectors run along
-  uint8_t width;  // elements in a vector
-  uint8_t unroll; // vectors that a thread loads before it uses the first
-  bool is_ragged; // the last vector may be short
-  bool is_long;   // indices have 64 bits
+  uint8_t along;      // the axis that vectors run along
+  uint8_t width;      // elements in a vector
+  uint8_t unroll;     // vectors that a thread loads before it uses the first
+  uint8_t most_warps; // in a block, where the kernel must know
+  bool is_ragged;     // the last vector may be short
+  bool is_long;       // indices have 64 bits
   bool is_clustered;
-  uint8_t unused[2];
+  bool carries;   // a later phase takes the values of an earlier one from their Loaded
+  bool is_packed; // whole vectors are computed four bytes to a word
   uint8_t reads[MOST_INPUTS];
 } LayoutClass;
 

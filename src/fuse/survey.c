@@ -64,7 +64,7 @@ bool survey_reads(const Survey *survey, const Buffer *buffer, const Array *part)
     const Array *array = loaded_array(operand);
     if (array && array->buffer == buffer && (!part || array_may_overlap(array, part))) return true;
   }
-  return false;
+  return survey->is_full;
 }
 
 static bool is_held_elsewhere(const Survey *survey, const Node *node) {
@@ -73,6 +73,7 @@ static bool is_held_elsewhere(const Survey *survey, const Node *node) {
 }
 
 bool survey_alone_reads(Survey *survey, const Array *stored) {
+  if (survey->is_full) return false;
   // The readers from a finished capture are never computed.
   for (const Node *reader = stored->buffer->readers; reader; reader = reader->next)
     if (!reader->capture && array_may_overlap(&reader->array, stored) &&

@@ -22,7 +22,6 @@ describe("a Lua kernel is refused, at its line, for", function()
     { "x[1] = os.time()", "'os.time' is a C function", "call it outside" },
     { "coroutine.wrap(print)", "'coroutine.wrap'" },
     { "pcall(print)", "'pcall'" },
-    { "x[1] = math.random()", "gpu.rng" },
     { "print('n = ' .. n)", "build strings", "give print several values" },
     { "print(('%d'):format(n))", "string" },
     { "local t = {} for i = 1, n do t[i] = i end", "'t'", "gpu.zeros" },

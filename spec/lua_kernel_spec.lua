@@ -201,16 +201,18 @@ describe("a Lua kernel", function()
 
   it("compiles in a number only where it sizes an array", function()
     local size = 2
-    local kernel = gpu.kernel(function(out, like)
-      local a = gpu.ones({ size + 1, #like }, "int32")
+    local kernel = gpu.kernel(function(out, like, count)
+      if gpu.index() > count then return end
+      local a = gpu.ones({ size > 2 and 4 or size + 1, #like }, "int32")
       out[1] = a.size + a[1][1]
     end)
     local out = gpu.zeros(1, "int32")
-    kernel:forall(1, out, gpu.zeros(4))
+    kernel:forall(1, out, gpu.zeros(4), 1)
     assert.equal(13, out[1])
     size = 3
-    kernel:forall(1, out, gpu.zeros(5))
+    kernel:forall(1, out, gpu.zeros(5), 1)
     assert.equal(21, out[1])
+    assert.equal(kernel:source(out, gpu.zeros(5), 1), kernel:source(out, gpu.zeros(5), 2))
   end)
 
   it("is built once for all the closures of a factory, in flat memory", function()
@@ -250,6 +252,39 @@ describe("a Lua kernel", function()
     x[2] = 5
     gpu.kernel(load(string.dump(first, true))):forall(1, x, 1)
     assert.equal(5, x[1])
+  end)
+
+  it("draws fresh numbers from math.random in each thread and launch", function()
+    local draw = gpu.kernel(function(out, sides)
+      local row = out[gpu.index()]
+      row[1], row[2], row[3] = math.random(), math.random(sides), math.random(-1, 1)
+    end)
+    local function drawn(seed)
+      local out = gpu.empty({ 2048, 3 }, "float64")
+      if seed then math.randomseed(seed) end
+      draw:launch({ grid = 8, block = 256 }, out, 6)
+      return out
+    end
+    local first = drawn()
+    support.near({ 0.5, 3.5, 0 }, first:mean(1), 0.1)
+    assert.same(
+      { 1, 6, -1, 1 },
+      { first:min(1)[2], first:max(1)[2], first:min(1)[3], first:max(1)[3] }
+    )
+    assert.is_true(drawn():ne(first):any())
+    assert.is_true(drawn(7):eq(drawn(7)):all())
+  end)
+
+  it("works in the REPL, without the debug library, and under --lineinfo", function()
+    local input = [[
+      debug, string.dump = nil
+      x, by = gpu.zeros(2), 20
+      k = gpu.kernel(function() x[gpu.index()] = by + 1 end)
+      k:launch { grid = 1, block = 2 }
+      print("sum", x:sum(), k:source():match "#line 1 [^\n]*")
+    ]]
+    local result = support.run { support.command, "--lineinfo", "-i", input = input }
+    assert.matches('sum\t42.0\t#line 1 "stdin"', result.out, nil, true, result.err)
   end)
 
   it("is a Kernel", function()

@@ -29,6 +29,19 @@ struct Generator : gpu::rng {
   Generator(uint64 with_seed = 0, uint64 on_stream = 0) : rng(with_seed, on_stream) {}
 };
 
+// ---- math.random. Each thread has a stream of its own.
+
+inline int64 random_bits(uint64 seed, uint64 drawn) {
+  uint64 row = gpu::index(2) * thread_count(1) + gpu::index(1);
+  uint4 words = philox(seed, drawn, row * thread_count(0) + gpu::index(0));
+  return uint64(words.x) << 32 | words.y;
+}
+
+inline int64 between(uint64 random, int64 low, int64 high) {
+  uint64 count = bits(high) - bits(low) + 1;
+  return low + (count ? __umul64hi(random, count) : random);
+}
+
 // ---- Collectives. A thread that has returned would leave them with stale memory to read.
 
 __forceinline__ bool block_is_whole() {

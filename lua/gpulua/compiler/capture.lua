@@ -14,6 +14,7 @@ local SMALL, format = values.SMALL, string.format
 ---@field parameters { owner: table, slot: string, ctypes: string[], names: string[] }[]
 ---@field lookups table[] as lookups.lua takes them, with `found`
 ---@field found table
+---@field seeds gpulua.Step?
 ---@field finder gpulua.Step? that table's step
 local Capture = setmetatable({}, Steps)
 Capture.__index = Capture
@@ -243,21 +244,48 @@ function Capture:operand(position, dtype)
   }
 end
 
+local SEEDS = setmetatable({}, {
+  __index = function()
+    return math.random(0)
+  end,
+})
+
+---An integer that the host's `math.random` gives afresh for each launch.
+---@return gpulua.Value
+function Capture:seed()
+  self.lessons.wide["seeds/found seed"] = true
+  self.seeds = self.seeds or self:root(SEEDS, "_ENV", "seeds")
+  return self:look_up({ step = self.seeds }, "seed")
+end
+
+-- Gathers the host's values behind one. Returns whether nothing else is behind it.
+local function trace(value, sources, seen)
+  if seen[value] == nil then
+    local is_uniform = value.known or value.path or value.from
+    sources[#sources + 1] = value.path and value
+    for _, operand in ipairs(value.from or {}) do
+      is_uniform = trace(operand, sources, seen) and is_uniform
+    end
+    seen[value] = is_uniform and true or false
+  end
+  return seen[value]
+end
+
 ---Translates again with the host's values behind these compiled in, unless they all are already.
+---One that differs between threads is passed over, since that would not make it known.
 ---@param list gpulua.Value[]
 ---@param kind? string to pin only values of this kind
 function Capture:pin(list, kind)
-  local seen, pinned, any = {}, self.lessons.pinned, false
-  local pending = table.move(list, 1, #list, 1, {})
-  while pending[1] do
-    local value = table.remove(pending)
-    if value.path and not pinned[value.path] and value.kind == (kind or value.kind) then
-      pinned[value.path], any = true, true
+  local pinned, any, found, seen = self.lessons.pinned, false, {}, {}
+  for _, value in ipairs(list) do
+    if trace(value, {}, seen) then found[#found + 1] = value end
+  end
+  local sources = {}
+  trace({ from = found }, sources, {})
+  for _, source in ipairs(sources) do
+    if not pinned[source.path] and source.kind == (kind or source.kind) then
+      pinned[source.path], any = true, true
     end
-    for _, operand in ipairs(not seen[value] and value.from or {}) do
-      pending[#pending + 1] = operand
-    end
-    seen[value] = true
   end
   if any then error { restart = true } end
 end

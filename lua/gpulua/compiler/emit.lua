@@ -6,6 +6,7 @@ local values = require "gpulua.compiler.values"
 ---@field name string? the variable that `code` gives its value, with no other effect
 ---@field code string?
 ---@field label integer? its own number; or for a jump, that of its target
+---@field place string? "file:line", for a profiler
 ---@field is_check boolean? whether `code` touches no variable or element, but may stop the thread
 ---@field is_jump boolean?
 ---@field condition string? a jump's
@@ -18,6 +19,7 @@ local values = require "gpulua.compiler.values"
 ---@field site_numbers table<string, integer>
 ---@field tags table<string, gpulua.Value>
 ---@field storage table each gpulua.Storage, in order and by its call
+---@field locate (fun(): string?)? gives each line its place
 ---@field count integer
 local Output = {}
 Output.__index = Output
@@ -42,6 +44,7 @@ end
 ---@param line gpulua.Line
 ---@return gpulua.Line
 function Output:add(line)
+  if self.locate then line.place = self.locate() end
   self.lines[#self.lines + 1] = line
   return line
 end
@@ -170,6 +173,11 @@ local function spell_jump(line, following, used, targets)
   return line.condition and "if (" .. line.condition .. ") " .. text or text
 end
 
+local function line_directive(place)
+  local file, number = string.match(place or "", "^(.*):(%d+)$")
+  return file and string.format('#line %s "%s"\n', number, string.gsub(file, '[%c"\\]', "_")) or ""
+end
+
 ---@return string body without what nothing uses
 ---@return table<string, boolean> used the names of variables and parameters that it has
 function Output:render()
@@ -190,7 +198,7 @@ function Output:render()
   end
   for i, line in ipairs(lines) do
     if texts[i] then
-      body[#body + 1] = "  " .. texts[i]
+      body[#body + 1] = line_directive(line.place) .. "  " .. texts[i]
     elseif not line.is_jump and targets[line.label] then
       body[#body + 1] = "L" .. line.label .. ":;"
     end

@@ -36,6 +36,7 @@ local MOST_STEPS, MOST_DEPTH, MOST_ROUNDS = 200000, 50, 40
 ---@field loops table<string, gpulua.Join> the last for each loop, by call path
 ---@field steps integer
 ---@field has_effects boolean?
+---@field draws string? the variable that counts a thread's calls of math.random
 local Machine = setmetatable({}, Errors)
 Machine.__index = Machine
 

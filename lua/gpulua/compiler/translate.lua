@@ -15,6 +15,7 @@ local new_capture = require "gpulua.compiler.capture"
 local new_machine = require "gpulua.compiler.machine"
 local new_output = require "gpulua.compiler.emit"
 local prototypes = require "gpulua.compiler.prototypes"
+local values = require "gpulua.compiler.values"
 
 local format = string.format
 
@@ -94,6 +95,12 @@ local function run(fn, arguments, lessons, target)
     target = target,
   }
   capture.machine = m
+  m.output.locate = target.has_threads
+    and core.wants_lines()
+    and function()
+      return m:places()[1]
+    end
+    or nil
   local callee, list = capture:argument(0, fn, "?"), {}
   for i = 1, arguments.n do
     local name = i <= prototype.parameter_count and flow.local_name(prototype, i - 1, 1) or "#" .. i
@@ -114,6 +121,7 @@ end
 ---@param target gpulua.Target
 ---@return gpulua.Translation
 return function(fn, arguments, lessons, target)
+  local pinned = values.with(lessons.pinned)
   local ok, m
   repeat
     ok, m = pcall(run, fn, arguments, lessons, target)
@@ -122,7 +130,10 @@ return function(fn, arguments, lessons, target)
     end
     local refusal = not ok and not m.restart and (m.fatal or m)
     local lookup = refusal and refusal.places.lookup
-    if refusal and (not lookup or lessons.looked_up[lookup]) then raise(refusal) end
+    if refusal and (not lookup or lessons.looked_up[lookup]) then
+      lessons.pinned = pinned -- what was pinned in vain would only cost compiles
+      raise(refusal)
+    end
     if lookup then lessons.looked_up[lookup] = true end
   until ok
   local body, used = m.output:render()

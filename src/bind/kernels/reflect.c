@@ -56,6 +56,11 @@ static int is_small(lua_State *L) {
   return 1;
 }
 
+static int wants_lines(lua_State *L) {
+  lua_pushboolean(L, bind_enter(L)->runtime->settings.lineinfo);
+  return 1;
+}
+
 // empty_beside(array, shape, dtype): a new array on that one's device.
 static int empty_beside(lua_State *L) {
   State *state = bind_enter(L);
@@ -334,6 +339,7 @@ void open_reflection(lua_State *L, State *state) {
                                        {"plan", make_plan},
                                        {"apply", apply_plan},
                                        {"empty_beside", empty_beside},
+                                       {"wants_lines", wants_lines},
                                        {"round", round_scalar},
                                        {NULL, NULL}};
   bind_register(L, state->core, functions);

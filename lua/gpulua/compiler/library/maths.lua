@@ -164,11 +164,31 @@ function lua.ult(m, a, b)
   )
 end
 
-function lua.random(m)
-  m:refuse(
-    "math.random has one state for all threads, so a kernel cannot use it; give each thread a "
-    .. "gpu.rng(seed, gpu.index())"
+function lua.random(m, low, high, extra)
+  if extra then m:mistake "wrong number of arguments to 'random'" end
+  m.has_effects = true
+  m.draws = m.draws or m.output:variable("gpulua::uint64", " = 0")
+  local bits = m.output:define(
+    values.integer(format("random_bits(%s, %s++)", m.capture:seed().code, m.draws)),
+    true
   )
+  if not low then
+    return define(m, values.float("float", format("(bits(%s) >> 11) * 0x1p-53", bits.code)), bits)
+  end
+  low, high = check.integer(m, 1, low), high and check.integer(m, 2, high)
+  if not high and low.value == 0 then return bits end
+  local is_full = not high and numbers.compare(m, "eq", low, values.ZERO) or values.FALSE
+  if not high then
+    low, high =
+      numbers.select(m, is_full, constant(math.mininteger), values.ONE),
+      numbers.select(m, is_full, constant(math.maxinteger), low)
+  end
+  local is_empty = numbers.compare(m, "lt", high, low)
+  if is_empty.value ~= false then
+    m:fail_if(is_empty.value or is_empty.code, "bad argument to 'random' (interval is empty)")
+  end
+  local code = format("between(%s, %s, %s)", bits.code, low.code, high.code)
+  return define(m, values.integer(code, low.low, high.high), bits)
 end
 
 -- ---- The elementwise functions

@@ -68,9 +68,15 @@ describe("the CPU device", function()
     refuses(function()
       gpu.kernel("__global__ void k() {}", { flags = "--no-such-flag" })
     end, "--no-such-flag")
-    local only_here =
-    "#ifdef GPULUA_CPU\n__global__ void k(int *x) { int a[*x + 1]; *x = 4; }\n#endif"
-    assert.equal(4, result_of(gpu.kernel(only_here)))
+  end)
+
+  it("leaves alone what is only for the CPU", function()
+    local script = [=[print(gpu.kernel [[
+      #ifdef GPULUA_CPU
+      __global__ void k(int *x) { int a[*x + 1]; }
+      #endif]])]=]
+    local result = support.script(script, { GPULUA_DEVICE = "cpu", GPULUA_DUMP_KERNELS = "" })
+    assert.equal("gpulua.kernel: k\n", result.out, result.err)
   end)
 end)
 

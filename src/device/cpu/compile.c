@@ -10,6 +10,7 @@
 
 #define SOURCE_FILE "<source>"
 #define IMAGE_FILE "<image>"
+#define SPELLING(macro) #macro
 #define FATAL_ERROR "fatal error: "
 
 Status cpu_describe_compiler(Device *device, Text *description) {
@@ -162,7 +163,7 @@ static Status compile_in(const Workspace *workspace, const Toolchain *toolchain,
 static Status ask_nvrtc(const CompileRequest *request, Text *log) {
   CompileRequest check = *request;
   check.product = PRODUCT_VERDICT;
-  if (strstr(request->source, "GPULUA_CPU")) check.name_count = 0;
+  if (strstr(request->source, SPELLING(GPULUA_CPU))) check.name_count = 0;
   Text opinion = {0};
   Status status = cuda_compile_offline(&check, NULL, &opinion);
   bool has_opinion = status == OK || (opinion.length ? !strstr(opinion.data, "open source file")

@@ -367,7 +367,7 @@ static const char WASTEFUL[] = "computing it at each use would cost more";
 // has built upon after it was computed: a loop would make it longer, and a new kernel, on each
 // turn.
 static bool may_compute_again(Planner *planner, Node *node, bool can_store_beside) {
-  enum { SHORT_CHAIN = 24, FEW_TIMES = 3 };
+  enum { SHORT_CHAIN = 12, FEW_TIMES = 3 };
   const Survey *survey = survey_of(planner, &node, 1);
   if (survey->count > SHORT_CHAIN) return false;
   double cost = BYTE_COST * (double)survey_holdings(survey).bytes;

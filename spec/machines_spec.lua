@@ -76,6 +76,17 @@ describe("on the stand-in driver, gpulua", function()
       assert(not ok and message:find "out of memory on cuda:0" and #kept == 8)]],
       { STANDIN_MEMORY = 64 })
   end)
+
+  it("trims the pool and tries again when idle blocks leave no room for a kernel", function()
+    passes([[
+      local a, large = gpu.empty(3), gpu.empty(16 << 20, "uint8")
+      local ok, message = pcall(gpu.eval, a * 0.5)
+      assert(not ok and message:find "cannot load the compiled kernel", message)
+      large:free()
+      gpu.eval(a * 0.5)
+      assert(gpu.stats().pooled_bytes < 16 << 20)]],
+      { STANDIN_CROWDING = 16 })
+  end)
 end)
 
 describe("staged transfers, on streams that wait until the last moment", function()

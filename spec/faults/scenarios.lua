@@ -131,6 +131,14 @@ plain("matmul", function(_, m)
   return m:matmul(m.T)
 end)
 
+plain("fft", function(v)
+  return gpu.fft.irfft(gpu.fft.rfft(v, { n = 37 }))
+end)
+
+plain("linalg", function(_, m)
+  return gpu.linalg.eigvalsh(m:matmul(m.T))
+end)
+
 plain("rearrange", function(v)
   return { gpu.concat { v, v }, gpu.stack { v, v }, v:roll(2), v:pad(1) }
 end)

@@ -2,7 +2,9 @@
 // copies and fills but no kernel. A stream does nothing until something waits for it, so a missing
 // wait always shows.
 //   STANDIN_VERSION (13000), STANDIN_ARCHITECTURE (90), STANDIN_MEMORY (in MiB, and not enforced),
-//   STANDIN_PINNED (how many pinned allocations succeed), STANDIN_GPUS (1)
+//   STANDIN_PINNED (how many pinned allocations succeed), STANDIN_GPUS (1),
+//   STANDIN_CROWDING (the MiB from which an allocation leaves no room for a module, until it is
+//   freed)
 #include <cuda.h>
 #include <elf.h>
 #include <pthread.h>
@@ -133,8 +135,18 @@ MEMSET(8)
 MEMSET(16)
 MEMSET(32)
 
+static void *_Atomic crowding;
+
 static CUresult MemAlloc(void **memory, size_t bytes) {
-  return posix_memalign(memory, 256, bytes) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+  if (posix_memalign(memory, 256, bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (bytes >> 20 >= (size_t)setting("STANDIN_CROWDING", 1 << 30)) crowding = *memory;
+  return CUDA_SUCCESS;
+}
+
+static CUresult MemFree(void *memory) {
+  if (memory == crowding) crowding = NULL;
+  free(memory);
+  return CUDA_SUCCESS;
 }
 
 static CUresult MemHostAlloc(void **memory, size_t bytes) {
@@ -180,6 +192,7 @@ static CUresult FuncGetAttribute(int *value, CUfunction_attribute which) {
 
 // A module is a copy of a cubin, or of the start of PTX, which has no symbols to find.
 static CUresult ModuleLoadDataEx(Elf64_Ehdr **module, const Elf64_Ehdr *image) {
+  if (crowding) return CUDA_ERROR_OUT_OF_MEMORY;
   size_t bytes = SELFMAG;
   if (memcmp(image, ELFMAG, SELFMAG) == 0)
     bytes = image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr);
@@ -291,7 +304,7 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       AS(FuncSetAttribute, succeed),
       AS(Init, succeed),
       AS(LaunchKernel, succeed),
-      AS(MemFree, release),
+      OWN(MemFree),
       AS(MemFreeHost, release),
       AS(ModuleUnload, release),
       AS(StreamDestroy, StreamSynchronize),

@@ -21,7 +21,8 @@ local function dense(x, part)
 end
 
 -- One block for each head. It adds this token's key and value to those kept, weighs the tokens so
--- far by a softmax of their keys times the query, and mixes their values.
+-- far by a softmax of their keys times the query, and mixes their values. A bounds check would make
+-- each load wait for the one before; the caller keeps the position within the context.
 local mix = gpu.kernel(function(projected, keys, values, position, mixed)
   local head, thread, now = gpu.block(), gpu.thread(), position[1]
   local group, d = (thread - 1) // HEAD_WIDTH + 1, (thread - 1) % HEAD_WIDTH + 1
@@ -57,7 +58,7 @@ local mix = gpu.kernel(function(projected, keys, values, position, mixed)
     end
     mixed[head][d] = part / total
   end
-end)
+end, { checks = false })
 
 local function attend(x, layer, position)
   local heads = #layer.keys

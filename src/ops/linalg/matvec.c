@@ -44,10 +44,9 @@ static int64_t shape_strips(Matvec *plan, int64_t batch, int64_t processors) {
   while (lanes * (uint32_t)(plan->width * dtype_size(plan->dtype)) > 32 &&
          (divide_up(packs, lanes) * batch < processors || lanes / 2 >= packs))
     lanes /= 2;
-  // Two blocks share a processor, where there are more blocks than processors.
-  uint32_t most = MATVEC_STRIP_THREADS / (divide_up(packs, lanes) * batch > processors ? 2 : 1);
-  while (threads < most && (threads / lanes * 4 < (uint32_t)plan->parameters.depth ||
-                            threads < lanes * (uint32_t)plan->width))
+  while (threads < MATVEC_STRIP_THREADS &&
+         (threads / lanes * 4 < (uint32_t)plan->parameters.depth ||
+          threads < lanes * (uint32_t)plan->width))
     threads *= 2;
   plan->geometry = (Geometry){.block = {lanes, threads / lanes}};
   return (int64_t)lanes * plan->width;

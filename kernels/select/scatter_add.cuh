@@ -40,8 +40,9 @@ struct Accumulate {
     write(&target->im, value.im);
   }
 
+  // Reading first spares most writes when positions repeat.
   __device__ static void write(bool *target, bool value) {
-    if (value) *target = true;
+    if (value && !*target) *target = true;
   }
 
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ < 600

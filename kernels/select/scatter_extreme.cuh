@@ -6,13 +6,16 @@
 namespace gpulua {
 
 template <bool LARGER> struct KeepExtreme {
-  // Most values lose once an element has seen a few, and cost only a read.
+  template <typename T> __device__ static bool beats(T value, T held) {
+    auto ours = widen(value), theirs = widen(held);
+    return theirs == theirs && !(LARGER ? ours <= theirs : ours >= theirs);
+  }
+
+  // Most values lose once an element has seen a few. A cached read will do to tell, since what
+  // loses to an earlier value loses to the present one.
   template <typename T> __device__ static void write(T *target, T value) {
-    update_atomically(target, [&](T held) {
-      auto ours = widen(value), theirs = widen(held);
-      bool wins = theirs == theirs && !(LARGER ? ours <= theirs : ours >= theirs);
-      return wins ? value : held;
-    });
+    if (!beats(value, *target)) return;
+    update_atomically(target, [&](T held) { return beats(value, held) ? value : held; });
   }
 };
 

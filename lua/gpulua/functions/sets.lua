@@ -35,9 +35,9 @@ local function by_marking(flat, wants_counts)
   local wide = flat.nbytes < 4 * #flat and flat:astype("int32") or flat
   if least < 0 and flat.dtype == "uint64" then wide = flat:astype("int64") end
   local slots = least == 1 and wide or wide - least + 1
-  -- "max" reads before it writes, so only a value's first few occurrences cost a write.
+  -- For bools "add" reads before it writes, so a value that recurs costs few writes.
   local marks = wants_counts and tools.tally(slots, length)
-    or tools.full(flat, { length }, false, "bool"):scatter(slots, true, "max")
+    or tools.full(flat, { length }, false, "bool"):scatter(slots, true, "add")
   local found = gpu.findall(marks)
   return {
     values = (found + (least - 1)):astype(flat.dtype),

@@ -55,6 +55,19 @@ describe_gpu("a grid-wide sync", 6, function()
     rotate:launch({ grid = 2 * blocks, block = 128, cooperative = false }, x, y, 0)
   end)
 
+  it("is refused beforehand in another kernel, once it could hang", function()
+    local module = gpu.module [[
+      #include <cooperative_groups.h>
+      __global__ void waits() { cooperative_groups::this_grid().sync(); }
+      __global__ void counts(int *x) { *x = cooperative_groups::this_grid().size(); }]]
+    rotate:launch({ grid = 1, block = 128, cooperative = true }, x, y, 0)
+    refuses(function()
+      module:kernel("waits"):launch { grid = 1, block = 1 }
+    end, "'waits'", "may hang")
+    module:kernel("counts"):launch({ grid = 2, block = 3 }, x)
+    assert.equal(6, x[1])
+  end)
+
   it("is refused more blocks than fit", function()
     refuses(function()
       rotate:launch({ grid = blocks + 1, block = 128, cooperative = true }, x, y, 1)
@@ -132,15 +145,20 @@ describe_gpu("a texture", 5, function()
 
   it("has each kind of edge", function()
     local row = gpu.range(1, 4, "float32")
-    assert.equal(4, sample("line", gpu.texture(row), 7))
+    assert.equal(4, sample("line", gpu.texture(row, { filter = "nearest" }), 7))
     assert.equal(0, sample("line", gpu.texture(row, { edge = "border" }), 7))
     assert.equal(2, sample("line", gpu.texture(row, { edge = "wrap" }), 1.3))
     assert.equal(3, sample("line", gpu.texture(row, { edge = "mirror" }), 1.3))
-    assert.equal(3, sample("fetch", gpu.texture(row), 2))
+  end)
+
+  it("of one axis, with no options, is for tex1Dfetch", function()
+    local long = gpu.texture(gpu.range(1, 1 << 20, "float32"))
+    assert.same({ 3, 1 << 20 }, { sample("fetch", long, 2), sample("fetch", long, (1 << 20) - 1) })
   end)
 
   it("gives integers as they are, or filtered as fractions of their range", function()
-    assert.equal(-70000, sample("whole", gpu.texture(gpu.array({ 5, -70000 }, "int32")), 1))
+    local whole = gpu.texture(gpu.array({ 5, -70000 }, "int32"), { edge = "clamp" })
+    assert.equal(-70000, sample("whole", whole, 1))
     local pixels = gpu.array({ { { 0, 0, 255, 0 }, { 0, 0, 0, 0 } } }, "uint8")
     local out = { 0 }
     module:kernel("blue"):launch(one, out, gpu.texture(pixels, { filter = "linear", channels = 4 }))

@@ -184,7 +184,8 @@ static Status match_roots(Unit *unit) {
     if (root->kind == ROOT_TYPE) continue;
     char *end = symbol ? strchr(symbol, '\n') : NULL;
     if (!end) return fail("the compiler gave no symbol for '%s'", root->name);
-    *end = '\0';
+    root->syncs_grid = end > symbol && end[-1] == SYNCS_GRID_MARK;
+    end[-root->syncs_grid] = '\0';
     root->symbol = symbol;
     symbol = end + 1;
   }

@@ -13,8 +13,8 @@ typedef struct {
   const char *symbol;
   const Signature *signature;
   uint32_t allowed_shared; // what a kernel has opted in to
-  bool was_cooperative;
-  uint32_t *offsets; // for its launches, where they need them
+  bool syncs_grid;         // as its code shows, or a cooperative launch suggests
+  uint32_t *offsets;       // for its launches, where they need them
 } Root;
 
 typedef struct Unit {

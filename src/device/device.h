@@ -71,6 +71,8 @@ typedef struct {
   bool from_user; // its warnings are kept, and the CPU device refuses whatever NVRTC would
 } CompileRequest;
 
+#define SYNCS_GRID_MARK '!' // follows the symbol of a user's kernel that has a grid-wide sync
+
 // What the disk cache keeps.
 typedef struct {
   Text image;

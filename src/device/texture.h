@@ -11,9 +11,11 @@ struct TextureForm {
   size_t extent[3]; // x first; 0 for an axis that it lacks
   TextureEdge edge;
   bool linear, normalized;
+  bool fetched; // by tex1Dfetch, which takes another kind of storage and does no sampling
 };
 
 struct DeviceTexture {
   uint64_t handle; // a cudaTextureObject_t
   void *storage;
+  bool fetched;
 };

@@ -220,7 +220,7 @@ static Status set_cooperative(const KernelTarget *target, Launch *launch) {
                 blocks, each * processors, each, processors);
   TRY(list_offsets(target->root));
   launch->offsets = target->root->offsets;
-  launch->cooperative = target->root->was_cooperative = true;
+  launch->cooperative = target->root->syncs_grid = target->context->has_cooperated = true;
   return OK;
 }
 
@@ -235,12 +235,7 @@ static Status set_shape(KernelTarget *target, const LaunchShape *shape, Launch *
   if (shape->shared_bytes) TRY(set_shared(target, shape->shared_bytes, launch));
   if (shape->cluster[0] || target->function.cluster[0])
     TRY(set_cluster(target, shape->cluster, launch));
-  if (shape->cooperative) return set_cooperative(target, launch);
-  // The driver leaves the grid's barrier in place, so a sync could no longer tell, and might hang.
-  if (target->root->was_cooperative && !shape->plain)
-    return fail("it has been launched cooperatively, and a grid-wide sync in any other launch may "
-                "hang; give cooperative = true, or false if this launch reaches none");
-  return OK;
+  return shape->cooperative ? set_cooperative(target, launch) : OK;
 }
 
 static Status find_target(Kernel *kernel, Context *context, KernelTarget **target) {
@@ -275,6 +270,12 @@ Status kernel_launch(Kernel *kernel, Runtime *runtime, const LaunchShape *shape,
   if (!context) TRY(runtime_current(runtime, &context));
   TRY(find_target(kernel, context, &target));
 
+  // The driver leaves a cooperative launch's barrier in place for later kernels, whose syncs then
+  // cannot tell that they may be waiting for blocks that have no room to start.
+  if (target->root->syncs_grid && context->has_cooperated && !shape->cooperative && !shape->plain)
+    return fail("cannot launch kernel '%s': a grid-wide sync in it may hang; launch it with "
+                "cooperative = true, or false if this launch reaches none",
+                kernel->root->name);
   // Most launches repeat the last one's shape.
   if (!target->launch.function || memcmp(shape, &target->shape, SHAPE_BYTES) != 0)
     TRY(reshape(kernel, target, shape));

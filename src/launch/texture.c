@@ -42,6 +42,7 @@ Status texture_create(const Array *array, TextureForm form, Texture **result) {
   form.dtype = array->dtype;
   TRY(check_dtype(form.dtype, form.linear));
   TRY(set_extent(array, &form));
+  form.fetched &= form.extent[1] == 0;
   if (!context->device->ops->texture_create)
     return fail("textures cannot run on the CPU device; use a GPU");
   TRY(queue_refuse_capture(context, "making a texture"));

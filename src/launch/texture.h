@@ -10,6 +10,7 @@ typedef struct {
   DeviceTexture device;
 } Texture;
 
-// Give the form's `channels`, `edge`, `linear` and `normalized`; the array decides the rest.
+// Give the form's `channels`, `edge`, `linear`, `normalized` and `fetched`; the array decides the
+// rest.
 Status texture_create(const Array *array, TextureForm form, Texture **result);
 void texture_release(void *object);

@@ -40,6 +40,7 @@ struct Context {
   Stream *main_stream;   // the head of the list of all
   Stream *spare_streams; // those that the script has dropped
   Recording *recording;  // while commands are recorded instead of run
+  bool has_cooperated;   // a user's kernel has been launched cooperatively
   bool tracks_blocks;    // there is a second stream or a recording
 
   Origin recent[RECENT_LAUNCHES]; // the latest distinct kernels since the last wait

@@ -21,6 +21,7 @@ static void read_form(lua_State *L, TextureForm *form) {
   static const char *const EDGES[] = {"clamp", "wrap", "mirror", "border", NULL};
   form->linear = read_choice(L, "filter", FILTERS, "\"nearest\" or \"linear\"");
   form->edge = read_choice(L, "edge", EDGES, "\"clamp\", \"wrap\", \"mirror\" or \"border\"");
+  bool is_sampled = !lua_isnil(L, -1) || !lua_isnil(L, -2);
   int64_t channels = 1;
   if (lua_getfield(L, OPTIONS, "channels") != LUA_TNIL &&
       (!test_integer(L, -1, &channels) || (channels != 1 && channels != 2 && channels != 4)))
@@ -32,6 +33,7 @@ static void read_form(lua_State *L, TextureForm *form) {
     bind_argument_error(L, OPTIONS, "boolean expected for 'normalized', got %s",
                         luaL_typename(L, -1));
   form->normalized = type == LUA_TNIL ? repeats : lua_toboolean(L, -1);
+  form->fetched = !is_sampled && !form->normalized;
   if (repeats && !form->normalized)
     bind_argument_error(L, OPTIONS, "the GPU can only %s normalized coordinates",
                         EDGES[form->edge]);
@@ -42,7 +44,7 @@ static int gpu_texture(lua_State *L) {
   State *state = bind_enter(L);
   lua_settop(L, OPTIONS);
   check_array(L, state, 1);
-  TextureForm form = {.channels = 1};
+  TextureForm form = {.channels = 1, .fetched = true};
   if (check_options(L, OPTIONS, KEYS)) read_form(L, &form);
   Texture **texture = bind_new(L, state, CLASS_TEXTURE, sizeof(Texture *));
   const Array *array = check_array(L, state, 1);

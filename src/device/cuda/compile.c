@@ -234,6 +234,30 @@ static Status run(nvrtcProgram program, const char *target, const CompileRequest
   return read_outcome(program, call.result, log);
 }
 
+// See user/grid_sync.cuh. One in a function that was not inlined is missed.
+static bool syncs_grid(const char *ptx, const char *symbol) {
+  static const char ENTRY[] = ".entry ";
+  for (const char *at = ptx; (at = strstr(at, ENTRY));) {
+    at += strlen(ENTRY);
+    if (!starts_with(at, symbol) || at[strlen(symbol)] != '(') continue;
+    const char *mark = strstr(at, "// gpulua_grid_sync"), *next = strstr(at, ENTRY);
+    return mark && (!next || mark < next);
+  }
+  return false;
+}
+
+static Status list_symbols(nvrtcProgram program, const CompileRequest *request, const char *ptx,
+                           Text *symbols) {
+  for (int i = 0; i < request->name_count; i++) {
+    const char *symbol;
+    TRY(check(nvrtc.GetLoweredName(program, request->names[i], &symbol)));
+    text_add(symbols, symbol);
+    if (syncs_grid(ptx, symbol)) text_format(symbols, "%c", SYNCS_GRID_MARK);
+    text_add(symbols, "\n");
+  }
+  return text_status(symbols);
+}
+
 static Status collect(nvrtcProgram program, const CompileRequest *request, Binary *binary) {
   if (request->product != PRODUCT_PTX)
     TRY(append_output(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &binary->image));
@@ -243,12 +267,12 @@ static Status collect(nvrtcProgram program, const CompileRequest *request, Binar
     TRY(append_output(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &binary->image));
   if (binary->image.length <= 1)
     return fail("NVRTC made no code that can be loaded; remove flags such as -dlto");
-  for (int i = 0; i < request->name_count; i++) {
-    const char *symbol;
-    TRY(check(nvrtc.GetLoweredName(program, request->names[i], &symbol)));
-    text_format(&binary->symbols, "%s\n", symbol);
-  }
-  return text_status(&binary->symbols);
+  Text ptx = {0};
+  Status status =
+      request->from_user ? append_output(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx) : OK;
+  if (status == OK) status = list_symbols(program, request, text_string(&ptx), &binary->symbols);
+  text_free(&ptx);
+  return status;
 }
 
 Status nvrtc_compile(int architecture, const CompileRequest *request, Binary *binary, Text *log) {

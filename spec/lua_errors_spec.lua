@@ -116,6 +116,8 @@ describe("a running Lua kernel", function()
   local CASES = {
     { "x[n + 2] = 1", "index 4 is out of bounds for 'x', whose length is 3" },
     { "x[1] = x[1 - n]", "index -1 is out of bounds" },
+    { "for i = n - 2, #x do x[i] = 0 end", "index 0 is out of bounds" },
+    { "local i = -n if i <= #x then x[i] = 1 end", "index -2 is out of bounds" },
     { "x[n / 4] = 1", "not a whole number" },
     { "gpu.zeros { 2, 2 }[{ 1, n + 1 }] = 1", "index 3 is out of bounds for axis 2" },
     { "x[1] = 1 // (n - 2)", "attempt to perform 'n//0'" },

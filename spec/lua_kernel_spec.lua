@@ -287,6 +287,42 @@ describe("a Lua kernel", function()
     assert.matches('sum\t42.0\t#line 1 "stdin"', result.out, nil, true, result.err)
   end)
 
+  it("reads ahead in a strided loop only where that changes nothing", function()
+    local found = results("int64", 3, function(out, x, weights)
+      local sum = 0
+      for i in gpu.each(#x) do
+        if i % 7 ~= 0 then sum = sum + weights[x[i] % 3 + 1] * x[i] end
+      end
+      out[1] = sum
+      for i in gpu.each(2) do
+        out[i + 1] = out[i] + 1
+      end
+    end, gpu.range(1, 30), gpu.array { 1, 10, 100 })
+    assert.same({ 15344, 15345, 15346 }, found)
+  end)
+
+  it("checks only the indices that can be out of bounds", function()
+    local function checks(fn)
+      return select(2, gpu.kernel(fn):source(gpu.zeros(9)):gsub("stop", ""))
+    end
+    assert.equal(
+      0,
+      checks(function(x)
+        for i = 2, #x - 1 do
+          x[i] = x[i - 1] + x[i + 1]
+        end
+      end)
+    )
+    assert.equal(
+      2,
+      checks(function(x)
+        for i = 2, #x - 1 do
+          x[i] = x[i - 2] + x[i + 2]
+        end
+      end)
+    )
+  end)
+
   it("is a Kernel", function()
     local kernel = gpu.kernel(function(x, by)
       x[1] = by

@@ -102,6 +102,29 @@ inline const char *float_suffix(double x) {
 
 template <class T> T field(const char *row, int offset) { return *(const T *)(row + offset); }
 
+// Reads an element, and with it those of a strided loop's next three turns. `following` is how
+// many elements come after it, which also tells whether a turn was skipped.
+template <class T, class Count> struct Batch {
+  T next[3];
+  Count expected = 0;
+  int left = 0;
+
+  __forceinline__ T read(const T *element, Count stride, Count following) {
+    T value;
+    if (left > 0 && following == expected) {
+      value = next[0], next[0] = next[1], next[1] = next[2];
+      left--;
+    } else {
+      value = *element;
+      for (unsigned i = 1; i <= 3; i++)
+        if (i * bits(stride) <= bits(following)) next[i - 1] = element[i * bits(stride)];
+      left = 3;
+    }
+    expected = following - stride;
+    return value;
+  }
+};
+
 template <class T> void fill(T *elements, int count, T value) {
   for (int i = 0; i < count; i++) elements[i] = value;
 }

@@ -16,14 +16,6 @@ static __attribute__((noinline, cold, unused)) void record(unsigned sites, int s
   stop_thread();
 }
 
-// Starts to fetch what a strided loop will read two turns on, if that many elements follow.
-template <class T, class Count>
-__forceinline__ void prefetch(const T *element, Count stride, Count following) {
-#ifndef GPULUA_CPU
-  if (2 * stride <= following) asm("prefetch.global.L2 [%0];" ::"l"(element + 2 * stride));
-#endif
-}
-
 // Every variable is declared before it has a value.
 struct Generator : gpu::rng {
   Generator(uint64 with_seed = 0, uint64 on_stream = 0) : rng(with_seed, on_stream) {}

@@ -5,8 +5,8 @@ local elements = require "gpulua.compiler.elements"
 local numbers = require "gpulua.compiler.numbers"
 local values = require "gpulua.compiler.values"
 
-local DTYPES = core.dtypes()
 local as, constant, format = values.as, values.constant, string.format
+local DTYPES = core.dtypes()
 local POINTER, OFFSET = 1, 2
 
 local arrays = {}
@@ -83,6 +83,13 @@ function arrays.new(m, dtype, pointer, lengths, strides, form)
   return assemble(model, pointer, values.ZERO, lengths, strides, form)
 end
 
+---The host's steps, or the declared storage, that its memory may be.
+---@param array gpulua.Value
+---@return table<table, boolean>
+function arrays.sources(array)
+  return array[POINTER].sources
+end
+
 local function name_of(m, array)
   return m:name_of(array) or "?"
 end
@@ -130,14 +137,10 @@ local function position_of(m, index, length, place)
     index,
     format("an index of %s is not a whole number; round it, or divide with //", place)
   )
-  local position = numbers.arithmetic(m, "sub", index, values.ONE)
+  local position = index.previous or numbers.arithmetic(m, "sub", index, values.ONE)
   local is_outside = index.high < 1 or index.low > length.high
-  if
-    is_outside
-    or m.target.checks
-    and (index.low < 1 or index.high > length.low)
-    and index.limit ~= length.code
-  then
+  local may_pass_end = index.high > length.low and index.limit ~= length.code
+  if is_outside or m.target.checks and (index.low < 1 or may_pass_end) then
     local ctype = values.ctype_for(position.low, math.max(position.high, length.high))
     m:fail_if(
       is_outside or format("bits(%s) >= bits(%s)", as(position, ctype), as(length, ctype)),
@@ -146,7 +149,7 @@ local function position_of(m, index, length, place)
       length
     )
   end
-  return values.narrowed(position, 0, length.high - 1)
+  return values.narrowed(position, 0, math.min(index.high, length.high) - 1)
 end
 
 local function unflatten(m, array, position)
@@ -250,22 +253,15 @@ local PROPERTIES = {
 
 local HOST_PROPERTIES = { device = true, strides = true, nbytes = true, contiguous = true }
 
--- Checks keep a gpu.each loop from being unrolled, so it would have only one load under way.
-local function fetch_ahead(m, array, offset, index)
-  local length = length_of(array, 1)
-  for source in next, array[POINTER].sources do
-    if not source.test then return end
-  end
-  m.output:add {
-    code = format(
-      "prefetch(&%s, bits(%s), bits(%s) - %s);",
-      element_code(array, offset),
-      index.stride.code,
-      as(length, index.stride.ctype),
-      as(index, index.stride.ctype)
-    ),
-    is_check = true,
-  }
+-- An argument's element at a gpu.each position, which batches.lua may have read some turns early.
+local function strided_element(m, array, offset, index)
+  local code, ctype, stride = element_code(array, offset), DTYPES[array.dtype].ctype, index.stride
+  local batch = m.output:variable(format("Batch<%s, %s>", ctype, stride.ctype))
+  local following = as(length_of(array, 1), stride.ctype) .. " - " .. as(index, stride.ctype)
+  local batched = format("%s.read(&%s, %s, %s)", batch, code, stride.code, following)
+  local name = m.output:variable(ctype)
+  m.output:add { name = name, code = code, batched = { code = batched, stride = stride.code } }
+  return name
 end
 
 ---An element, a view or a property; nothing for any other name.
@@ -283,8 +279,13 @@ function arrays.index(m, array, key)
   local indices = indices_of(m, array, key)
   local offset, rank = locate(m, array, indices)
   if rank == 0 then
-    if key.stride and array.contiguous then fetch_ahead(m, array, offset, key) end
-    return elements.read(m, array.dtype, element_code(array, offset))
+    local is_strided = key.stride
+      and array.contiguous
+      and array[OFFSET].known
+      and array[POINTER].is_parameter
+    local code = is_strided and strided_element(m, array, offset, key)
+      or element_code(array, offset)
+    return elements.read(m, array.dtype, code)
   end
   if #indices == 0 then return array end
   return assemble(
@@ -324,6 +325,7 @@ function arrays.target(m, array, key)
       )
     end
     source.writes = true
+    if source.test then m.output:add { is_fence = true } end
   end
   return element_code(array, offset)
 end
@@ -336,85 +338,6 @@ function arrays.store(m, array, key, value)
   value = m:choose(value)
   local target = arrays.target(m, array, key)
   m.output:statement("%s = %s;", target, elements.code(m, value, array.dtype, name_of(m, array)))
-end
-
----Whether the array may be a thread's own.
----@param array gpulua.Value
----@return boolean
-function arrays.may_be_local(array)
-  for source in next, array[POINTER].sources do
-    if source.is_local then return true end
-  end
-  return false
-end
-
----Memory that a kernel declares.
----@class gpulua.Storage
----@field name string
----@field ctype string
----@field count integer
----@field bytes integer
----@field is_local boolean
----@field places string[]
-
--- One call in the source has one piece of memory, however often it runs.
-local function storage_for(m, dtype, count, is_local)
-  local key = dtype .. count .. m:call_path(m.frame)
-  local all, info = m.output.storage, DTYPES[dtype]
-  if not all[key] then
-    all[key] = {
-      name = "v" .. m.output:fresh(),
-      ctype = info.ctype,
-      count = math.max(count, 1),
-      bytes = count * info.size,
-      is_local = is_local,
-      places = m:places(),
-    }
-    all[#all + 1] = all[key]
-  end
-  if
-    m.state:find(m:live(), function(value)
-      return value.sources and value.sources[all[key]]
-    end)
-  then
-    m:refuse(
-      "the array that this line made in an earlier turn of the loop is still in use; make both "
-      .. "before the loop, and swap them"
-    )
-  end
-  return all[key]
-end
-
----A thread's own array, or its block's.
----@param m gpulua.Machine
----@param dtype string
----@param shape integer[]
----@param is_local boolean
----@param fill? gpulua.Value
----@return gpulua.Value
-function arrays.allocate(m, dtype, shape, is_local, fill)
-  local count, lengths = 1, {}
-  for axis, length in ipairs(shape) do
-    count, lengths[axis] =
-      math.min(count * math.min(length, values.SMALL), values.SMALL), constant(length)
-  end
-  local storage = storage_for(m, dtype, count, is_local)
-  if fill then
-    m.output:statement(
-      "fill(%s, %d, %s);",
-      storage.name,
-      count,
-      elements.code(m, fill, dtype, "the new array")
-    )
-  end
-  local pointer = {
-    kind = "pointer",
-    class = "pointer",
-    code = storage.name,
-    ctype = storage.ctype .. " *",
-    sources = { [storage] = true },
-  }
-  return arrays.new(m, dtype, pointer, lengths)
 end
 
 return arrays

@@ -38,6 +38,7 @@ function Capture:fields(owner, slot, ctypes, row, guard)
   for i, ctype in ipairs(ctypes) do
     local code = format("field<%s>(%s, %d)", ctype, row.pointer.code, owner[slot] + size * (i - 1))
     codes[i] = self.machine.output:define {
+      kind = "field",
       ctype = ctype,
       code = guard and guard.code .. " ? " .. code .. " : 0" or code,
     }.code
@@ -67,6 +68,7 @@ function Capture:array(step, row, guard)
     code = codes[1],
     ctype = ctypes[1],
     sources = { [step] = true },
+    is_parameter = not row,
   }
   return arrays.new(
     self.machine,
@@ -255,7 +257,7 @@ local SEEDS = setmetatable({}, {
 function Capture:seed()
   self.lessons.wide["seeds/found seed"] = true
   self.seeds = self.seeds or self:root(SEEDS, "_ENV", "seeds")
-  return self:look_up({ step = self.seeds }, "seed")
+  return self:look_up(self:value(self.seeds), "seed")
 end
 
 -- Gathers the host's values behind one. Returns whether nothing else is behind it.

@@ -1,5 +1,6 @@
 -- The CUDA that a translation writes: assignments, statements, labels and jumps. Every variable is
 -- declared at the top, so that no `goto` passes a declaration.
+local batch_reads = require "gpulua.compiler.batches"
 local values = require "gpulua.compiler.values"
 
 ---@class gpulua.Line
@@ -8,6 +9,9 @@ local values = require "gpulua.compiler.values"
 ---@field label integer? its own number; or for a jump, that of its target
 ---@field place string? "file:line", for a profiler
 ---@field is_check boolean? whether `code` touches no variable or element, but may stop the thread
+---@field is_fence boolean? whether an argument's elements may change here
+---@field batched { code: string, stride: string }? another `code`, for batches.lua
+---@field is_head boolean? whether a loop jumps back here
 ---@field is_jump boolean?
 ---@field condition string? a jump's
 ---@field copies string[]? made as it jumps, all at once: a variable, its new value, and so on
@@ -181,6 +185,7 @@ end
 ---@return string body without what nothing uses
 ---@return table<string, boolean> used the names of variables and parameters that it has
 function Output:render()
+  batch_reads(self.lines)
   local used, targets, texts, body = find_used(self.lines), {}, {}, {}
   local lines = checks_first(self.lines, used)
   for i = 1, #self.variables, 3 do

@@ -43,6 +43,7 @@ end
 ---Raises what Lua itself would.
 ---@param format string
 ---@param ... any
+---@return any never
 function Errors:mistake(format, ...)
   error { message = string.format(format, ...), places = self:places(), is_mistake = true }
 end
@@ -84,6 +85,7 @@ end
 ---"attempt to index a nil value ('x')"
 ---@param action string
 ---@param value gpulua.Value
+---@return any never
 function Errors:attempt(action, value)
   local message =
     string.format("attempt to %s a %s value%s", action, values.type_name(value), self:about(value))

@@ -88,6 +88,9 @@ end
 
 local function prepare(checks, array, fn, options, init)
   if type(fn) ~= "function" then checks:mismatch(1, "function", fn) end
+  if options.dtype and not DTYPES[options.dtype] then
+    checks:refuse(checks.name == "scan" and 2 or 3, "unknown dtype '%s'", options.dtype)
+  end
   if options.dtype then return tools.as(array, options.dtype), options.dtype, options.dtype end
   local dtype = total_dtype(fn, array, init)
   local is_half = dtype == "float32" and DTYPES[array.dtype].kind == "float"

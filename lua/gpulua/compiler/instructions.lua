@@ -1,7 +1,7 @@
 -- What each instruction from lower.lua does to the machine.
 local closures = require "gpulua.compiler.closures"
+local comparisons = require "gpulua.compiler.comparisons"
 local loops = require "gpulua.compiler.loops"
-local numbers = require "gpulua.compiler.numbers"
 local operators = require "gpulua.compiler.operators"
 local values = require "gpulua.compiler.values"
 
@@ -36,7 +36,8 @@ function run.for_variable(m, instruction)
   local counter, limit, step =
     m:read(instruction.x), m:read(instruction.x + 1), m:read(instruction.x + 2)
   local rises = counter.low and step.low > 0
-  m:write(instruction.a, rises and values.with(counter, { limit = limit.code }) or counter)
+  local bound = { limit = limit.limit or limit.code, slack = limit.slack or false }
+  m:write(instruction.a, rises and values.with(counter, bound) or counter)
 end
 
 function run.set_upvalue(m, instruction)
@@ -140,7 +141,7 @@ function run.compare(m, instruction)
   local b = m:choose(m:read(y))
   branch(m, instruction, operators.compare(m, event, a, b), function(outcome)
     if a.type ~= "integer" or b.type ~= "integer" or x == y then return end
-    local left, right = numbers.refine(event, outcome, a, b)
+    local left, right = comparisons.refine(event, outcome, a, b)
     if type(x) == "number" then m:write(x, left) end
     if type(y) == "number" then m:write(y, right) end
   end)

@@ -79,13 +79,14 @@ function Join:scalar(held, new, is_copy)
     if new.known then return new end
     held = self:variable(new, new)
   elseif held.code == new.code and held.type == new.type and not (is_copy and is_own) then
-    local limit = held.limit == new.limit and held.limit or nil
+    local limit = held.limit == new.limit and held.slack == new.slack and held.limit or nil
     if held.type ~= "integer" or covers(held, new) and held.limit == limit then return held end
     self.changed = true
     return values.with(held, {
       low = math.min(held.low, new.low),
       high = math.max(held.high, new.high),
       limit = limit or false,
+      slack = limit and held.slack or false,
     })
   elseif is_copy or not is_own or not covers(held, new) then
     local old = held

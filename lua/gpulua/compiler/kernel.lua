@@ -65,7 +65,7 @@ function kernel.create(fn, options)
     format("kernel %q %s %q", name, options.checks, table.concat(options.flags, "\n"))
   )
   for i = 1, prototype.parameter_count do
-    params[i] = { name = flow.local_name(prototype, i - 1, 1) or "#" .. i, type = "any" }
+    params[i] = { name = flow.local_name(prototype, i - 1, 1) or ("#" .. i), type = "any" }
   end
   local record = {
     fn,

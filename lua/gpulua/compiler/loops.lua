@@ -1,4 +1,5 @@
 -- The numeric `for`. Its three registers hold the counter, the limit and the step.
+local comparisons = require "gpulua.compiler.comparisons"
 local numbers = require "gpulua.compiler.numbers"
 local values = require "gpulua.compiler.values"
 
@@ -32,9 +33,14 @@ end
 -- `a` comes before `b`, in the direction of the step.
 local function precedes(m, event, rises, a, b)
   if rises.known then
-    return numbers.compare(m, event, rises.value and a or b, rises.value and b or a)
+    return comparisons.compare(m, event, rises.value and a or b, rises.value and b or a)
   end
-  return numbers.select(m, rises, numbers.compare(m, event, a, b), numbers.compare(m, event, b, a))
+  return numbers.select(
+    m,
+    rises,
+    comparisons.compare(m, event, a, b),
+    comparisons.compare(m, event, b, a)
+  )
 end
 
 local function whole_limit(m, limit, rises)
@@ -59,11 +65,11 @@ function loops.start(m, instruction)
     check_number(m, a, "initial value"),
     check_number(m, a + 1, "limit"),
     check_number(m, a + 2, "step")
-  local is_stuck = numbers.compare(m, "eq", step, values.ZERO)
+  local is_stuck = comparisons.compare(m, "eq", step, values.ZERO)
   if is_stuck.value ~= false then
     m:fail_if(is_stuck.value or is_stuck.code, "'for' step is zero")
   end
-  local rises = numbers.compare(m, "lt", values.ZERO, step)
+  local rises = comparisons.compare(m, "lt", values.ZERO, step)
   if first.type == "integer" and step.type == "integer" then
     if not loops.leave_unless(m, precedes(m, "le", rises, first, limit), true) then return end
     limit = whole_limit(m, limit, rises)
@@ -109,7 +115,7 @@ end
 function loops.continue(m, instruction)
   local a = instruction.a --[[@as integer]]
   local counter, limit, step = m:read(a), m:read(a + 1), m:read(a + 2)
-  local rises = numbers.compare(m, "lt", values.ZERO, step)
+  local rises = comparisons.compare(m, "lt", values.ZERO, step)
   local following, continues
   if counter.type == "integer" then
     following, continues = next_integer(m, counter, limit, step, rises)

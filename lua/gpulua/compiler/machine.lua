@@ -1,6 +1,5 @@
--- The abstract interpreter's control: it runs a function's blocks in order on values that it knows
--- only in part, writing CUDA as it goes. Every call is inlined. When a loop's body turns out to
--- need a wider state than its head assumed, the output is wound back and the loop runs again.
+-- The abstract interpreter: it runs a function on values that it knows only in part, writing CUDA
+-- as it goes. Every call is inlined.
 --
 -- An instruction that meets a union forks: it runs once for each option, and the survivors join. An
 -- option that Lua would reject becomes that error at run time, and a refusal only if all do.
@@ -8,10 +7,11 @@ local Errors = require "gpulua.compiler.errors"
 local closures = require "gpulua.compiler.closures"
 local flow = require "gpulua.compiler.flow"
 local new_join = require "gpulua.compiler.join"
+local run_blocks = require "gpulua.compiler.rounds"
 local values = require "gpulua.compiler.values"
 
 local DEAD_END = Errors.DEAD_END
-local MOST_STEPS, MOST_DEPTH, MOST_ROUNDS = 200000, 50, 40
+local MOST_STEPS, MOST_DEPTH = 200000, 50
 
 ---@class gpulua.Frame
 ---@field prototype gpulua.Prototype
@@ -258,92 +258,12 @@ function Machine:run_block(frame, block)
   end
 end
 
-function Machine:enter_loop(frame, block, edges)
-  local loop = frame.loops[block]
-  if not loop then
-    loop = {
-      rounds = 0,
-      live = self:live(block.live),
-      join = edges[1] and new_join(self.output, edges[1].state),
-    }
-    frame.loops[block] = loop
-    for _, edge in ipairs(edges) do
-      loop.join:absorb(edge.state, loop.live)
-    end
-    if loop.join then
-      local key = not frame.is_speculative and self:call_path(frame.caller) .. tostring(block)
-      if self.loops[key] then loop.join:recall(self.loops[key], loop.live) end
-      if key then self.loops[key] = loop.join end
-      loop.join.is_loop = true
-      if block[1].counter then loop.join:vary(frame.base + block[1].counter) end
-    end
-  end
-  loop.lines, loop.refusals, loop.serial = #self.output.lines, #self.refusals, self.output:fresh()
-  loop.is_stale = false
-  for _, edge in ipairs(edges) do
-    edge.line.copies = loop.join:absorb(edge.state, loop.live)
-  end
-  loop.label = self:arrive(edges)
-  self.state = loop.join and loop.join.state:copy()
-end
-
-local function truncate(list, length)
-  for i = #list, length + 1, -1 do
-    list[i] = nil
-  end
-end
-
--- Forgets all that has happened since the loop's head.
-function Machine:rewind(frame, head)
-  local loop = frame.loops[head]
-  loop.rounds = loop.rounds + 1
-  if loop.rounds > MOST_ROUNDS then
-    frame.instruction = head[1]
-    self:give_up(
-      "a table grows as this loop runs, and a kernel's tables have fixed keys; use an array from "
-      .. "gpu.zeros"
-    )
-  end
-  truncate(self.output.lines, loop.lines)
-  truncate(self.refusals, loop.refusals)
-  for block, edges in next, frame.arrivals do
-    while edges[1] and edges[#edges].serial > loop.serial do
-      edges[#edges] = nil
-    end
-    if block ~= frame and block.position > head.position then frame.loops[block] = nil end
-  end
-end
-
 local ARRIVALS = {
   __index = function(arrivals, block)
     arrivals[block] = {}
     return arrivals[block]
   end,
 }
-
-function Machine:run_blocks(frame, blocks)
-  frame.position, frame.loops = 1, {}
-  while blocks[frame.position] do
-    local block = blocks[frame.position]
-    if self.state and (block.is_loop or rawget(frame.arrivals, block)) then
-      table.insert(frame.arrivals[block], self:depart())
-    end
-    local edges = rawget(frame.arrivals, block)
-    if block.is_loop then
-      self:enter_loop(frame, block, frame.arrivals[block])
-    elseif edges and edges[1] then
-      self:meet(edges, block.live)
-      -- A `goto` into a loop's middle is followed again in each round.
-      if #edges == 1 and next(frame.loops) then self.state = self.state:copy() end
-    end
-    if self.state then self:run_block(frame, block) end
-    frame.position = frame.position + 1
-    if block.closes and frame.loops[block.closes].is_stale then
-      self:rewind(frame, block.closes)
-      self.state, frame.position = nil, block.closes.position
-    end
-  end
-end
 
 ---Returns from the running function.
 ---@param results gpulua.Value a pack
@@ -420,7 +340,7 @@ function Machine:inline(callee, arguments, wanted)
   if blocks.is_straight then
     self:run_block(frame, blocks[1])
   else
-    self:run_blocks(frame, blocks)
+    run_blocks(self, frame, blocks)
   end
   self.frame = caller
   if frame.has_left then return self.state.slots[base - 1] end

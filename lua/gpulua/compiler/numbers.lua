@@ -1,4 +1,4 @@
--- Lua's arithmetic and comparisons. An integer carries the range that it can have, so most are
+-- Lua's arithmetic. An integer carries the range that it can have, so most are
 -- computed in 32 bits, and only those that can overflow or be negative pay for Lua's rules.
 local values = require "gpulua.compiler.values"
 
@@ -45,15 +45,6 @@ local FOLD = {
   shr = function(a, b)
     return a >> b
   end,
-  eq = function(a, b)
-    return a == b
-  end,
-  lt = function(a, b)
-    return a < b
-  end,
-  le = function(a, b)
-    return a <= b
-  end,
 }
 local SYMBOLS = {
   add = "+",
@@ -63,9 +54,6 @@ local SYMBOLS = {
   band = "&",
   bor = "|",
   bxor = "^",
-  eq = "==",
-  lt = "<",
-  le = "<=",
 }
 
 numbers.BITWISE = { band = true, bor = true, bxor = true, shl = true, shr = true, bnot = true }
@@ -142,6 +130,13 @@ local function extremes(fold, a, b)
   return low, high
 end
 
+-- `result` is `a + offset`, and keeps a limit that it still cannot pass.
+local function offset_from(a, offset, result)
+  local slack = (a.slack or 0) - offset
+  if slack < 0 or slack > values.SMALL or result.known then return result end
+  return values.with(result, { limit = a.limit or a.code, slack = slack })
+end
+
 local INTEGER = {}
 
 for _, event in ipairs { "add", "sub", "mul" } do
@@ -151,13 +146,14 @@ for _, event in ipairs { "add", "sub", "mul" } do
     if b.value == (event == "mul" and 1 or 0) then return a end
     if a.value == (event == "mul" and 1 or 0) and event ~= "sub" then return b end
     if a.previous and b.value == 1 and event == "sub" then
-      return values.narrowed(a.previous, a.low - 1, a.high - 1)
+      return offset_from(a, -1, values.narrowed(a.previous, a.low - 1, a.high - 1))
     end
     local low, high = extremes(FOLD[event], a, b)
     local result = integer_result(m, low and plain or wrapping, a, b, low, high)
     -- Positions count from 1 and addresses from 0, so this is often undone at once.
     if low and b.value == 1 and event == "add" then result.previous = a end
-    return result
+    if not low or not b.known or event == "mul" then return result end
+    return offset_from(a, event == "add" and b.value or -b.value, result)
   end
 end
 
@@ -308,7 +304,7 @@ function numbers.arithmetic(m, event, a, b)
 end
 
 ---@param m gpulua.Machine
----@param event "unm"|"bnot"
+---@param event string "unm" or "bnot"
 ---@param a gpulua.Value
 ---@return gpulua.Value
 function numbers.unary(m, event, a)
@@ -320,66 +316,7 @@ function numbers.unary(m, event, a)
   return define(m, result, a)
 end
 
--- ---- Comparing
-
-local function compare_ranges(event, a, b)
-  if event == "eq" then return (a.high < b.low or b.high < a.low) and values.FALSE or nil end
-  if FOLD[event](a.high, b.low) then return values.TRUE end
-  if not FOLD[event](a.low, b.high) then return values.FALSE end
-end
-
-local function is_exact_in(value, ctype)
-  local limit = ctype == "float" and 1 << 24 or 1 << 53
-  return value.type ~= "integer" or value.low >= -limit and value.high <= limit
-end
-
----@param m gpulua.Machine
----@param event "eq"|"lt"|"le"
----@param a gpulua.Value
----@param b gpulua.Value
----@return gpulua.Value
-function numbers.compare(m, event, a, b)
-  if a.known and b.known then return constant(FOLD[event](a.value, b.value)) end
-  local ctype, template = select(2, numbers.float_type(a, b)), "%s " .. SYMBOLS[event] .. " %s"
-  if a.type == "integer" and b.type == "integer" then
-    local outcome = compare_ranges(event, a, b)
-    if outcome then return outcome end
-    ctype = values.ctype_for(min(a.low, b.low), max(a.high, b.high))
-  elseif not (is_exact_in(a, ctype) and is_exact_in(b, ctype)) then
-    -- Lua compares an integer with a float exactly.
-    ctype = "double"
-    if not (is_exact_in(a, ctype) and is_exact_in(b, ctype)) then
-      local code = format(
-        "order(%s, %s) %s 0",
-        as(a, a.low and "long long" or ctype),
-        as(b, b.low and "long long" or ctype),
-        SYMBOLS[event]
-      )
-      return define(m, values.boolean(code), a, b)
-    end
-  end
-  return define(m, values.boolean(format(template, as(a, ctype), as(b, ctype))), a, b)
-end
-
----The operands of a comparison, given its outcome.
----@param event "eq"|"lt"|"le"
----@param outcome boolean
----@param a gpulua.Value
----@param b gpulua.Value
----@return gpulua.Value a
----@return gpulua.Value b
-function numbers.refine(event, outcome, a, b)
-  if a.type ~= "integer" or b.type ~= "integer" or event == "eq" then return a, b end
-  local gap = (event == "lt") == outcome and 1 or 0
-  local lesser, greater = outcome and a or b, outcome and b or a
-  lesser, greater =
-    values.narrowed(lesser, LOWEST, greater.high - gap),
-    values.narrowed(greater, lesser.low + gap, HIGHEST)
-  if not lesser.known and not lesser.limit then
-    lesser = values.with(lesser, { limit = greater.code })
-  end
-  return outcome and lesser or greater, outcome and greater or lesser
-end
+-- ---- Choosing
 
 ---`a` if the boolean holds, and else `b`, in the type in which these two numbers or booleans meet.
 ---@param m gpulua.Machine

@@ -1,5 +1,6 @@
 -- Lua's operators, indexing and calls on any value, with their metamethods.
 local arrays = require "gpulua.compiler.arrays"
+local comparisons = require "gpulua.compiler.comparisons"
 local elementwise = require "gpulua.compiler.elementwise"
 local numbers = require "gpulua.compiler.numbers"
 local tables = require "gpulua.compiler.tables"
@@ -225,7 +226,7 @@ end
 ---@return gpulua.Value
 function operators.raw_equal(m, a, b)
   if a.kind ~= b.kind then return values.FALSE end
-  if a.kind == "number" then return numbers.compare(m, "eq", a, b) end
+  if a.kind == "number" then return comparisons.compare(m, "eq", a, b) end
   if a.kind == "boolean" then
     return a.known and b.known and constant(a.value == b.value)
       or numbers.define(m, values.boolean(a.code .. " == " .. b.code), a, b)
@@ -233,7 +234,12 @@ function operators.raw_equal(m, a, b)
   if a.kind == "complex" then return elementwise.apply(m, "eq", a, b) end
   if a == b then return values.TRUE end
   if a.step then
-    return numbers.compare(m, "eq", m.capture:child(a, "identity"), m.capture:child(b, "identity"))
+    return comparisons.compare(
+      m,
+      "eq",
+      m.capture:child(a, "identity"),
+      m.capture:child(b, "identity")
+    )
   end
   if a.kind == "array" then
     m:refuse("a kernel cannot compare whole arrays%s; compare their elements", m:about(a))
@@ -256,7 +262,7 @@ end
 ---@param b gpulua.Value
 ---@return gpulua.Value
 function operators.compare(m, event, a, b)
-  if a.kind == "number" and b.kind == "number" then return numbers.compare(m, event, a, b) end
+  if a.kind == "number" and b.kind == "number" then return comparisons.compare(m, event, a, b) end
   if event ~= "eq" then
     return operators.truth(m, call_one(m, find_handler(m, event, a, b), a, b))
   end

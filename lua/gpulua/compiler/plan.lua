@@ -10,7 +10,7 @@ local plan = {}
 ---device, and the elements of the second need their checks.
 ---@param translation gpulua.Translation
 ---@param bytes integer that come before them
----@return { ctype: string, name: string, offset: integer }[]
+---@return { ctype: string, name: string, offset: integer, dtype: string? }[]
 ---@return integer bytes
 function plan.parameters(translation, bytes)
   local list = {}

@@ -26,6 +26,7 @@ local MOST_OPTIONS, MOST_STEPS, MOST_NESTING = 32, 4000, 20
 ---@class gpulua.Scope
 ---@field steps gpulua.Step[]
 ---@field lists { parent: gpulua.Step, scope: gpulua.Scope, offset: integer? }[]
+---@field first_step integer? its place among all of a plan's steps
 ---@field depth integer
 ---@field bytes integer of a row
 ---@field name string? of the constant that gives them

@@ -1,5 +1,6 @@
 -- Tables with no metamethods: those that a kernel makes, and those that it reads from the host.
 local State = require "gpulua.compiler.state"
+local comparisons = require "gpulua.compiler.comparisons"
 local numbers = require "gpulua.compiler.numbers"
 local values = require "gpulua.compiler.values"
 
@@ -125,7 +126,7 @@ end
 local function search(m, keys, index)
   local tests, covered = {}, 0
   for _, key in ipairs(keys) do
-    local test = numbers.compare(m, "eq", index, constant(key))
+    local test = comparisons.compare(m, "eq", index, constant(key))
     if test.value ~= false then tests[#tests + 1] = { key = key, code = test.code } end
     if test.value ~= false and math.type(key) == "integer" then covered = covered + 1 end
   end
@@ -174,7 +175,7 @@ function tables.get(m, object, key)
   if fixed ~= nil and object.kind == "host_table" then
     return m.capture:child(object, "field", fixed)
   end
-  local is_negative = object.kind == "list" and numbers.compare(m, "lt", key, values.ZERO)
+  local is_negative = object.kind == "list" and comparisons.compare(m, "lt", key, values.ZERO)
   if is_negative and is_negative.value ~= false then
     m:fail_if(
       is_negative.value or is_negative.code,
@@ -207,7 +208,7 @@ local function set_numbered(m, object, index, value)
     m:fail_if(format("%s < 1 || %s > %d", index.code, index.code, #keys), message)
   end
   for key in ipairs(keys) do
-    local is_here = numbers.compare(m, "eq", index, constant(key))
+    local is_here = comparisons.compare(m, "eq", index, constant(key))
     m.state:set(object, key, numbers.select(m, is_here, value, m.state:get(object, key)))
   end
 end

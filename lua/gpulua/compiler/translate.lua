@@ -1,11 +1,11 @@
 -- From a Lua function and its arguments to CUDA. The stages are:
 --
---   bytecode, lower, flow     a function's instructions, blocks and loops
---   values, state, join       what is known of values, and how paths meet
---   capture                   the host's values, and the plan that checks them at each launch
---   machine, instructions     the abstract interpreter, on operators, numbers, tables and arrays
---   library                   the functions that are not compiled but known
---   emit, plan                the source, and the plan as C takes it
+--   bytecode, lower, flow           a function's instructions, blocks and loops
+--   values, state, join             what is known of values, and how paths meet
+--   steps, capture                  the host's values, and what each launch must check of them
+--   machine, rounds, instructions   the abstract interpreter, on operators, tables and arrays
+--   library                         the functions that are not compiled but known
+--   emit, plan                      the source, and the checks as C takes them
 local State = require "gpulua.compiler.state"
 local core = require "gpulua.core"
 local flow = require "gpulua.compiler.flow"

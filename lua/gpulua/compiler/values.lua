@@ -15,9 +15,10 @@ local values = {}
 ---@field known? boolean whether `value` holds it
 ---@field value? any
 ---@field type? gpulua.NumberType
----@field low? integer the least that an integer can be
----@field high? integer and the most
+---@field low any the least that an integer can be
+---@field high any and the most
 ---@field limit? string the code of an integer that this one never passes
+---@field slack? integer by how much it at least falls short of that
 ---@field stride? gpulua.Value how far the next turn of its gpu.each loop moves it
 ---@field previous? gpulua.Value this integer less 1
 ---@field blurred? boolean a float that Lua might hold as an integer
@@ -39,7 +40,7 @@ values.NIL = { kind = "nil", class = "nil", known = true }
 ---A copy with some fields changed; `false` removes one.
 ---@param value table
 ---@param changes? table
----@return gpulua.Value
+---@return any
 function values.with(value, changes)
   -- The nils make room, which is far quicker than growing.
   local copy = { kind = nil, class = nil, type = nil, code = nil, ctype = nil }

@@ -132,7 +132,7 @@ local function make_plan(family, dtype, place, ...)
   fields.dtype = dtype or result_dtype(target.results, operands, place)
   for _, parameter in ipairs(parameters) do
     parameter.dtype = PARAMETER_DTYPES[parameter.ctype]
-    operands[#operands + 1], is_fused = parameter, is_fused and parameter.dtype
+    operands[#operands + 1], is_fused = parameter, is_fused and parameter.dtype ~= nil
   end
   if is_fused and #operands <= MOST_OPERANDS then
     fields.can_fault = string.find(translation.body, "report<Result>", 1, true) ~= nil

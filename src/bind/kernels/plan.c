@@ -161,13 +161,15 @@ static void push_part(lua_State *L, int index, int which) {
 // Returns the value's stack index. A row's element is on top as its scope begins.
 static int reach(const Walk *walk, const Step *step, int top) {
   lua_State *L = walk->L;
-  int owner = step->parent ? step->parent->index : 0;
+  static const Step NONE = {0};
+  const Step *parent = step->parent ? step->parent : &NONE;
+  int owner = parent->index;
   switch (step->reach) {
   case REACH_ARGUMENT: return walk->function + step->key;
   case REACH_ELEMENT: return top;
   case REACH_UPVALUE: lua_getupvalue(L, owner, step->key); break;
   case REACH_CONSTANT: lua_rawgeti(L, walk->constants, step->key); break;
-  case REACH_LENGTH: lua_pushinteger(L, (lua_Integer)length_of(walk, step->parent)); break;
+  case REACH_LENGTH: lua_pushinteger(L, (lua_Integer)length_of(walk, parent)); break;
   case REACH_IDENTITY: lua_pushinteger(L, (lua_Integer)(intptr_t)lua_topointer(L, owner)); break;
   case REACH_PART: push_part(L, owner, step->key); break;
   case REACH_FIELD:

@@ -244,7 +244,7 @@ static void read_step(lua_State *L, Plan *plan, int position) {
 }
 
 static void read_scope(lua_State *L, const Plan *plan, Scope *scopes, Scope *scope) {
-  *scope = (Scope){.steps = step_field(L, plan, "first_step")};
+  *scope = (Scope){.steps = plan->steps + integer_field(L, "first_step")};
   scope->parent = step_field(L, plan, "parent_step");
   scope->lists = scopes + integer_field(L, "first_list");
   scope->step_count = (int)integer_field(L, "step_count");

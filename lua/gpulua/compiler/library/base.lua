@@ -2,6 +2,7 @@
 local State = require "gpulua.compiler.state"
 local arrays = require "gpulua.compiler.arrays"
 local check = require "gpulua.compiler.library.check"
+local comparisons = require "gpulua.compiler.comparisons"
 local loops = require "gpulua.compiler.loops"
 local numbers = require "gpulua.compiler.numbers"
 local operators = require "gpulua.compiler.operators"
@@ -107,10 +108,10 @@ end
 
 local function advance_in_array(m, array, control)
   local length = arrays.length(m, array)
-  if not loops.leave_unless(m, numbers.compare(m, "lt", control, length), true) then return end
+  if not loops.leave_unless(m, comparisons.compare(m, "lt", control, length), true) then return end
   local index =
     numbers.arithmetic(m, "add", values.narrowed(control, 0, length.high - 1), values.ONE)
-  index = values.with(index, { limit = length.code })
+  index = values.with(index, { limit = length.code, slack = false })
   return index, index, arrays.index(m, array, index)
 end
 
@@ -167,7 +168,7 @@ globals.assert = {
   call = function(m, value, message, ...)
     local truth = operators.truth(m, check_any(m, value))
     if truth.value ~= true then
-      m:fail_if(truth.known or "!" .. truth.code, text_of(m, message, "assertion failed!"))
+      m:fail_if(truth.known or ("!" .. truth.code), text_of(m, message, "assertion failed!"))
     end
     if not message then return value end
     return value, message, ...

@@ -17,8 +17,9 @@ end
 ---@param value gpulua.Value?
 ---@param expected string
 function check.mismatch(m, position, value, expected)
-  local found = not value and "no value"
-    or (value.kind == "array" and "array" or values.type_name(value)) .. m:about(value)
+  local found = value
+    and (value.kind == "array" and "array" or values.type_name(value)) .. m:about(value)
+    or "no value"
   m:mistake(
     "bad argument #%d to '%s' (%s expected, got %s)",
     position,

@@ -1,11 +1,13 @@
 -- What `gpu` offers a thread: its place, memory, atomics, collectives and random numbers.
 local arrays = require "gpulua.compiler.arrays"
 local check = require "gpulua.compiler.library.check"
+local comparisons = require "gpulua.compiler.comparisons"
 local core = require "gpulua.core"
 local elements = require "gpulua.compiler.elements"
 local loops = require "gpulua.compiler.loops"
 local numbers = require "gpulua.compiler.numbers"
 local operators = require "gpulua.compiler.operators"
+local storage = require "gpulua.compiler.storage"
 local values = require "gpulua.compiler.values"
 
 local DTYPES = core.dtypes()
@@ -82,9 +84,12 @@ local function strider(axis)
       local stride = grid_size(m, axis)
       local position =
         values.narrowed(numbers.arithmetic(m, "add", control, stride), 0, math.maxinteger)
-      if not loops.leave_unless(m, numbers.compare(m, "lt", position, count), true) then return end
+      if not loops.leave_unless(m, comparisons.compare(m, "lt", position, count), true) then
+        return
+      end
       position = values.narrowed(position, 0, count.high - 1)
-      return position, values.with(from_one(m, position), { limit = count.code, stride = stride })
+      return position,
+        values.with(from_one(m, position), { limit = count.code, slack = false, stride = stride })
     end,
   }
 end
@@ -114,14 +119,14 @@ local function check_shape(m, shape)
   return lengths
 end
 
-local function allocate(m, is_local, shape, fill, dtype, position)
+local function allocate(m, is_local, shape, fill, given, position)
   local default = fill and fill.kind == "boolean" and "bool" or "float32"
-  dtype = check.is_absent(dtype) and default or check.dtype(m, position, dtype)
+  local dtype = check.is_absent(given) and default or check.dtype(m, position, given)
   local kind = DTYPES[dtype].kind
   if fill and fill.type and not fill.low and (kind == "signed" or kind == "unsigned") then
     fill = m.output:define(values.float(fill.type, format("gpulua::op_trunc(%s)", fill.code)))
   end
-  return arrays.allocate(m, dtype, check_shape(m, shape), is_local, fill)
+  return storage.allocate(m, dtype, check_shape(m, shape), is_local, fill)
 end
 
 function gpu.empty(m, shape, dtype)
@@ -175,7 +180,7 @@ for _, name in ipairs { "add", "min", "max", "band", "bor", "bxor", "swap", "cas
     check_threads(m)
     local dtype, label = check.kind(m, 1, array, "array").dtype, m:name_of(array) or "?"
     local kind = DTYPES[dtype].kind
-    if arrays.may_be_local(array) then
+    if storage.may_be_local(array) then
       m:refuse("'%s' is one thread's own, so it needs no atomics; write to it directly", label)
     elseif kind == "complex" then
       m:refuse(
@@ -203,7 +208,7 @@ end
 
 function gpu.barrier(m)
   check_threads(m)
-  m.output:statement "__syncthreads();"
+  m.output:add { code = "__syncthreads();", is_fence = true }
 end
 
 function gpu.blocksum(m, addend)
@@ -214,6 +219,7 @@ function gpu.blocksum(m, addend)
     sum = size and values.integer("", math.min(sum.low, 0) * size, math.max(sum.high, 0) * size)
       or values.integer ""
   end
+  m.output:add { is_fence = true }
   local is_whole = m.output:define(values.boolean "block_is_whole()", true)
   m:fail_if(
     "!" .. is_whole.code,
@@ -228,6 +234,7 @@ function gpu.shuffle(m, value, lane)
   check_threads(m)
   if not value or value.kind ~= "boolean" then check.kind(m, 1, value, "number") end
   lane = check.integer(m, 2, lane)
+  m.output:add { is_fence = true }
   local is_active = m.output:define(values.boolean(format("lane_is_active(%s)", lane.code)), true)
   m:fail_if(
     "!" .. is_active.code,

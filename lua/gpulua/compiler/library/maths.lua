@@ -1,5 +1,6 @@
 -- `math`, and gpulua's elementwise functions, in a kernel.
 local check = require "gpulua.compiler.library.check"
+local comparisons = require "gpulua.compiler.comparisons"
 local core = require "gpulua.core"
 local elements = require "gpulua.compiler.elements"
 local elementwise = require "gpulua.compiler.elementwise"
@@ -74,7 +75,7 @@ function lua.abs(m, x)
     )
   end
   local size =
-    numbers.select(m, numbers.compare(m, "lt", x, values.ZERO), numbers.unary(m, "unm", x), x)
+    numbers.select(m, comparisons.compare(m, "lt", x, values.ZERO), numbers.unary(m, "unm", x), x)
   return x.low > math.mininteger and values.narrowed(size, 0, math.maxinteger) or size
 end
 
@@ -121,8 +122,12 @@ for name, bound in next, { min = math.min, max = math.max } do
     number(m, 1, best)
     for i, other in ipairs { ... } do
       number(m, i + 1, other)
-      local replaces =
-        numbers.compare(m, "lt", name == "min" and other or best, name == "min" and best or other)
+      local replaces = comparisons.compare(
+        m,
+        "lt",
+        name == "min" and other or best,
+        name == "min" and best or other
+      )
       local result = numbers.select(m, replaces, other, best)
       best = best.low
         and other.low
@@ -177,13 +182,13 @@ function lua.random(m, low, high, extra)
   end
   low, high = check.integer(m, 1, low), high and check.integer(m, 2, high)
   if not high and low.value == 0 then return bits end
-  local is_full = not high and numbers.compare(m, "eq", low, values.ZERO) or values.FALSE
+  local is_full = not high and comparisons.compare(m, "eq", low, values.ZERO) or values.FALSE
   if not high then
     low, high =
       numbers.select(m, is_full, constant(math.mininteger), values.ONE),
       numbers.select(m, is_full, constant(math.maxinteger), low)
   end
-  local is_empty = numbers.compare(m, "lt", high, low)
+  local is_empty = comparisons.compare(m, "lt", high, low)
   if is_empty.value ~= false then
     m:fail_if(is_empty.value or is_empty.code, "bad argument to 'random' (interval is empty)")
   end
@@ -219,8 +224,9 @@ function gpu.clip(m, x, low, high)
   return check.is_absent(low) and gpu.minimum(m, x, high) or clip(m, x, low, high)
 end
 
-function gpu.cast(m, x, dtype)
-  x, dtype = check_element(m, 1, x), check.dtype(m, 2, dtype)
+function gpu.cast(m, x, name)
+  check_element(m, 1, x)
+  local dtype = check.dtype(m, 2, name)
   local kind = DTYPES[dtype].kind
   if x.known and kind ~= "float" and kind ~= "complex" then
     return constant(core.original.cast(x.value, dtype))

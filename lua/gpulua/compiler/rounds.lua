@@ -1,0 +1,88 @@
+-- Runs a function's blocks in order. When a loop's body turns out to need a wider state than its
+-- head assumed, the output is wound back, and the loop has another round.
+local new_join = require "gpulua.compiler.join"
+
+local MOST_ROUNDS = 40
+
+local function enter_loop(m, frame, block, edges)
+  local loop = frame.loops[block]
+  if not loop then
+    loop = {
+      rounds = 0,
+      live = m:live(block.live),
+      join = edges[1] and new_join(m.output, edges[1].state),
+    }
+    frame.loops[block] = loop
+    for _, edge in ipairs(edges) do
+      loop.join:absorb(edge.state, loop.live)
+    end
+    if loop.join then
+      local key = not frame.is_speculative and m:call_path(frame.caller) .. tostring(block)
+      if m.loops[key] then loop.join:recall(m.loops[key], loop.live) end
+      if key then m.loops[key] = loop.join end
+      loop.join.is_loop = true
+      if block[1].counter then loop.join:vary(frame.base + block[1].counter) end
+    end
+  end
+  loop.lines, loop.refusals, loop.serial = #m.output.lines, #m.refusals, m.output:fresh()
+  loop.is_stale = false
+  for _, edge in ipairs(edges) do
+    edge.line.copies = loop.join:absorb(edge.state, loop.live)
+  end
+  loop.label = m:arrive(edges)
+  m.state = loop.join and loop.join.state:copy()
+end
+
+local function truncate(list, length)
+  for i = #list, length + 1, -1 do
+    list[i] = nil
+  end
+end
+
+-- Forgets all that has happened since the loop's head.
+local function rewind(m, frame, head)
+  local loop = frame.loops[head]
+  loop.rounds = loop.rounds + 1
+  if loop.rounds > MOST_ROUNDS then
+    frame.instruction = head[1]
+    m:give_up(
+      "a table grows as this loop runs, or it follows a long chain of tables; use an array from "
+      .. "gpu.zeros, or a sequence"
+    )
+  end
+  truncate(m.output.lines, loop.lines)
+  truncate(m.refusals, loop.refusals)
+  for block, edges in next, frame.arrivals do
+    while edges[1] and edges[#edges].serial > loop.serial do
+      edges[#edges] = nil
+    end
+    if block ~= frame and block.position > head.position then frame.loops[block] = nil end
+  end
+end
+
+---@param m gpulua.Machine
+---@param frame gpulua.Frame
+---@param blocks gpulua.Blocks
+return function(m, frame, blocks)
+  frame.position, frame.loops = 1, {}
+  while blocks[frame.position] do
+    local block = blocks[frame.position]
+    if m.state and (block.is_loop or rawget(frame.arrivals, block)) then
+      table.insert(frame.arrivals[block], m:depart())
+    end
+    local edges = rawget(frame.arrivals, block)
+    if block.is_loop then
+      enter_loop(m, frame, block, frame.arrivals[block])
+    elseif edges and edges[1] then
+      m:meet(edges, block.live)
+      -- A `goto` into a loop's middle is followed again in each round.
+      if #edges == 1 and next(frame.loops) then m.state = m.state:copy() end
+    end
+    if m.state then m:run_block(frame, block) end
+    frame.position = frame.position + 1
+    if block.closes and frame.loops[block.closes].is_stale then
+      rewind(m, frame, block.closes)
+      m.state, frame.position = nil, block.closes.position
+    end
+  end
+end

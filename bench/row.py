@@ -14,7 +14,7 @@ ALL = (*EAGER, "torch.compile", "jax.jit")
 
 # The batches behind each median, after one more that warms up.
 BATCHES = 5
-# A call slower than SLOW_CALL gets batches of about SLOW_BATCH, so that no cliff stalls the run.
+# A call slower than SLOW_CALL gets batches of about SLOW_BATCH, so that it cannot stall the run.
 SLOW_CALL_SECONDS = 1e-3
 SLOW_BATCH_SECONDS = 0.03
 

@@ -1,4 +1,4 @@
--- Heat spreads through a square plate whose rim is held at zero. The stencil is written with
+-- Heat spreads through a square plate whose edge is held at zero. The stencil is written with
 -- slices, and fuses into one pass with no temporaries.
 local gpu = require "gpulua"
 

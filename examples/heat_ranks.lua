@@ -8,7 +8,7 @@ assert(inner_rows % world.size == 0, "the count of ranks must divide " .. inner_
 
 local wave = gpu.linspace(0, 3 * math.pi, size):sin()
 
--- A band has a row of each neighbour's at either end. At the plate's ends those are its rim.
+-- A band has a row of each neighbour's at either end. At the plate's ends those are its edge.
 local first = (world.rank - 1) * band_rows + 1
 local band = (wave:slice(first, first + band_rows + 1):unsqueeze(2) * wave):copy()
 

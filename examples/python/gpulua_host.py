@@ -11,7 +11,7 @@ with lupa.allow_lua_module_loading():
     from lupa import lua54
 
 CPU, CUDA, CUDA_MANAGED = 1, 2, 13  # DLPack's device types
-DEFAULT_STREAM = 1  # DLPack's name for it; gpulua orders its work with this one unless told
+DEFAULT_STREAM = 1  # DLPack's name for it; gpulua orders its work with this one by default
 FRESH, USED = b"dltensor_versioned", b"used_dltensor_versioned"
 
 

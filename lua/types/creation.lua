@@ -111,7 +111,7 @@ function gpu.rand(shape, dtype) end
 ---@return gpulua.Array
 function gpu.randn(shape, dtype) end
 
----Uniform random integers from `low` to `high`, both included; `int64` unless told.
+---Uniform random integers from `low` to `high`, both included; `int64` by default.
 ---@param low integer
 ---@param high integer
 ---@param shape gpulua.Shape

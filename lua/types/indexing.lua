@@ -18,7 +18,7 @@ local gpu = {}
 ---@class gpulua.Array
 local Array = {}
 
----A view of a range of the first axis; `to` is -1 and `step` is 1 unless told. Once negative ends
+---A view of a range of the first axis; `to` is -1 and `step` is 1 by default. Once negative ends
 ---are resolved it runs as a numeric `for` does, so it may run backwards or be empty. With neither
 ---end, a negative step reverses the axis.
 ---@param from? integer
@@ -47,7 +47,7 @@ function Array:reinterpret(dtype) end
 ---@return gpulua.Array
 function Array:transpose(axes) end
 
----Views of consecutive pieces of the given lengths; `axis` is 1 unless told.
+---Views of consecutive pieces of the given lengths; `axis` is 1 by default.
 ---@param lengths integer[]
 ---@param axis? integer
 ---@return gpulua.Array[]
@@ -63,7 +63,7 @@ function Array:squeeze(axis) end
 ---@return gpulua.Array
 function Array:unsqueeze(axis) end
 
----A view with `axis` reversed, or several axes, or all of them unless told.
+---A view with `axis` reversed, or several axes, or all of them by default.
 ---@param axis? integer|integer[]
 ---@return gpulua.Array
 function Array:flip(axis) end
@@ -95,19 +95,19 @@ function Array:gather(positions) end
 ---@return gpulua.Array
 function Array:scatter(positions, value, mode) end
 
----A new array that joins `arrays` along an axis that they have; `axis` is 1 unless told.
+---A new array that joins `arrays` along an axis that they have; `axis` is 1 by default.
 ---@param arrays gpulua.Array[]
 ---@param axis? integer
 ---@return gpulua.Array
 function gpu.concat(arrays, axis) end
 
----A new array that joins `arrays`, all of one shape, along a new axis; `axis` is 1 unless told.
+---A new array that joins `arrays`, all of one shape, along a new axis; `axis` is 1 by default.
 ---@param arrays gpulua.Array[]
 ---@param axis? integer
 ---@return gpulua.Array
 function gpu.stack(arrays, axis) end
 
----A new array with the elements moved `shift` places, wrapping round; `axis` is 1 unless told.
+---A new array with the elements moved `shift` places, wrapping round; `axis` is 1 by default.
 ---@param shift integer
 ---@param axis? integer
 ---@return gpulua.Array

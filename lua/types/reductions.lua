@@ -7,7 +7,7 @@ local Array = {}
 
 ---What to reduce. A bare integer in its place is the axis.
 ---@class gpulua.ReduceOptions
----@field axis? integer|integer[] The axes to reduce; all of them unless told.
+---@field axis? integer|integer[] The axes to reduce; all of them by default.
 ---@field keepdims? boolean Whether reduced axes stay, with length 1.
 
 ---The options of `sum`, `prod` and `mean`.
@@ -16,7 +16,7 @@ local Array = {}
 
 ---The options of `var` and `std`.
 ---@class gpulua.VarianceOptions: gpulua.ReduceOptions
----@field ddof? number The divisor is the count less `ddof`, which is 0 unless told.
+---@field ddof? number The divisor is the count less `ddof`, which is 0 by default.
 
 ---The sum, the same from run to run.
 ---@param options? integer|gpulua.TotalOptions

@@ -1,7 +1,7 @@
 ---@meta
 -- # Kernels in Lua
 -- What a function that is given to `gpu.kernel` can call. Places count from 1, and `axis` is 1, 2
--- or 3; it is 1 unless told.
+-- or 3; it is 1 by default.
 
 ---@class gpulua
 ---@field atomic gpulua.Atomics Changes to one element that no other thread can interrupt.

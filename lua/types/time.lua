@@ -10,7 +10,7 @@ local gpu = {}
 function gpu.sync() end
 
 ---The median seconds that `fn` takes, after a warm-up, with the arrays that it returns computed.
----`repeats` is 11 unless told.
+---`repeats` is 11 by default.
 ---@param fn function
 ---@param repeats? integer
 ---@return number
@@ -69,7 +69,7 @@ local Graph = {}
 ---@return gpulua.Graph
 function gpu.capture(fn) end
 
----Replays the work, once unless told.
+---Replays the work, once by default.
 ---@param times? integer
 function Graph:run(times) end
 

@@ -182,7 +182,9 @@ local function try(name, target)
   if COUNTING[name] and asks_for_long(arguments, 0) then return end
   if os.getenv "SPEC_TRACE" then io.stderr:write(name, " ", show(arguments, 0), "\n") end
   local ok, message = pcall(function()
-    target.fn(table.unpack(arguments, 1, arguments.n))
+    local result = target.fn(table.unpack(arguments, 1, arguments.n))
+    -- An exported tensor holds its array until someone takes it.
+    if name:find "todlpack$" then gpu.fromdlpack(result) end
     gpu.sync()
   end)
   gpu.use(device)
@@ -219,6 +221,5 @@ for position = 1, 64 do
 end
 table.move({}, 1, #streams, 1, streams)
 
--- The first round fills the caches of kernels and names, so the same again must add nothing.
-checks.same("a leak", try_all(), try_all())
+checks.settles("a leak", try_all)
 print(("%d functions, %d succeeded, %d refused"):format(#names, succeeded, refused))

@@ -39,6 +39,18 @@ function checks.holdings()
   return ("%d device bytes, %d allocations, %d files"):format(gpu.stats().live_bytes, faults.held())
 end
 
+--- Calls `round`, which returns the holdings, until two calls in a row agree. A cache fills once,
+--- though not always in the first round: a CPU worker takes its memory when it first wins a block.
+--- A leak grows every time.
+function checks.settles(what, round)
+  local before, after = round(), round()
+  for _ = 1, 3 do
+    if before == after then return end
+    before, after = after, round()
+  end
+  checks.same(what, before, after)
+end
+
 function checks.names_line(message)
   local placed = type(message) == "string" and message:find "^[^\n]*spec/faults/%w+%.lua:%d+: "
   if not placed then error("an error without the script's line: " .. tostring(message), 0) end

@@ -28,10 +28,11 @@ end
 
 local total = 0
 for _, name in ipairs(only and { only } or checks.sorted_keys(scenarios)) do
-  -- The first sweep loads kernels and fills caches, so the same again must add nothing.
-  local _, holdings = sweep(name)
-  local steps, holdings_after = sweep(name)
-  checks.same(name .. " leaks", holdings, holdings_after)
+  local steps, holdings
+  checks.settles(name .. " leaks", function()
+    steps, holdings = sweep(name)
+    return holdings
+  end)
   total = total + steps
 end
 print(total)

@@ -216,7 +216,7 @@ static Status keep_rows(Table *table, size_t first) {
   for (size_t i = 0; i < kept; i++)
     if (cells->rows[i].count > width && cells->rows[i].count <= room) width = cells->rows[i].count;
   table->column_count = width;
-  for (const Row *row = cells->rows; row < cells->rows + kept; row++)
+  for (const Row *row = cells->rows; kept && row < cells->rows + kept; row++)
     if (row->written < width || row->count > width)
       return fail("line %" PRId64 " has %zu cells, and the table has %zu columns; mend it, or "
                   "give {lines = {first, last}} or {separator = ...}",

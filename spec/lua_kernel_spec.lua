@@ -323,6 +323,31 @@ describe("a Lua kernel", function()
     )
   end)
 
+  it("moves to 64 bits when an integer or an array outgrows 32", function()
+    local kernel = gpu.kernel(function(out, a, i)
+      for j in gpu.each(2) do
+        out[j] = a[i][j] + a:flatten()[2 * i] * a.size + i * i
+      end
+    end)
+    local out, row = gpu.zeros(2, "int64"), gpu.array { 3, 5 }
+    for _, n in ipairs { 7, 1 << 30, (1 << 33) + 1, 7 } do
+      kernel:forall(2, out, row:broadcast { n, 2 }, n)
+      assert.same({ 3 + 10 * n + n * n, 5 + 10 * n + n * n }, out:totable())
+    end
+  end)
+
+  it("tells a list of integers from one that also has floats", function()
+    local halve = gpu.kernel(function(out, list)
+      for i, value in ipairs(list) do
+        out[i] = value // 2
+      end
+    end)
+    local out = gpu.zeros(2, "int64")
+    halve:forall(1, out, { 5, 8.0 })
+    halve:forall(1, out, { math.maxinteger, 6 })
+    assert.same({ math.maxinteger // 2, 3 }, out:totable())
+  end)
+
   it("is a Kernel", function()
     local kernel = gpu.kernel(function(x, by)
       x[1] = by

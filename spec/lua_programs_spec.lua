@@ -30,3 +30,57 @@ describe("random Lua programs #seeded", function()
     end)
   end
 end)
+
+describe("random indices #seeded", function()
+  local function pick(list)
+    return list[math.random(#list)]
+  end
+
+  local function bound()
+    return pick { "1", "0", "n", "#x", "#x - 1", "#x + 1", "n - 2", "#x - n", "math.min(n, #x)" }
+  end
+
+  local function write_case()
+    local head = pick {
+      ("for i = %s, %s, %s do"):format(bound(), bound(), pick { 1, 1, 2, -1 }),
+      ("for i in gpu.each(%s) do"):format(bound()),
+      "for i in ipairs(x) do",
+      ("do local i = %s"):format(bound()),
+    }
+    local guard = ("i %s %s"):format(pick { "<", "<=", ">", ">=", "~=" }, bound())
+    local change = pick { "", "", "i = i - 1", "if n > 2 then i = i + 1 end" }
+    local index = pick { "i", "i + 1", "i - 1", "i - 2 + 1", "i + n", "i % #x", "i // 2" }
+    return ("%s if %s then %s x[%s] = i end end"):format(head, guard, change, index)
+  end
+
+  it("are refused exactly where the interpreter refuses them", function()
+    math.randomseed(seeded.seed)
+    local cases, lines = {}, {}
+    for i = 1, seeded.count(100) do
+      cases[i] = write_case()
+      lines[i] = ("if case == %d then %s end"):format(i, cases[i])
+    end
+    local source = "local gpu = ... return function(x, case, n)\n"
+      .. table.concat(lines, "\n")
+      .. " end"
+    local fn = assert(load(source))(gpu)
+    local function outcome(kernel, case, n)
+      local whole = gpu.frombytes(("\99"):rep(30), "int8")
+      local ok = pcall(function()
+        kernel:launch({ grid = 1, block = 1 }, whole:slice(13, 17), case, n)
+        gpu.sync()
+      end)
+      return { ok, whole:tobytes() }
+    end
+    local compiled, interpreted = gpu.kernel(fn), gpu.kernel(fn, { interpret = true })
+    for case = 1, #cases do
+      for _, n in ipairs { -1, 0, 3, 6 } do
+        assert.same(
+          outcome(interpreted, case, n),
+          outcome(compiled, case, n),
+          cases[case] .. " -- " .. n
+        )
+      end
+    end
+  end)
+end)

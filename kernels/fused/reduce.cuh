@@ -39,7 +39,6 @@ template <bool ACROSS> struct Team {
     for (; i + (UNROLL - 1) * step < whole; i += UNROLL * step)
       take<UNROLL, LANES>(operands, base, i, step);
     if constexpr (UNROLL > 1) {
-      GPULUA_KEEP_LOOP
       for (; i < whole; i += step) take<1, LANES>(operands, base, i, 0);
     }
     if constexpr (GPULUA_RAGGED) {
@@ -77,7 +76,7 @@ template <bool ACROSS> struct Team {
 
   // Takes in what the blocks published, several loads at a time, from past this processor's cache.
   GPULUA_INLINE void collect(const Words<State> *slots, uint64 stride, unsigned count) {
-    constexpr int BATCH = sizeof states > 32 ? 1 : ACROSS && sizeof states <= 8 ? 8 : 2;
+    constexpr int BATCH = sizeof states > 64 ? 1 : sizeof states > 8 ? 2 : 8;
     GPULUA_KEEP_LOOP
     for (unsigned first = member; first < count; first += BATCH * size) {
       Words<State> parts[BATCH][OUTPUTS];

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/divider.h"
 #include "fuse/codegen.h"
 
 // Room for a full program, so nothing here can overflow.
@@ -43,23 +44,18 @@ static size_t write_key(char *key, const Space *space, const char *entry) {
   return (size_t)(put(at, entry, strnlen(entry, ENTRY_LIMIT)) - key);
 }
 
-// Lets a kernel divide by `length` with a multiplication, for dividends below 2^31.
-static void find_divider(uint64_t length, uint32_t divider[2]) {
-  int shift = length > 1 ? 64 - __builtin_clzll(length - 1) : 0;
-  divider[0] = (uint32_t)((((UINT64_C(1) << shift) - length) << 32) / length + 1);
-  divider[1] = (uint32_t)shift;
-}
-
 // As gpulua::Operands lays them out.
 static char *write_arguments(char *at, const Space *space) {
   static const uint64_t SPARE = 0;
   const Program *program = space->program;
   for (int i = 0; i < space->axis_count; i++) {
     const Axis *axis = &space->axes[i];
-    uint32_t divider[2] = {0};
-    if (i > 0 && !space->class.is_long) find_divider((uint64_t)axis->length, divider);
+    Divider divider = {0};
+    if (i > 0 && !space->class.is_long) divider = divider_for((uint64_t)axis->length, 32);
     at = put(at, &axis->length, sizeof axis->length);
-    at = put(at, divider, sizeof divider);
+    // The kernel supplies the multiplier's top bit.
+    at = put(at, (uint32_t[]){(uint32_t)divider.multiplier, (uint32_t)divider.shift},
+             2 * sizeof(uint32_t));
     at = put(at, axis->strides, (size_t)program->group_count * sizeof(int64_t));
   }
   size_t addresses = (size_t)program->input_count + (size_t)program->output_count;

@@ -330,7 +330,7 @@ static Value lower_reduction(Lowering *lowering, Node *node, Value scale, Path p
 
 static Value lower_load(Lowering *lowering, Node *node, const Place *place) {
   Place in_memory;
-  if (node->op == NODE_LOAD) {
+  if (node->op == NODE_LOAD && !array_is_contiguous(&node->array)) {
     if (!move(lowering, place, &node->array.shape, node->array.strides, &in_memory)) return 0;
     place = &in_memory;
   }
@@ -369,8 +369,11 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
   if (!value || lowering->visit_count == MOST_VISITS) return stop(lowering, TOO_LARGE, NULL);
 
   const Place *place = &lowering->places[path.place];
-  bool is_per_row = !place->term_count && !(place_axes(place) & program->reduced);
-  double points = (double)program_extent(program, is_per_row ? ~program->reduced : ~0u);
+  double points = lowering->points;
+  if (program->reduced) {
+    bool is_per_row = !place->term_count && !(place_axes(place) & program->reduced);
+    points = (double)program_extent(program, is_per_row ? ~program->reduced : ~0u);
+  }
   lowering->work += points * (stored ? load_cost(node) : node_cost(node));
   lowering->visits[lowering->visit_count] =
       (Visit){.node = node,
@@ -403,13 +406,15 @@ bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
   int64_t strides[MAX_AXES];
   row_major_strides(&shape, strides);
   Place own = spread_place(shape, strides, lowering->spread);
-  Place output = spread_place(shape, target->strides, lowering->spread);
+  Place output =
+      array_is_contiguous(target) ? own : spread_place(shape, target->strides, lowering->spread);
   int turns = lowering->spread < 0 ? 1 : own.unrolled_length;
   if (lowering->spread >= 0) shape.lengths[lowering->spread] = 1;
   program_start(program, context, &shape);
   lowering->obstacle = NO_OBSTACLE;
   lowering->has_repeated = lowering->has_unrolled_by_choice = false;
   lowering->work = 0;
+  lowering->points = (double)shape_size(&shape);
   lowering->walk = ++context->runtime->walks;
   lowering->visit_count = 0;
   lowering->place_count = turns;
@@ -418,7 +423,8 @@ bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
   for (int i = 0; i < count * turns; i++) {
     Node *root = roots[i / turns];
     output.unrolled_at = (uint16_t)(i % turns);
-    Value value = lower_broadcast(lowering, root, &target->shape, (Path){i % turns, true, false});
+    const Shape *wanted = count > 1 ? &root->array.shape : &target->shape;
+    Value value = lower_broadcast(lowering, root, wanted, (Path){i % turns, true, false});
     DType dtype = count > 1 ? root->array.dtype : target->dtype;
     if (!value || !program_add_output(program, value, dtype, &output))
       return stop(lowering, TOO_LARGE, NULL);

@@ -37,7 +37,7 @@ typedef struct {
   Obstacle obstacle;
   Node *blamed;
   bool has_repeated, has_unrolled_by_choice;
-  double work;
+  double work, points; // so far; and of the results
   uint64_t walk;
   Node *under_view; // the operand of the innermost view that is being lowered
   int visit_count, place_count;
@@ -47,7 +47,8 @@ typedef struct {
 } Lowering;
 
 // Each root is broadcast to the shape of `target`, and becomes an output with its strides; with
-// `spread`, one for each position on that axis. Several roots keep their own dtypes.
+// `spread`, one for each position on that axis. Several roots keep their own dtypes, and may
+// differ in axes of length 1.
 // False if it met an obstacle.
 bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
            const Array *target);

@@ -4,7 +4,6 @@
 
 #include "fuse/dispatch.h"
 #include "fuse/operation.h"
-#include "fuse/tuning.h"
 #include "fused/parameters.h"
 
 enum { LONG_PROGRAM = 24, MANY_INPUTS = 8, SHORTEST_TILED = 16, STAGED_ELEMENT_BYTES = 10 };
@@ -80,12 +79,12 @@ static Status map_tiles(Space *space, int row_axis) {
 static int choose_unroll(const Program *program, int width) {
   if (!program->context->device->limits.wide) return 1;
   bool is_long = program->step_count > LONG_PROGRAM || program->input_count > MANY_INPUTS;
-  if (width == 1) return TUNING("T_MAP1", is_long ? 2 : 4);
+  if (width == 1) return is_long ? 2 : 4;
   int bytes = 0;
   for (const Input *input = program->inputs; input < program->inputs + program->input_count;
        input++)
     if (input->kind == INPUT_MEMORY) bytes += width * dtype_size(input->dtype);
-  return TUNING("T_MAP", is_long || bytes >= ACCESS_BYTES ? 1 : bytes >= ACCESS_BYTES / 2 ? 2 : 4);
+  return is_long || bytes >= ACCESS_BYTES ? 1 : bytes >= ACCESS_BYTES / 2 ? 2 : 4;
 }
 
 // The operations of kernels/fused/packed.cuh.

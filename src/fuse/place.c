@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "array/collapse.h"
+
 // Axes that step evenly through memory, taken as one.
 typedef struct {
   int64_t length, stride;
@@ -10,14 +12,10 @@ typedef struct {
 
 // Innermost first.
 static int find_runs(const Shape *shape, const int64_t strides[], Run runs[]) {
-  int count = 0;
-  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-    if (shape->lengths[axis] == 1) continue;
-    if (count && strides[axis] == runs[count - 1].stride * runs[count - 1].length)
-      runs[count - 1].length *= shape->lengths[axis];
-    else
-      runs[count++] = (Run){shape->lengths[axis], strides[axis], 0, 0};
-  }
+  MergedAxis merged[MAX_AXES];
+  int count = collapse_axes(shape->lengths, NULL, shape->ndim, &strides, 1, merged);
+  for (int i = 0; i < count; i++)
+    runs[count - 1 - i] = (Run){merged[i].length, strides[merged[i].innermost], 0, 0};
   return count;
 }
 

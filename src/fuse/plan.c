@@ -181,8 +181,18 @@ bool plan_has_waited_enough(const Planner *planner, const Node *node) {
   return plan_clock(planner) - node->queued >= LAUNCHES;
 }
 
+// Whether they differ only in axes of length 1, as a mean does with and without keepdims.
+static bool are_alike(const Shape *a, const Shape *b) {
+  for (int i = 0, j = 0;; i++, j++) {
+    while (i < a->ndim && a->lengths[i] == 1) i++;
+    while (j < b->ndim && b->lengths[j] == 1) j++;
+    if (i == a->ndim || j == b->ndim) return i == a->ndim && j == b->ndim;
+    if (a->lengths[i] != b->lengths[j]) return false;
+  }
+}
+
 bool plan_may_join(const Node *a, const Node *b) {
-  return !a->recipe && !b->recipe && shape_equal(&a->array.shape, &b->array.shape);
+  return !a->recipe && !b->recipe && are_alike(&a->array.shape, &b->array.shape);
 }
 
 // ---- Work with a kernel of its own
@@ -255,7 +265,6 @@ static void plan_opaque(Planner *planner, const Job *job, Node *node, Decision *
 
 static bool is_sibling(const Node *a, const Node *b) {
   return b->op == NODE_REDUCE && a->reduce.axes == b->reduce.axes &&
-         shape_equal(&a->array.shape, &b->array.shape) &&
          shape_equal(&a->operands->node->array.shape, &b->operands->node->array.shape);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 // What one kernel is asked for.
 typedef struct {
   int count;
-  Node *roots[MOST_ROOTS]; // of one shape
+  Node *roots[MOST_ROOTS]; // of one shape, but for axes of length 1
   const Array *target;     // where the one root goes, broadcast and cast; NULL to store each root
   bool is_sequential;      // the kernel is another operation's, which takes elements one by one
   bool is_piecemeal;       // the planner's note: it is being computed a few steps at a time

@@ -119,52 +119,55 @@ static bool same_source(const Feed *a, const Feed *b) {
          a->array->offset + a->offset * size == b->array->offset + b->offset * size;
 }
 
-static Value add_input(Program *program, Input input, Feed feed, const Place *place) {
+static Value add_input(Program *program, Input input, Feed *feed, const Place *place) {
   int group = find_group(program, place->strides);
   if (group < 0) return 0;
   input.group = (uint8_t)group;
   input.term_count = (uint8_t)place->term_count;
   memcpy(input.terms, place->terms, sizeof input.terms);
-  memcpy(feed.steps, place->strides, sizeof feed.steps);
+  memcpy(feed->steps, place->strides, sizeof feed->steps);
   const int64_t *term_strides = place->strides + MAX_AXES;
   size_t term_bytes = place->term_count * sizeof *term_strides;
   for (int i = 0; i < place->term_count; i++)
-    inherit(program, place->terms[i], term_strides[i], &input, &feed);
+    inherit(program, place->terms[i], term_strides[i], &input, feed);
 
   for (int i = 0; i < program->input_count; i++) {
+    if (program->inputs[i].kind != input.kind || !same_source(feed, &program->feeds[i])) continue;
     input.word = program->inputs[i].word;
     if (memcmp(&input, &program->inputs[i], sizeof input) == 0 &&
-        same_source(&feed, &program->feeds[i]) &&
         memcmp(program->words + input.word, term_strides, term_bytes) == 0)
       return (Value)(FROM_INPUT | i);
   }
   if (program->input_count == MOST_INPUTS) return overflow(program);
   input.word = (uint16_t)program->word_count;
-  program_add_words(program, term_strides, term_bytes);
-  if (input.kind != INPUT_MEMORY) program_add_number(program, feed.offset);
+  if (term_bytes) program_add_words(program, term_strides, term_bytes);
+  if (input.kind != INPUT_MEMORY) program_add_number(program, feed->offset);
   if (input.kind == INPUT_RANDOM) {
-    program_add_words(program, &feed.node->random.draw, sizeof(DrawParameters));
+    program_add_words(program, &feed->node->random.draw, sizeof(DrawParameters));
     if (++program->draw_count > MOST_DRAWS) overflow(program);
   }
   if (program->is_full) return 0;
   program->inputs[program->input_count] = input;
-  program->feeds[program->input_count] = feed;
+  program->feeds[program->input_count] = *feed;
   return (Value)(FROM_INPUT | program->input_count++);
 }
 
-static Value add_fixed(Program *program, Input input, Feed feed, const Place *place) {
-  feed.offset = place->offset + place->unrolled_at * place->strides[UNROLLED];
+static Value add_fixed(Program *program, Input input, Feed *feed, const Place *place) {
+  feed->offset = place->offset + place->unrolled_at * place->strides[UNROLLED];
   return add_input(program, input, feed, place);
 }
 
 Value program_add_memory(Program *program, const Array *array, Node *node, const Place *place) {
   Input input = {.kind = INPUT_MEMORY, .dtype = array->dtype};
-  Feed feed = {.array = array, .node = node, .offset = place->offset};
+  Feed feed; // add_input fills in the rest
+  feed.array = array;
+  feed.node = node;
+  feed.offset = place->offset;
   if (place->term_count && array->buffer)
     program->is_long |= array->buffer->bytes / (size_t)dtype_size(array->dtype) > INT32_MAX / 2;
-  if (place->strides[UNROLLED] != 1) return add_fixed(program, input, feed, place);
+  if (place->strides[UNROLLED] != 1) return add_fixed(program, input, &feed, place);
   input.run = (uint8_t)place->unrolled_length;
-  Use run = {add_input(program, input, feed, place), array->dtype};
+  Use run = {add_input(program, input, &feed, place), array->dtype};
   return program_add_step(program, STEP_PICK, array->dtype, place->unrolled_at, &run, 1);
 }
 
@@ -172,11 +175,11 @@ Value program_add_draw(Program *program, Node *node, const Place *place) {
   Input input = {.kind = INPUT_RANDOM,
                  .dtype = node->array.dtype,
                  .detail = (uint8_t)node->random.distribution};
-  return add_fixed(program, input, (Feed){.node = node}, place);
+  return add_fixed(program, input, &(Feed){.node = node}, place);
 }
 
 Value program_add_position(Program *program, const Place *place) {
-  return add_fixed(program, (Input){.kind = INPUT_POSITION, .dtype = AS_OFFSET}, (Feed){0}, place);
+  return add_fixed(program, (Input){.kind = INPUT_POSITION, .dtype = AS_OFFSET}, &(Feed){0}, place);
 }
 
 bool program_add_output(Program *program, Value value, DType dtype, const Place *place) {

@@ -6,7 +6,6 @@
 #include "fuse/codegen.h"
 #include "fuse/dispatch.h"
 #include "fuse/rows.h"
-#include "fuse/tuning.h"
 #include "fused/parameters.h"
 
 enum { LONG_PROGRAM = 24, NARROW_LANES = 64 };
@@ -47,16 +46,15 @@ static bool runs_across(const Space *space) {
          (!reduced->input_step || kept->input_step < reduced->input_step);
 }
 
-// Each copy of the program takes time to compile. Gathers and draws do best with many threads
-// instead.
+// Gathers, draws and short inner loops do best with many threads, and the rest with many loads
+// each.
 static int choose_unroll(const Program *program, int width, bool across) {
+  if (program->draw_count) return 1;
   for (int i = 0; i < program->input_count; i++)
-    if (program->inputs[i].is_late || program->inputs[i].kind == INPUT_RANDOM)
-      return TUNING("T_RED", 2 - !program->draw_count);
+    if (program->inputs[i].is_late || program->inputs[i].run) return 1;
   int unroll = width == 1 || (across && program->input_count == 1) ? 8 : 4;
-  if (program->input_count > 2 || (program->input_count == 2 && width > 1 && !across)) unroll /= 2;
-  if (program->step_count > LONG_PROGRAM) unroll /= 2;
-  return TUNING("T_RED", unroll);
+  if (program->input_count > 2) unroll /= 2;
+  return program->step_count > LONG_PROGRAM ? unroll / 2 : unroll;
 }
 
 // `columns` and `steps` count vectors, along the kept and the reduced axes.
@@ -90,7 +88,6 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
   int64_t shortest_span = limits->wide ? 2 * round : 1 << 16;
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
   int per_processor = class->width == 1 ? 16 : across ? 2 : 16 / class->unroll;
-  per_processor = TUNING("T_PER", per_processor);
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
   int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count / shortest_span);
   int64_t span = divide_up(divide_up(count, splits > 1 ? splits : 1), round) * round;
@@ -103,7 +100,7 @@ Status reduce_launch(const Program *program) {
   Context *context = program->context;
   Space space;
   space_start_rows(&space, program);
-  bool across = TUNING("T_PAIR", pairs_vectors(&space)) || runs_across(&space);
+  bool across = pairs_vectors(&space) || runs_across(&space);
   space_finish(&space, across ? KEPT : REDUCED, READS_VECTORS | (across ? 0 : FINISHES_RAGGED));
   space.class.unroll = (uint8_t)choose_unroll(program, space.class.width, across);
   ReduceParameters plan = {.outputs = (uint64_t)space_part_size(&space, KEPT),

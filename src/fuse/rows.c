@@ -4,7 +4,6 @@
 
 #include "fuse/dispatch.h"
 #include "fuse/reduce_launch.h"
-#include "fuse/tuning.h"
 #include "fused/parameters.h"
 
 enum {
@@ -50,12 +49,41 @@ bool reductions_disagree(const Program *program) {
          directions(program) == (LIES_ALONG | LIES_ACROSS);
 }
 
+// Whether the outputs need more of what the reductions read than their results.
+static bool rereads_rows(const Program *program) {
+  bool rereads[MOST_STEPS];
+  for (int i = 0; i < program->step_count; i++) {
+    const Step *step = &program->steps[i];
+    rereads[i] = false;
+    for (int k = 0; k < step->arity && step->op != STEP_REDUCE; k++) {
+      int from = step_uses(program, step)[k].value, index = from & FROM_INDEX;
+      if (from - index == FROM_STEP) rereads[i] |= rereads[index];
+      if (from - index == FROM_INPUT) rereads[i] |= input_streams(program, index);
+    }
+  }
+  for (int i = 0; i < program->output_count; i++)
+    if (!program_step(program, program->outputs[i].value) ||
+        rereads[program->outputs[i].value & FROM_INDEX])
+      return true;
+  return false;
+}
+
+static bool has_streaming_input(const Program *program) {
+  for (int i = 0; i < program->input_count; i++)
+    if (input_streams(program, i)) return true;
+  return false;
+}
+
 const char *rows_refusal(const Program *program) {
   const Device *device = program->context->device;
   int64_t count = program_extent(program, program->reduced);
   int64_t rows = program_extent(program, ~program->reduced);
   if (count > THREAD_ELEMENTS && count * rows > SMALL_WORK && directions(program) & LIES_ACROSS)
     return "its rows run across memory, as a matrix's columns do";
+  // Fusing would save no pass, and the unstored result would keep its large operand alive.
+  if (program->phases == 1 && count * rows > SMALL_WORK && has_streaming_input(program) &&
+      !rereads_rows(program))
+    return "the work that follows needs only its small result";
   int64_t longest = (int64_t)ROW_THREADS * THREAD_ELEMENTS;
   if (device->info.capability >= FIRST_WITH_CLUSTERS) longest *= ROW_CLUSTER;
   if (!device->limits.wide && rows >= device->limits.processors) longest *= ROW_CLUSTER;
@@ -76,11 +104,15 @@ static Status launch_loops(Space *space, RowParameters plan) {
 }
 
 // How many vectors each thread holds.
-static int choose_unroll(const RowParameters *plan, int width) {
+static int choose_unroll(const Program *program, const RowParameters *plan, int width) {
   int64_t vectors = (int64_t)plan->count / width;
   if (plan->count * plan->rows <= SMALL_WORK && vectors <= ROW_THREADS) return 1;
-  int unroll = TUNING("T_ROW", THREAD_ELEMENTS) / width;
+  int unroll = THREAD_ELEMENTS / width;
   if (unroll < 2) unroll = 2;
+  // A cluster's barriers are slow, so each of its threads takes more, where registers allow.
+  if (program->input_count == 1 && width == 4 &&
+      plan->count > (uint64_t)2 * ROW_THREADS * THREAD_ELEMENTS)
+    unroll *= 2;
   while (unroll > 1 && unroll / 2 >= vectors) unroll /= 2;
   return unroll;
 }
@@ -97,19 +129,18 @@ Status rows_launch(const Program *program) {
   space_finish(&space, REDUCED, READS_VECTORS | (program->per_row ? 0 : WRITES_VECTORS));
   LayoutClass *class = &space.class;
   class->carries = true;
-  class->unroll = (uint8_t)choose_unroll(&plan, class->width);
+  class->unroll = (uint8_t)choose_unroll(program, &plan, class->width);
   int64_t threads = divide_up((int64_t)plan.count, (int64_t) class->width * class->unroll);
-  class->is_clustered = threads > TUNING("T_CLUSTER", ROW_THREADS);
+  class->is_clustered = threads > ROW_THREADS;
   if (threads > 32) {
     plan.team = 32 * (unsigned)divide_up(threads, class->is_clustered ? 32 * ROW_CLUSTER : 32);
   } else {
     while (plan.team < threads) plan.team *= 2;
-    plan.lanes = (unsigned)TUNING("T_BLOCK", SHORT_ROWS_THREADS) / plan.team;
+    plan.lanes = (unsigned)SHORT_ROWS_THREADS / plan.team;
   }
   // Smaller blocks leave each thread more registers.
   class->most_warps =
       plan.team * plan.lanes <= SHORT_ROWS_THREADS ? SHORT_ROWS_THREADS / 32 : ROW_THREADS / 32;
-  if (TUNING("T_BOUND", 0)) class->most_warps = 32;
   int64_t blocks =
       divide_up((int64_t)plan.rows, plan.lanes) * (class->is_clustered ? ROW_CLUSTER : 1);
   FusedKernel kernel = {

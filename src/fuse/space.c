@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "array/collapse.h"
 #include "fused/parameters.h"
 
 void space_start(Space *space, const Program *program) {
@@ -26,13 +27,6 @@ static int64_t sort_key(const Program *program, int axis, AxisOrder order) {
   return order == BY_OUTPUT ? llabs(program->groups[program->outputs[0].group][axis]) : 0;
 }
 
-static bool continues(const Program *program, const Axis *outer, int inner) {
-  for (int group = 0; group < program->group_count; group++)
-    if (outer->strides[group] != program->groups[group][inner] * program->shape.lengths[inner])
-      return false;
-  return true;
-}
-
 void space_add_part(Space *space, unsigned mask, AxisOrder order) {
   const Program *program = space->program;
   int sorted[MAX_AXES], count = 0;
@@ -44,19 +38,20 @@ void space_add_part(Space *space, unsigned mask, AxisOrder order) {
       sorted[at] = sorted[at - 1];
     sorted[at] = axis;
   }
-  Axis *last = NULL;
-  for (const int *axis = sorted; axis < sorted + count; axis++) {
-    if (last && continues(program, last, *axis))
-      last->length *= program->shape.lengths[*axis];
-    else
-      (last = &space->axes[space->axis_count++])->length = program->shape.lengths[*axis];
-    last->input_step = input_step(program, *axis);
+  const int64_t *rows[MOST_GROUPS];
+  for (int group = 0; group < program->group_count; group++) rows[group] = program->groups[group];
+  MergedAxis merged[MAX_AXES];
+  count = collapse_axes(program->shape.lengths, sorted, count, rows, program->group_count, merged);
+  for (const MergedAxis *from = merged; from < merged + count; from++) {
+    Axis *axis = &space->axes[space->axis_count++];
+    axis->length = from->length;
+    axis->input_step = input_step(program, from->innermost);
     for (int group = 0; group < program->group_count; group++)
-      last->strides[group] = program->groups[group][*axis];
+      axis->strides[group] = rows[group][from->innermost];
   }
-  if (!last) {
+  if (count == 0) {
     // One element runs the kernel that many contiguous ones do.
-    last = &space->axes[space->axis_count++];
+    Axis *last = &space->axes[space->axis_count++];
     last->length = last->input_step = 1;
     for (int group = 0; group < program->group_count; group++) last->strides[group] = 1;
   }

@@ -39,7 +39,7 @@ Status planner_get(Context *context, Planner **planner) {
 bool planner_is_busy(const Context *context) { return context->storer && context->storer->is_busy; }
 
 static void next_plan(Planner *planner) {
-  if (!planner->is_explaining && ++planner->plan == 0) planner->plan = 1;
+  if (++planner->plan == 0) planner->plan = 1;
 }
 
 static Status begin(Context *context, Storer **storer) {
@@ -286,18 +286,12 @@ static Status run_cut(Storer *storer, const Cut *cut, bool *is_frugal) {
 }
 
 static Status run_all(Storer *storer, Node *const nodes[], int count) {
-  Status status = OK;
-  for (int i = 0; i < count; i++) node_retain(nodes[i]);
-  for (int first = 0; first < count && status == OK; next_plan(&storer->planner)) {
-    Cut cut;
-    cut.reason = NULL;
-    cut.is_optional = false;
-    for (cut.count = 0; cut.count < WIDEST_CUT && first < count;)
-      cut.nodes[cut.count++] = nodes[first++];
-    bool is_frugal;
-    status = run_cut(storer, &cut, &is_frugal);
-  }
-  for (int i = 0; i < count; i++) node_release(storer->planner.context, nodes[i]);
+  Cut cut;
+  cut.reason = NULL;
+  cut.is_optional = false;
+  for (cut.count = 0; cut.count < count; cut.count++) cut.nodes[cut.count] = nodes[cut.count];
+  bool is_frugal;
+  Status status = run_cut(storer, &cut, &is_frugal);
   storer->is_busy = false;
   return status;
 }

@@ -14,6 +14,7 @@ void planner_close(Context *context);
 void planner_excuse_launches(Context *context, uint64_t since);
 
 // Each node becomes a load, of its owner if it has one. Those of one shape may share a kernel.
+// They are at most WIDEST_CUT.
 Status store_nodes(Context *context, Node *const nodes[], int count);
 
 // Stores what the planner wants stored before the node, which has its operands, joins the graph.

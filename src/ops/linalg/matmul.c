@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "array/collapse.h"
 #include "array/view.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
@@ -78,19 +79,21 @@ static int64_t batch_stride(const Array *matrices, const Shape *batch, int axis)
   return repeats ? 0 : stride_from_end(matrices, place);
 }
 
-// Joins the previous axis where both operands step evenly through the two.
-static void add_batch_axis(MatmulParameters *plan, int64_t length, int64_t a_stride,
-                           int64_t b_stride) {
-  int64_t axis = plan->batch_axes - 1;
-  if (axis >= 0 && plan->a.batch_strides[axis] == length * a_stride &&
-      plan->b.batch_strides[axis] == length * b_stride) {
-    plan->batch_lengths[axis] *= length;
-  } else {
-    axis = plan->batch_axes++;
-    plan->batch_lengths[axis] = length;
+static void add_batch_axes(MatmulParameters *plan, const Array *a, const Array *b,
+                           const Shape *batch) {
+  int64_t a_strides[MAX_AXES], b_strides[MAX_AXES];
+  for (int axis = 0; axis < batch->ndim; axis++) {
+    a_strides[axis] = batch_stride(a, batch, axis);
+    b_strides[axis] = batch_stride(b, batch, axis);
   }
-  plan->a.batch_strides[axis] = a_stride;
-  plan->b.batch_strides[axis] = b_stride;
+  MergedAxis merged[MAX_AXES];
+  plan->batch_axes = collapse_axes(batch->lengths, NULL, batch->ndim,
+                                   (const int64_t *[]){a_strides, b_strides}, 2, merged);
+  for (int axis = 0; axis < plan->batch_axes; axis++) {
+    plan->batch_lengths[axis] = merged[axis].length;
+    plan->a.batch_strides[axis] = a_strides[merged[axis].innermost];
+    plan->b.batch_strides[axis] = b_strides[merged[axis].innermost];
+  }
 }
 
 // Stacked matrices that all meet the same one are a single tall matrix.
@@ -116,10 +119,7 @@ static MatmulParameters plan_product(const Array *a, const Array *b, const Shape
       .n = length_from_end(b, 1),
       .k = length_from_end(a, 1),
   };
-  for (int axis = 0; axis < batch->ndim; axis++)
-    if (batch->lengths[axis] > 1)
-      add_batch_axis(&plan, batch->lengths[axis], batch_stride(a, batch, axis),
-                     batch_stride(b, batch, axis));
+  add_batch_axes(&plan, a, b, batch);
   fold_batch_into_rows(&plan);
   return plan;
 }
@@ -167,6 +167,12 @@ static Status start(const Array *a, const Array *b, MatmulOptions options, const
   return status;
 }
 
+// Storing such a matrix only to read it once would cost more than its whole product with a vector.
+static bool is_fresh_chain(const Array *matrix) {
+  const Node *node = matrix->buffer->pending;
+  return matrix->shape.ndim == 2 && node && node->op >= 0 && !node->computed;
+}
+
 Status matmul_with(const Array *a, const Array *b, MatmulOptions options, Array *out) {
   Shape batch, shape;
   TRY(check_operands(a, b));
@@ -174,6 +180,9 @@ Status matmul_with(const Array *a, const Array *b, MatmulOptions options, Array 
   Context *context = array_context(a);
   DType dtype = dtype_promote(a->dtype, b->dtype);
   if (array_size(a) == 0 || array_size(b) == 0) return zeros(context, dtype, &shape, out);
+
+  if (b->shape.ndim == 1 && is_fresh_chain(a) && dtype_is_float(dtype))
+    return reduce_dot(a, b, &(ReduceRequest){.kind = REDUCE_SUM, .axes = 2}, out, NULL);
 
   Array left = {0}, right = {0};
   Status status = prepare(a, dtype, 0, &left);

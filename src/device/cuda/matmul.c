@@ -127,9 +127,9 @@ static cublasStatus_t choose(cublasLtHandle_t handle, cublasLtMatmulPreference_t
   const Key *key = &plan->key;
   SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, int64_t,
       key->most_workspace);
-  // Partial sums of halves stay in float.
-  SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t,
-      CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+  if (dtype_is_half((DType)key->dtype)) // partial sums stay in float
+    SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t,
+        CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
   for (int i = 0; i < 4; i++) // d, the fourth, is c
     SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES + i, int32_t,
         key->layouts[i < 2 ? i : 2].alignment);

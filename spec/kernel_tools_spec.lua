@@ -79,7 +79,10 @@ describe("--lineinfo", function()
       local result = support.run { support.command, "--lineinfo", path }
       local file = result.out:match '%.file%s+(%d+) "/[^\n]*script[^\n]*%.lua"'
       assert.matches("%.loc%s+" .. file .. " 4 ", result.out)
-      assert.matches("in kernel 'k' at [^\n]*%.lua:4;", result.out)
+      -- Before NVRTC 12.9, a failed check on a GPU cannot tell its line.
+      local major, minor = result.out:match "release (%d+)%.(%d+)"
+      local has_line = not support.on_gpu() or 100 * major + minor >= 1209
+      assert.matches("in kernel 'k' at [^\n]*%.lua" .. (has_line and ":4;" or ";"), result.out)
       assert.matches("%.lua:9: error[^\n]*mistake", result.err)
     end)
 end)

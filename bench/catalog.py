@@ -49,7 +49,7 @@ def large_rows(side):
         row("sum_axis1", "Sum over axis 1", matrix, 1.03),
         row("sum_axis2", "Sum over axis 2", matrix, 1.03),
         row("squared_distance", "Sum of `(a-b)^2`", arrays(2, size), 1.0),
-        row("softmax", "Row softmax from `max`, `exp` and `sum`", matrix, 3.1),
+        row("softmax", "Row softmax from `max`, `exp` and `sum`", matrix, 1.03),
         row("cumsum", "`cumsum`", vector, 1.0),
         row("sort", "`sort`", vector, 0.9, calls=5, tolerance=0),
         # The size of a selection depends on the data, which neither compiler can trace.

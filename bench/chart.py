@@ -2,7 +2,7 @@
 
 from html import escape
 
-SECTIONS = ("Launches", "Small arrays", "Large arrays", "Transfers and start-up", "Whole programs")
+SECTIONS = ("Launches", "Small arrays", "Whole programs", "Fusion", "GPT-2", "Lists")
 WIDTH, LEFT, TOP, PITCH = 880, 320, 56, 20
 PIXELS_PER_UNIT = 200
 LONGEST = 2  # a longer bar is cut here; its label still gives the ratio

@@ -118,10 +118,11 @@ def markdown(summary):
     output = []
     for section, lines in sections(summary):
         sides = [side for side in LABELS if any(side in line["sides"] for line in lines)]
+        once = [line for line in lines if not line["repeats"]]
         table = [
             ["Workload", *map(LABELS.get, sides), "Ratio"],
             ["---", *["--:"] * (len(sides) + 1)],
-            *([x["title"], *(amount(x, side) for side in sides), ratio_to_best(x)] for x in lines),
+            *([x["title"], *(amount(x, side) for side in sides), ratio_to_best(x)] for x in once),
         ]
         output += [f"### {section}", "", *(f"| {' | '.join(cells)} |" for cells in table), ""]
         output += [f"{each}\n" for each in averages(section, lines)]

@@ -35,6 +35,7 @@ class Row:
     memory_target: float | None = None  # such a row gets a process of its own
     runner: str = "command"  # or "embedded", "process"
     family: str = ""  # the files in families/ that hold its workloads
+    repeats: bool = False  # it holds `peer_row` against other rivals, and the manual leaves it out
     peer_row: str = ""  # the row whose peer times serve this one too
 
     def __post_init__(self):

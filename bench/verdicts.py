@@ -57,6 +57,7 @@ def make_line(row, results, earlier, memory):
         "title": f"{row.title}: peak memory" if memory else row.title,
         "unit": "bytes" if memory else "seconds",
         "target": row.memory_target if memory else row.target,
+        "repeats": row.repeats,
         "sides": sides,
     }
     return line | judge(line, row.rivals)

@@ -29,7 +29,7 @@ def rows(side):
     ]
     against_numba = [
         replace(each, name=f"{each.name}_numba", title=f"{each.title}, against Numba", target=1.0,
-                rivals=("numba",), peer_row=each.name)
+                rivals=("numba",), peer_row=each.name, repeats=True)
         for each in kernels
     ]  # fmt: skip
     return [

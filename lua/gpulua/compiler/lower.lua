@@ -87,8 +87,10 @@ return function(prototype)
     list[#list + 1] = instruction
   end
 
+  local constants = {}
   local function K(index)
-    return constant(prototype.constants[index])
+    constants[index] = constants[index] or constant(prototype.constants[index])
+    return constants[index]
   end
   local function RK()
     return k and K(c) or c

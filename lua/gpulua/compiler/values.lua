@@ -159,6 +159,9 @@ end
 ---@param ctype "float"|"double"
 ---@return string
 function values.literal(number, ctype)
+  if math.type(number) == "integer" and number >= 0 and number < 1 << 24 then
+    return number .. (ctype == "float" and ".0f" or ".0")
+  end
   number = rounded(number + -0.0, ctype)
   if number ~= number then return "not_a_number<" .. ctype .. ">()" end
   local sign = (number < 0 or 1 / number < 0) and "(-%s)" or "%s"

@@ -44,7 +44,7 @@ template <class T> bool is_negative(T x) {
 GPULUA_UNARY(op_abs, fabs)
 GPULUA_UNARY(op_sqrt, sqrt)
 GPULUA_UNARY(op_rsqrt, rsqrt)
-GPULUA_UNARY(op_exp, exp)
+GPULUA_VECTORISED_FLOAT(op_exp, exp)
 GPULUA_VECTORISED(op_expm1, expm1)
 GPULUA_VECTORISED_FLOAT(op_log, log)
 GPULUA_VECTORISED(op_log1p, log1p)

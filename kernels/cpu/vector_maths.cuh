@@ -36,7 +36,7 @@ gpulua_spare_doubles: .double 0.5, 0.5
   gpulua_entries \name, , 2, 4, gpulua_spare_doubles, vblendpd
 .endr
 .endm
-gpulua_functions expm1, log, log1p, log2, log10, erf, erfc
+gpulua_functions exp, expm1, log, log1p, log2, log10, erf, erfc
 gpulua_functions sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh
 .popsection
 )");
@@ -52,7 +52,7 @@ gpulua_functions sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh
   GPULUA_SIMD(float, name, gpulua_##function##f)                                                   \
   GPULUA_SIMD(double, name, gpulua_##function)
 
-// For logarithms: on doubles libm is as fast, and is exact at the powers of the base.
+// For exp and the logarithms: on doubles libm is as fast, and is exact at the powers of the base.
 #define GPULUA_VECTORISED_FLOAT(name, function)                                                    \
   GPULUA_SIMD(float, name, gpulua_##function##f)                                                   \
   inline double name(double x) { return ::function(x); }

@@ -53,6 +53,7 @@ describe("NVRTC", function()
   end
 
   it("has the standard headers, before and after the toolkit's own", function()
+    if support.nvrtc_version() < 1206 then pending "CUB in a kernel needs CUDA 12.6" end
     local standard = ("assert float limits math stddef stdint stdio stdlib string "):gsub(
       "(%a+) ",
       "#include <%1.h>\n#include <c%1>\n"

@@ -191,6 +191,7 @@ describe("a bad index", function()
   end
 
   it("stops that thread alone, and names the kernel, line, index and size", function()
+    if not support.faults_have_lines() then pending "a line needs NVRTC 12.9" end
     local x = gpu.zeros(4)
     local place = "kernel 'overrun' at spec/" .. place_of "in the kernel"
     faults("overrun", { grid = 1, block = 4 }, { x, 1 }, "index 4 ", "size 4 ", place)
@@ -200,6 +201,7 @@ describe("a bad index", function()
   end)
 
   it("is placed inside a helper, and on a view's axis", function()
+    if not support.faults_have_lines() then pending "a line needs NVRTC 12.9" end
     faults("through_helper", one, { gpu.zeros(2) }, "'through_helper'", place_of "in the helper")
     faults("off_view", one, { gpu.zeros { 2, 3 } }, "size 3 on axis 1", place_of "in the view")
   end)
@@ -218,6 +220,7 @@ describe("a bad index", function()
   end)
 
   it("gives each copy of one source its own line, from one compile", function()
+    if not support.faults_have_lines() then pending "a line needs NVRTC 12.9" end
     local script = "return require 'gpulua'.kernel [[\n"
       .. "__global__ void f(gpu::span<int> x) { x[-1] = 0; }]]"
     load(script)()

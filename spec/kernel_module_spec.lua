@@ -241,6 +241,7 @@ end)
 
 describe("source in files", function()
   it("has the same lines with a byte-order mark, CRLF and an odd path", function()
+    if not support.faults_have_lines() then pending "a line needs NVRTC 12.9" end
     local folder <close> = support.folder()
     local source = "// first\r\n__global__ void f(gpu::span<int> x) {\r\n  x[9] = 1;\r\n}\r\n"
     local cu = support.write(folder.path .. "/é 1.cu", "\239\187\191" .. source)
@@ -258,6 +259,7 @@ describe("source in files", function()
   end)
 
   it("takes structs from headers, sees them change, and places faults in them", function()
+    if not support.faults_have_lines() then pending "a line needs NVRTC 12.9" end
     local folder <close> = support.folder()
     local header = [[
       struct Options { int at; };

@@ -202,8 +202,8 @@ describe("the run command, with a driver but no toolkit,", function()
   it("says so, then asks for the wheels that the driver and the GPU can run", function()
     for versions, settings in pairs {
       [">=13,<13.1"] = {},
-      [">=12,<12.5"] = { STANDIN_VERSION = 12000 },
-      [">=12,<12.7"] = { STANDIN_VERSION = 12060 },
+      [">=12,<12.7"] = { STANDIN_VERSION = 12000 },
+      [">=12,<12.9"] = { STANDIN_VERSION = 12080 },
       [">=12,<12.10"] = { STANDIN_ARCHITECTURE = 61 },
     } do
       local result = run(settings)

@@ -9,6 +9,7 @@ local gpu = {}
 ---@class gpulua.Array
 local Array = {}
 
+---The options of `gpu.fromdlpack` and `todlpack`.
 ---@class gpulua.ExchangeOptions
 ---@field fuse? boolean Let chains over it fuse. The host calls `gpu.flush` before it writes there.
 ---@field stream? lightuserdata The other library's `cudaStream_t`; else CUDA's default stream.

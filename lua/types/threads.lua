@@ -72,9 +72,9 @@ function gpu.cast(x, dtype) end
 function gpu.rng(seed, stream) end
 
 ---Makes an elementwise function of `fn`, which takes and returns plain values. It broadcasts and
----fuses like an operator, and reads its upvalues at each call.
+---fuses like an operator, and reads its upvalues at each call. The result is converted to `dtype`.
 ---@param fn function
----@param options? { dtype: gpulua.Dtype } What the result is converted to.
+---@param options? { dtype: gpulua.Dtype }
 ---@return function
 function gpu.vectorize(fn, options) end
 

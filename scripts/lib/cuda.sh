@@ -19,8 +19,9 @@ fetch_cuda() {
   # Under CUDA 12, nvcc's wheel has headers that the others include. Under 13 it builds CUB's sort.
   local parts=nvrtc,cudart,cccl,nvcc,cublas,cufft,cusolver,cusparse,nvjitlink,curand,nvtx
   (($1 < 13)) || parts+=,crt,nvvm
-  # The wheels of CUDA 12.0 to 12.2 lack a header. Any driver for CUDA 12 runs what 12.4 compiles.
-  local minor=$(($1 == 12 && $2 < 4 ? 4 : $2))
+  # Earlier wheels lack headers, or have a CUB that NVRTC cannot compile. Any driver for CUDA 12 runs
+  # what 12.6 makes.
+  local minor=$(($1 == 12 && $2 < 6 ? 6 : $2))
   say "found no CUDA toolkit, so downloading NVIDIA's wheels for CUDA $1 (NVRTC, cuBLAS and others;" \
     "about 2 GB, under NVIDIA's licence); GPULUA_DEVICE=cpu skips this"
   install_missing missing_for_wheels

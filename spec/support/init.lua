@@ -11,6 +11,17 @@ function support.on_gpu()
   return gpu.device().id ~= "cpu"
 end
 
+--- As major * 100 + minor.
+function support.nvrtc_version()
+  local major, minor = support.run { support.command, "--info" }.out:match "NVRTC: (%d+)%.(%d+)"
+  return major * 100 + minor
+end
+
+--- Whether a bad index in a kernel can give its line.
+function support.faults_have_lines()
+  return not support.on_gpu() or support.nvrtc_version() >= 1209
+end
+
 --- Asserts that `fn` raises at a line of a spec, with each of the fragments in its message.
 function support.refuses(fn, ...)
   local ok, message = pcall(fn)

@@ -69,6 +69,8 @@ describe("NVRTC", function()
         std::memcpy(x, &sum, std::strlen("four"));
         std::printf("%lld", n);
       }]]
+    -- CUDA 12's libcu++ redefines offsetof and INFINITY in its own way.
+    if support.nvrtc_version() < 1300 then kernel = kernel:gsub("static_assert[^\n]*", "") end
     local start = "// name: use\n// source\n"
     local result =
       check(start .. standard .. toolkit .. kernel, start .. toolkit .. standard .. kernel)

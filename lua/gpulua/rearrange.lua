@@ -112,7 +112,7 @@ end
 ---@param array gpulua.Array
 ---@param widths integer|integer[]|integer[][]
 ---@param mode? "constant"|"edge"|"reflect"|"symmetric"|"wrap"
----@param value? gpulua.Scalar What "constant" fills with.
+---@param value? gpulua.Scalar|gpulua.Array What "constant" fills with.
 ---@return gpulua.Array
 function methods.pad(array, widths, mode, value)
   local check = checks "pad"
@@ -124,6 +124,7 @@ function methods.pad(array, widths, mode, value)
   end
   if value ~= nil and not constant then check:refuse(3, 'only "constant" takes a value') end
   if gpu.isarray(value) then
+    ---@cast value gpulua.Array
     local is_inside = core.empty_beside(array, {}, "bool"):assign(true):broadcast(lengths)
     return gpu.where(is_inside:pad(widths), array:pad(widths), value:astype(array.dtype))
   end

@@ -76,7 +76,7 @@ static int64_t find_band(const Array *array, int64_t period, int64_t *start) {
   *start = array->offset;
   for (int axis = 0; axis < array->shape.ndim; axis++) {
     int64_t step = array->strides[axis] * size, reach = (array->shape.lengths[axis] - 1) * step;
-    if (reach == 0 || step == period || step % period == 0) continue;
+    if (reach == 0 || (llabs(step) >= period && (step == period || step % period == 0))) continue;
     width += llabs(reach);
     if (reach < 0) *start += reach;
   }
@@ -85,10 +85,12 @@ static int64_t find_band(const Array *array, int64_t period, int64_t *start) {
 
 // Two columns of a matrix, or two blocks of columns, interleave without touching.
 static bool interleave(const Array *a, const Array *b, int64_t gap, int64_t period) {
-  if (period <= dtype_size(a->dtype)) return false;
+  if (period <= 1) return false;
   int64_t a_start, a_width = find_band(a, period, &a_start);
   int64_t b_start, b_width = find_band(b, period, &b_start);
-  int64_t phase = ((gap + b_start - a_start) % period + period) % period;
+  if (a_width + b_width > period) return false;
+  int64_t phase = (gap + b_start - a_start) % period;
+  if (phase < 0) phase += period;
   return phase >= a_width && period - phase >= b_width;
 }
 
@@ -99,6 +101,11 @@ static int64_t longest_step(const Array *array, int64_t longest) {
     if (step > longest) longest = step;
   }
   return longest;
+}
+
+static bool has_neighbours(const Array *array) {
+  int last = array->shape.ndim - 1;
+  return last >= 0 && array->strides[last] == 1 && array->shape.lengths[last] > 1;
 }
 
 bool array_may_overlap(const Array *a, const Array *b) {
@@ -112,7 +119,8 @@ bool array_may_overlap(const Array *a, const Array *b) {
   array_extent(a, &a_low, &a_high);
   array_extent(b, &b_low, &b_high);
   if (a_high <= gap + b_low || gap + b_high <= a_low) return false;
-  return !interleave(a, b, gap, longest_step(a, longest_step(b, 0))) &&
+  if (interleave(a, b, gap, longest_step(a, longest_step(b, 0)))) return false;
+  return has_neighbours(a) || has_neighbours(b) ||
          !interleave(a, b, gap, common_period(a, common_period(b, 0)));
 }
 

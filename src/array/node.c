@@ -5,7 +5,10 @@
 Node *node_create(Context *context, int op, DType dtype, const Shape *shape) {
   Node *node = spares_take(&context->spare_nodes, sizeof *node);
   if (!node) return NULL;
-  memset(node, 0, offsetof(Node, operands));
+  // In halves, as in buffer_create.
+  enum { HALF = offsetof(Node, operands) / 2 };
+  memset(node, 0, HALF);
+  memset((char *)node + HALF, 0, HALF);
   node->references = 1;
   node->op = (int8_t)op;
   node->waiting_at = -1;
@@ -59,9 +62,10 @@ static void stop_reading(Node *node) {
 // The depth of this recursion is bounded by the cap on an expression's size: a load's buffer is
 // always stored, so no chain runs on through it.
 static void release_inputs(Context *context, Node *node) {
-  node_stop_waiting(context, node);
+  if (node->waiting_at >= 0) node_stop_waiting(context, node);
   if (node->op == NODE_LOAD) stop_reading(node);
-  for (int i = 0; i < node->arity; i++) node_release(context, node->operands[i].node);
+  for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++)
+    if (edge->node) node_release(context, edge->node);
   if (node->operands != node->inline_operands) host_free(node->operands);
 }
 

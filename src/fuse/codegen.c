@@ -46,8 +46,8 @@ static const char *wide_name(int dtype) {
 }
 
 static int type_of(const Program *program, Value value) {
-  const Step *step = program_step(program, value);
-  return step ? step->type : program->inputs[value & FROM_INDEX].dtype;
+  int index = value & FROM_INDEX;
+  return value - index == FROM_STEP ? program->steps[index].type : program->inputs[index].dtype;
 }
 
 static void write_use(Writer *writer, Use use) {

@@ -12,16 +12,23 @@ static Node *fusable_node(const Array *array) {
   const Buffer *buffer = array->buffer;
   Node *node = buffer->pending;
   bool fuses = node && buffer->capture == buffer->context->runtime->capture &&
-               array->dtype == node->array.dtype && array->offset % dtype_size(array->dtype) == 0;
+               array->dtype == node->array.dtype &&
+               (array->offset & (dtype_size(array->dtype) - 1)) == 0;
   return fuses ? node : NULL;
 }
 
 static bool is_whole(const Array *array, const Node *node) {
-  return shape_equal(&array->shape, &node->array.shape) && array->offset == 0 &&
-         array_is_contiguous(array);
+  const Shape *shape = &node->array.shape;
+  if (array->offset != 0 || array->shape.ndim != shape->ndim) return false;
+  int64_t stride = 1;
+  for (int axis = shape->ndim - 1; axis >= 0; stride *= shape->lengths[axis--])
+    if (array->shape.lengths[axis] != shape->lengths[axis] ||
+        (array->strides[axis] != stride && shape->lengths[axis] != 1))
+      return false;
+  return true;
 }
 
-static Status make_view(const Array *array, Node *whole, Node **result) {
+static __attribute__((noinline)) Status make_view(const Array *array, Node *whole, Node **result) {
   Context *context = array_context(array);
   Node *view = node_create(context, NODE_VIEW, array->dtype, &array->shape);
   if (!view) return fail_host_memory();
@@ -49,39 +56,46 @@ Status expression_node(const Array *array, Node **node) {
   return (*node = node_load(array)) ? OK : fail_host_memory();
 }
 
-Status expression_start(Context *context, int op, DType dtype, const Shape *shape,
-                        const Argument arguments[], int count, Node **result) {
+static inline Status start_node(Context *context, int op, DType dtype, const Shape *shape,
+                                int count, Node **node) {
   if (context->lost || (context->runtime->capture && !context->recording))
-    return queue_refuse(context);
-  Node *node = node_create(context, op, dtype, shape);
-  Status status = node && node_reserve(node, count) ? OK : fail_host_memory();
-  for (int i = 0; i < count && status == OK; i++) {
-    const Operand *operand = &arguments[i].operand;
-    Edge *edge = &node->operands[node->arity++];
-    *edge = (Edge){.type = arguments[i].type};
-    status = operand->array ? expression_node(operand->array, &edge->node)
-                            : scalar_store(operand->scalar, edge->type, &edge->constant);
-  }
-  if (status != OK) {
-    node_release(context, node);
-    return status;
-  }
-  // It counts as made after the views among its operands.
-  node->serial = ++context->nodes_made;
-  *result = node;
+    TRY(queue_refuse(context));
+  *node = node_create(context, op, dtype, shape);
+  if (*node && (count <= INLINE_OPERANDS || node_reserve(*node, count))) return OK;
+  node_release(context, *node);
+  return fail_host_memory();
+}
+
+// Releases the node if it fails.
+static inline Status attach(Context *context, Node *node, const Operand *operand, DType type) {
+  Edge *edge = &node->operands[node->arity++];
+  *edge = (Edge){.type = type};
+  Status status = operand->array ? expression_node(operand->array, &edge->node)
+                                 : scalar_store(operand->scalar, type, &edge->constant);
+  // It counts as made after a view among its operands.
+  if (node->serial != context->nodes_made) node->serial = ++context->nodes_made;
+  if (status != OK) node_release(context, node);
+  return status;
+}
+
+Status expression_start(Context *context, int op, DType dtype, const Shape *shape,
+                        const Argument arguments[], int count, Node **node) {
+  TRY(start_node(context, op, dtype, shape, count, node));
+  for (int i = 0; i < count; i++)
+    TRY(attach(context, *node, &arguments[i].operand, arguments[i].type));
   return OK;
 }
 
 static bool must_run_now(const Context *context, const Node *node) {
   const Settings *settings = &context->runtime->settings;
-  if (!settings->fuse || node_size(node) == 0) return true;
+  if (!settings->fuse || node->owner->bytes == 0) return true;
   if (node->unchecked && (settings->sync || node->capture)) return true;
-  for (int i = 0; i < node->arity; i++) {
+  for (int i = 0; i < node->arity && context->shared_buffers; i++) {
     const Node *operand = node->operands[i].node;
     if (operand && operand->array.buffer && !buffer_may_be_read_late(operand->array.buffer))
       return true;
   }
-  return plan_runs_at_once(node);
+  return node->recipe && plan_runs_at_once(node);
 }
 
 static Status finish(Context *context, Node *node, bool may_wait, Array *out) {
@@ -96,7 +110,8 @@ static Status finish(Context *context, Node *node, bool may_wait, Array *out) {
   node->owner = out->buffer;
   if (must_run_now(context, node))
     status = evaluate(out);
-  else if (may_wait && !node->capture && plan_waits_in_line(node))
+  else if (may_wait && (node->op < NODE_CAST || node->unchecked) && !node->capture &&
+           plan_waits_in_line(node))
     status = waiting_add(context, node);
   if (status != OK) array_release(out);
   return status;
@@ -110,8 +125,8 @@ Status expression_finish_inner(Context *context, Node *node, Array *out) {
   return finish(context, node, false, out);
 }
 
-static Status meet(Runtime *runtime, const Operand operands[], int count, Context **context,
-                   Shape *shape) {
+static inline Status meet(Runtime *runtime, const Operand operands[], int count, Context **context,
+                          Shape *shape) {
   *context = NULL;
   shape->ndim = 0;
   for (int i = 0; i < count; i++) {
@@ -119,7 +134,7 @@ static Status meet(Runtime *runtime, const Operand operands[], int count, Contex
     if (!array) continue;
     if (*context) {
       TRY(array_check_context(array, *context));
-      TRY(shape_broadcast(shape, &array->shape));
+      if (!shape_equal(shape, &array->shape)) TRY(shape_broadcast(shape, &array->shape));
     } else {
       TRY(array_check(array));
       *context = array_context(array);
@@ -136,12 +151,10 @@ Status elementwise(Runtime *runtime, Op op, const Operand operands[], Array *out
   TRY(meet(runtime, operands, op_info(op)->arity, &context, &shape));
   Resolved resolved;
   TRY(op_resolve(op, operands, &resolved));
-  Argument arguments[MAX_OPERANDS];
-  int arity = op_info(resolved.op)->arity;
-  for (int i = 0; i < arity; i++) arguments[i] = (Argument){operands[i], resolved.operands[i]};
   Node *node;
-  TRY(expression_start(context, (int)resolved.op, resolved.result, &shape, arguments, arity,
-                       &node));
+  TRY(start_node(context, (int)resolved.op, resolved.result, &shape, MAX_OPERANDS, &node));
+  for (int i = 0, arity = op_info(resolved.op)->arity; i < arity; i++)
+    TRY(attach(context, node, &operands[i], resolved.operands[i]));
   if ((node->can_fault = resolved.can_fault)) node->site = runtime->site;
   return expression_finish(context, node, out);
 }
@@ -154,10 +167,9 @@ Status elementwise_call(Runtime *runtime, const UserFunction *function, int coun
   Context *context;
   Shape shape;
   TRY(meet(runtime, operands, count, &context, &shape));
-  Argument arguments[MOST_CALL_OPERANDS];
-  for (int i = 0; i < count; i++) arguments[i] = (Argument){operands[i], types[i]};
   Node *node;
-  TRY(expression_start(context, NODE_CALL, result, &shape, arguments, count, &node));
+  TRY(start_node(context, NODE_CALL, result, &shape, count, &node));
+  for (int i = 0; i < count; i++) TRY(attach(context, node, &operands[i], types[i]));
   node->function = *function;
   node->can_fault = function->can_fault;
   node->site = function->site;

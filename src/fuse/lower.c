@@ -7,6 +7,8 @@
 #include "fused/parameters.h"
 #include "queue/queue.h"
 
+enum { FEW_POINTS = 2048 };
+
 // How a node is reached.
 typedef struct {
   int place; // -1 after an obstacle
@@ -39,8 +41,8 @@ static Value lower_at(Lowering *lowering, Node *node, const Place *place, Path p
   return lower_node(lowering, node, path);
 }
 
-static Value lower_broadcast(Lowering *lowering, Node *node, const Shape *shape, Path path) {
-  if (shape_equal(&node->array.shape, shape)) return lower_node(lowering, node, path);
+static __attribute__((noinline)) Value lower_widened(Lowering *lowering, Node *node,
+                                                     const Shape *shape, Path path) {
   Array layout = {.shape = node->array.shape};
   int64_t strides[MAX_AXES];
   row_major_strides(&layout.shape, layout.strides);
@@ -48,6 +50,11 @@ static Value lower_broadcast(Lowering *lowering, Node *node, const Shape *shape,
   Place place;
   if (!move(lowering, &lowering->places[path.place], shape, strides, &place)) return 0;
   return lower_at(lowering, node, &place, path);
+}
+
+static inline Value lower_broadcast(Lowering *lowering, Node *node, const Shape *shape, Path path) {
+  return shape_equal(&node->array.shape, shape) ? lower_node(lowering, node, path)
+                                                : lower_widened(lowering, node, shape, path);
 }
 
 // ---- Elementwise work
@@ -329,27 +336,32 @@ static Value lower_reduction(Lowering *lowering, Node *node, Value scale, Path p
 // ---- Any node
 
 static Value lower_load(Lowering *lowering, Node *node, const Place *place) {
+  const Array *array = &node->array;
   Place in_memory;
-  if (node->op == NODE_LOAD && !array_is_contiguous(&node->array)) {
-    if (!move(lowering, place, &node->array.shape, node->array.strides, &in_memory)) return 0;
+  if (node->op == NODE_LOAD && !array_is_contiguous(array)) {
+    if (place == lowering->places && lowering->spread < 0 &&
+        shape_equal(&array->shape, &lowering->shape))
+      in_memory = program_place(&array->shape, array->strides);
+    else if (!move(lowering, place, &array->shape, array->strides, &in_memory))
+      return 0;
     place = &in_memory;
   }
-  return program_add_memory(&lowering->program, &node->array, node, place);
+  return program_add_memory(&lowering->program, array, node, place);
 }
 
-static Value lower_afresh(Lowering *lowering, Node *node, Value constants, Path path) {
-  const Place *place = &lowering->places[path.place];
-  if (is_stored(node, lowering->plan)) return lower_load(lowering, node, place);
-  if (node->op < NODE_LOAD) lowering->program.is_long |= node_size(node) > INT32_MAX / 2;
+// Kept out of lower_node, so that plain chains run through little code.
+static __attribute__((noinline)) Value lower_rearranged(Lowering *lowering, Node *node,
+                                                        Value constants, Path path) {
+  lowering->program.is_long |= node_size(node) > INT32_MAX / 2;
   switch (node->op) {
   case NODE_VIEW: return lower_view(lowering, node, path);
   case NODE_PAD: return lower_pad(lowering, node, constants, path);
   case NODE_JOIN: return lower_join(lowering, node, path);
   case NODE_GATHER: return lower_gather(lowering, node, path);
   case NODE_REDUCE: return lower_reduction(lowering, node, constants, path);
-  case NODE_RANDOM: return program_add_draw(&lowering->program, node, place);
-  case NODE_OPAQUE: return stop(lowering, IS_OPAQUE, node);
-  default: return lower_operation(lowering, node, constants, path);
+  case NODE_RANDOM:
+    return program_add_draw(&lowering->program, node, &lowering->places[path.place]);
+  default: return stop(lowering, IS_OPAQUE, node);
   }
 }
 
@@ -362,10 +374,17 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
   bool stored = is_stored(node, lowering->plan), was_computed = path.was_computed;
   path.was_computed |= !stored && node->computed && node->first_planned != lowering->plan;
   lowering->has_repeated |= path.was_computed;
-  Value constants =
-      earlier >= 0 ? lowering->visits[earlier].constants : add_constants(program, node);
+  Value constants = 0, value = 0;
   double work = lowering->work;
-  Value value = constants ? lower_afresh(lowering, node, constants, path) : 0;
+  if (stored) {
+    value = lower_load(lowering, node, &lowering->places[path.place]);
+  } else {
+    constants = earlier >= 0 ? lowering->visits[earlier].constants : add_constants(program, node);
+    bool is_operation = node->op >= NODE_CAST || node->op == NODE_CALL;
+    if (constants)
+      value = is_operation ? lower_operation(lowering, node, constants, path)
+                           : lower_rearranged(lowering, node, constants, path);
+  }
   if (!value || lowering->visit_count == MOST_VISITS) return stop(lowering, TOO_LARGE, NULL);
 
   const Place *place = &lowering->places[path.place];
@@ -374,7 +393,9 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
     bool is_per_row = !place->term_count && !(place_axes(place) & program->reduced);
     points = (double)program_extent(program, is_per_row ? ~program->reduced : ~0u);
   }
-  lowering->work += points * (stored ? load_cost(node) : node_cost(node));
+  // On so few elements, no work could be worth a launch.
+  lowering->work +=
+      points < FEW_POINTS ? points : points * (stored ? load_cost(node) : node_cost(node));
   lowering->visits[lowering->visit_count] =
       (Visit){.node = node,
               .value = value,
@@ -391,7 +412,6 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
 }
 
 static Place spread_place(Shape shape, const int64_t strides[], int axis) {
-  if (axis < 0) return program_place(&shape, strides);
   int64_t length = shape.lengths[axis];
   shape.lengths[axis] = 1;
   Place place = program_place(&shape, strides);
@@ -405,29 +425,34 @@ bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
   Shape shape = target->shape;
   int64_t strides[MAX_AXES];
   row_major_strides(&shape, strides);
-  Place own = spread_place(shape, strides, lowering->spread);
-  Place output =
-      array_is_contiguous(target) ? own : spread_place(shape, target->strides, lowering->spread);
-  int turns = lowering->spread < 0 ? 1 : own.unrolled_length;
-  if (lowering->spread >= 0) shape.lengths[lowering->spread] = 1;
+  int spread = lowering->spread, turns = spread < 0 ? 1 : (int)shape.lengths[spread];
+  Place *own = lowering->places;
+  *own = spread < 0 ? program_place(&shape, strides) : spread_place(shape, strides, spread);
+  Place output = spread < 0 ? program_place(&shape, target->strides)
+                            : spread_place(shape, target->strides, spread);
+  if (spread >= 0) shape.lengths[spread] = 1;
   program_start(program, context, &shape);
   lowering->obstacle = NO_OBSTACLE;
   lowering->has_repeated = lowering->has_unrolled_by_choice = false;
   lowering->work = 0;
+  lowering->shape = target->shape;
   lowering->points = (double)shape_size(&shape);
   lowering->walk = ++context->runtime->walks;
   lowering->visit_count = 0;
   lowering->place_count = turns;
-  for (; own.unrolled_at < turns; own.unrolled_at++) lowering->places[own.unrolled_at] = own;
+  for (int turn = 1; turn < turns; turn++) {
+    own[turn] = *own;
+    own[turn].unrolled_at = (uint16_t)turn;
+  }
 
-  for (int i = 0; i < count * turns; i++) {
-    Node *root = roots[i / turns];
-    output.unrolled_at = (uint16_t)(i % turns);
-    const Shape *wanted = count > 1 ? &root->array.shape : &target->shape;
-    Value value = lower_broadcast(lowering, root, wanted, (Path){i % turns, true, false});
-    DType dtype = count > 1 ? root->array.dtype : target->dtype;
-    if (!value || !program_add_output(program, value, dtype, &output))
-      return stop(lowering, TOO_LARGE, NULL);
+  for (int i = 0; i < count; i++) {
+    const Array *form = count > 1 ? &roots[i]->array : target;
+    for (int turn = 0; turn < turns; turn++) {
+      output.unrolled_at = (uint16_t)turn;
+      Value value = lower_broadcast(lowering, roots[i], &form->shape, (Path){turn, true, false});
+      if (!value || !program_add_output(program, value, form->dtype, &output))
+        return stop(lowering, TOO_LARGE, NULL);
+    }
   }
   return true;
 }

@@ -37,6 +37,7 @@ typedef struct {
   Obstacle obstacle;
   Node *blamed;
   bool has_repeated, has_unrolled_by_choice;
+  Shape shape;         // of the results
   double work, points; // so far; and of the results
   uint64_t walk;
   Node *under_view; // the operand of the innermost view that is being lowered

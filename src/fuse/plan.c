@@ -95,11 +95,8 @@ static bool cut_hoard(const Planner *planner, Node *operand, Cut *cut) {
   return cut->is_optional = true;
 }
 
-// A review walks the whole graph, so it comes only after a launch, or after many more levels.
-static bool cut_on_review(Planner *planner, Node *operand, bool is_frugal, Cut *cut) {
-  enum { LEVELS_BETWEEN_REVIEWS = 16 };
-  if (operand->reviewed == plan_clock(planner) && operand->height < LEVELS_BETWEEN_REVIEWS)
-    return false;
+static __attribute__((noinline)) bool cut_on_review(Planner *planner, Node *operand, bool is_frugal,
+                                                    Cut *cut) {
   Survey *survey = survey_of(planner, &operand, 1);
   if (survey->count > MOST_NODES) return cut_for_size(survey, operand, cut);
   if (!is_frugal && operand->op != NODE_VIEW && cut_hoard(planner, operand, cut)) return true;
@@ -132,8 +129,10 @@ static int count_shifts(const Node *node) {
 
 // Each time step of a stencil multiplies the work of those under it. Where several arrays advance
 // together, they are stored together, as they stood before the first shift of a chain.
-static bool cut_shifts(Planner *planner, Node *node, Node *const operands[], Cut *cut) {
+static __attribute__((noinline)) bool cut_shifts(Planner *planner, Node *node, Cut *cut) {
   static const char REASON[] = "a later step reads it at several positions";
+  Node *all[MOST_CALL_OPERANDS] = {0}, **operands = all;
+  for (int i = 0; i < node->arity; i++) all[i] = node->operands[i].node;
   Survey *survey = survey_of(planner, operands, node->arity);
   if (survey->is_full) return cut_halfway(survey, cut);
   for (int i = 0; i < survey->count; i++)
@@ -149,18 +148,24 @@ static bool cut_shifts(Planner *planner, Node *node, Node *const operands[], Cut
   return cut_at(cut, *operands, REASON);
 }
 
+// This runs for every operation, so the usual case takes one short loop.
 bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut) {
-  Node *operands[MOST_CALL_OPERANDS] = {0};
-  node->born = node->reviewed = plan_clock(planner);
-  node->height = 0;
-  for (int i = 0; i < node->arity; i++) {
-    Node *operand = operands[i] = node->operands[i].node;
+  enum { LEVELS_BETWEEN_REVIEWS = 16 };
+  uint64_t clock = plan_clock(planner);
+  int height = 0, shifts = 0;
+  for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {
+    Node *operand = edge->node;
     if (!operand || operand->op == NODE_LOAD) continue;
-    if (cut_on_review(planner, operand, is_frugal, cut)) return true;
-    if (operand->height >= node->height) node->height = operand->height + 1;
+    // A review walks the whole graph, so it comes only after a launch, or after many more levels.
+    bool is_due = operand->reviewed != clock || operand->height >= LEVELS_BETWEEN_REVIEWS;
+    if (is_due && cut_on_review(planner, operand, is_frugal, cut)) return true;
+    if (operand->height >= height) height = operand->height + 1;
+    if (operand->shifts > shifts) shifts = operand->shifts;
   }
-  node->shifts = (uint8_t)count_shifts(node);
-  return node->shifts >= 2 && cut_shifts(planner, node, operands, cut);
+  node->born = node->reviewed = clock;
+  node->height = (uint8_t)height;
+  node->shifts = (uint8_t)(node->op >= NODE_CAST ? shifts : count_shifts(node));
+  return node->shifts >= 2 && cut_shifts(planner, node, cut);
 }
 
 // Left pending, a few rows of a large table would cost a copy of all of it at its next write.
@@ -353,7 +358,7 @@ static double work_beyond_memory(const Lowering *lowering) {
     bytes += (double)program_extent(program, program->per_row ? ~program->reduced : ~0u) *
              dtype_size(program->outputs[i].dtype);
   return lowering->work -
-         (program->context->device->limits.wide ? BYTE_COST / 2 * (bytes + largest) : 0);
+         (program->context->device->limits.wide ? 0.5 * BYTE_COST * (bytes + largest) : 0);
 }
 
 // A short axis of the results along which the wasted work does not change, as the three components
@@ -502,7 +507,8 @@ static bool plan_around_obstacle(Planner *planner, const Job *job, Decision *dec
 static bool lower_job(Planner *planner, const Job *job, int spread) {
   Array layout;
   if (!job->target) {
-    layout = (Array){.dtype = job->roots[0]->array.dtype, .shape = job->roots[0]->array.shape};
+    layout.dtype = job->roots[0]->array.dtype;
+    layout.shape = job->roots[0]->array.shape;
     row_major_strides(&layout.shape, layout.strides);
   }
   planner->lowering.spread = spread;

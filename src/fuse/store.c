@@ -63,8 +63,11 @@ Status program_run(const Program *program) {
 // A reference to the node's owner, or to a new buffer, with a block that is ready to be written.
 static Status make_room(Context *context, const Node *node, Array *array) {
   if (node->owner) {
-    *array =
-        (Array){buffer_retain(node->owner), .dtype = node->array.dtype, .shape = node->array.shape};
+    array->buffer = buffer_retain(node->owner);
+    array->offset = 0;
+    array->dtype = node->array.dtype;
+    array->readonly = NULL;
+    array->shape = node->array.shape;
     row_major_strides(&array->shape, array->strides);
   } else {
     TRY(array_declare(context, node->array.dtype, &node->array.shape, array));
@@ -100,7 +103,7 @@ static void note_computed(Planner *planner, Node *node, bool is_whole) {
   if (!node->computed || (node->first_planned != planner->plan && node->computed < UINT8_MAX))
     node->computed++;
   if (node->unchecked && !is_whole) return;
-  node_stop_waiting(planner->context, node);
+  if (node->waiting_at >= 0) node_stop_waiting(planner->context, node);
   node->unchecked = false;
 }
 
@@ -177,6 +180,12 @@ static Status run_recipe(Planner *planner, Node *root, const Decision *decision)
     note_computed(planner, decision->following[i], true);
   settle(root, &out);
   return OK;
+}
+
+// On success, it has taken over the job's references to its roots.
+static Status run_decided(Demand *demand) {
+  if (demand->decision.kind == PROGRAM) return run_program(demand);
+  return run_recipe(demand->planner, demand->job.roots[0], &demand->decision);
 }
 
 // ---- The stack of jobs
@@ -259,9 +268,7 @@ static Status advance(Storer *storer) {
     return OK;
   }
   demand.job = *job;
-  Status status = demand.decision.kind == RECIPE
-                      ? run_recipe(planner, job->roots[0], &demand.decision)
-                      : run_program(&demand);
+  Status status = run_decided(&demand);
   if (status == DEVICE_FULL && demand.decision.beside_count) return job->is_frugal = true, OK;
   if (status == OK) storer->job_count--;
   return status;
@@ -296,10 +303,33 @@ static Status run_all(Storer *storer, Node *const nodes[], int count) {
   return status;
 }
 
+// The usual demand, of one node, needs the stack only for its cuts.
+static Status run_alone(Storer *storer, Node *node) {
+  Demand demand;
+  demand.planner = &storer->planner;
+  demand.job = (Job){.count = 1, .roots = {node}};
+  for (;;) {
+    plan_kernel(demand.planner, &demand.job, &demand.decision);
+    if (demand.decision.kind == CUT) {
+      TRY(run_cut(storer, &demand.decision.cut, &demand.job.is_frugal));
+      continue;
+    }
+    Status status = run_decided(&demand);
+    if (status != DEVICE_FULL || !demand.decision.beside_count) return status;
+    demand.job.is_frugal = true;
+  }
+}
+
 Status store_nodes(Context *context, Node *const nodes[], int count) {
   Storer *storer;
   TRY(begin(context, &storer));
-  return run_all(storer, nodes, count);
+  Node *node = nodes[0];
+  if (count > 1 || node->op == NODE_LOAD || node_size(node) == 0)
+    return run_all(storer, nodes, count);
+  Status status = run_alone(storer, node_retain(node));
+  if (status != OK) node_release(context, node);
+  storer->is_busy = false;
+  return status;
 }
 
 Status explain_nodes(Context *context, Node *const nodes[], int count, Text *text) {

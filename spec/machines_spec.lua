@@ -67,6 +67,15 @@ describe("on the stand-in driver, gpulua", function()
       { GPULUA_DEVICE = "cpu", GPULUA_CACHE_DIR = cache.path })
   end)
 
+  it("runs its own kernel for a product that cuBLAS refuses", function()
+    local result = support.script([[
+      local a = gpu.empty { 512, 512 }:eval()
+      gpu.matmul(a, a):eval()
+      print(gpu.stats().launches)]],
+      machine { LD_LIBRARY_PATH = DRIVER .. "/refusing:" .. standin.library_path })
+    assert.same({ code = 0, out = "refused\n1\n", err = "" }, result)
+  end)
+
   it("keeps the pool within a device that overcommits", function()
     passes([[
       local kept = {}

@@ -23,7 +23,7 @@ describe("a Lua kernel is refused, at its line, for", function()
     { "coroutine.wrap(print)", "'coroutine.wrap'" },
     { "pcall(print)", "'pcall'" },
     { "print('n = ' .. n)", "build strings", "give print several values" },
-    { "print(('%d'):format(n))", "string" },
+    { "print(('%d'):format(n))", "methods of a string;", "give print several values" },
     { "local t = {} for i = 1, n do t[i] = i end", "'t'", "gpu.zeros" },
     { "local t = {} for i = 1, n do t[#t + 1] = i end", "'t'", "gpu.zeros" },
     { "local t = {} table.insert(t, n)", "cannot grow" },

@@ -301,6 +301,32 @@ describe("a Lua kernel", function()
     assert.same({ 15344, 15345, 15346 }, found)
   end)
 
+  it("keeps every way through a strided loop that it unrolls", function()
+    local function walk(out, x, weights, last)
+      local t, sum, previous = gpu.index(), 0, 0
+      for i in gpu.each(#x) do
+        local v = x[i]
+        if v == last then break end
+        if v % 5 == 0 then goto continue end
+        sum, previous = sum * 3 + weights[v % 3 + 1] * previous + (v % 2 == 0 and x[i] or 1), v
+        ::continue::
+      end
+      for i in gpu.each(#x) do
+        sum = sum - weights[x[i] % 3 + 1]
+      end
+      out[t] = sum
+    end
+    local compiled, weights = gpu.kernel(walk), gpu.array { 1, 10, 100 }
+    local interpreted = gpu.kernel(walk, { interpret = true })
+    for length = 1, 30 do
+      local x, found, expected = gpu.range(1, length), gpu.zeros(3, "int64"), gpu.zeros(3, "int64")
+      compiled:launch({ grid = 1, block = 3 }, found, x, weights, 19)
+      interpreted:launch({ grid = 1, block = 3 }, expected, x, weights, 19)
+      assert.same(expected:totable(), found:totable())
+      assert.truthy(compiled:source(found, x, weights, 19):find "restart")
+    end
+  end)
+
   it("checks only the indices that can be out of bounds", function()
     local function checks(fn)
       return select(2, gpu.kernel(fn):source(gpu.zeros(9)):gsub("stop", ""))

@@ -102,16 +102,18 @@ inline const char *float_suffix(double x) {
 
 template <class T> T field(const char *row, int offset) { return *(const T *)(row + offset); }
 
-// Reads an element, and with it those of a strided loop's next three turns. `following` is how
-// many elements come after it, which also tells whether a turn was skipped.
+// Reads an element, and with it those of a strided loop's next three turns. `position` tells
+// whether a turn was skipped, and `following` is how many elements come after it.
 template <class T, class Count> struct Batch {
   T next[3];
   Count expected = 0;
   int left = 0;
 
-  __forceinline__ T read(const T *element, Count stride, Count following) {
+  __forceinline__ void restart() { left = 0; }
+
+  __forceinline__ T read(const T *element, Count position, Count stride, Count following) {
     T value;
-    if (left > 0 && following == expected) {
+    if (left > 0 && position == expected) {
       value = next[0], next[0] = next[1], next[1] = next[2];
       left--;
     } else {
@@ -120,7 +122,7 @@ template <class T, class Count> struct Batch {
         if (i * bits(stride) <= bits(following)) next[i - 1] = element[i * bits(stride)];
       left = 3;
     }
-    expected = following - stride;
+    expected = position + stride;
     return value;
   }
 };

@@ -258,9 +258,14 @@ local function strided_element(m, array, offset, index)
   local code, ctype, stride = element_code(array, offset), DTYPES[array.dtype].ctype, index.stride
   local batch = m.output:variable(format("Batch<%s, %s>", ctype, stride.ctype))
   local following = as(length_of(array, 1), stride.ctype) .. " - " .. as(index, stride.ctype)
-  local batched = format("%s.read(&%s, %s, %s)", batch, code, stride.code, following)
+  local batched =
+    format("%s.read(&%s, %s, %s, %s)", batch, code, as(offset, stride.ctype), stride.code, following)
   local name = m.output:variable(ctype)
-  m.output:add { name = name, code = code, batched = { code = batched, stride = stride.code } }
+  m.output:add {
+    name = name,
+    code = code,
+    batched = { code = batched, stride = stride.code, restart = batch .. ".restart();" },
+  }
   return name
 end
 

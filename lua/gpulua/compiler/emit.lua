@@ -10,7 +10,7 @@ local values = require "gpulua.compiler.values"
 ---@field place string? "file:line", for a profiler
 ---@field is_check boolean? whether `code` touches no variable or element, but may stop the thread
 ---@field is_fence boolean? whether an argument's elements may change here
----@field batched { code: string, stride: string }? another `code`, for batches.lua
+---@field batched { code: string, stride: string, restart: string }? another `code`, for batches.lua
 ---@field is_head boolean? whether a loop jumps back here
 ---@field is_jump boolean?
 ---@field condition string? a jump's
@@ -185,7 +185,7 @@ end
 ---@return string body without what nothing uses
 ---@return table<string, boolean> used the names of variables and parameters that it has
 function Output:render()
-  batch_reads(self.lines)
+  batch_reads(self)
   local used, targets, texts, body = find_used(self.lines), {}, {}, {}
   local lines = checks_first(self.lines, used)
   for i = 1, #self.variables, 3 do

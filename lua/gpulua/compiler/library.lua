@@ -67,7 +67,11 @@ end
 function library.member(m, object, key)
   local name = m:name_of(object) or "?"
   if object.kind == "string" then
-    m:refuse("a kernel cannot use the methods of the string '%s'; work on it outside", name)
+    m:refuse(
+      "a kernel cannot use the methods of a string%s; work on it outside, or give print several "
+      .. "values",
+      m:about(object)
+    )
   elseif object.kind == "opaque" then
     m:refuse(
       "a kernel cannot look inside '%s', a %s; pass numbers, arrays, tables and functions",

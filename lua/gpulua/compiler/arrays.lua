@@ -258,8 +258,8 @@ local function strided_element(m, array, offset, index)
   local code, ctype, stride = element_code(array, offset), DTYPES[array.dtype].ctype, index.stride
   local batch = m.output:variable(format("Batch<%s, %s>", ctype, stride.ctype))
   local following = as(length_of(array, 1), stride.ctype) .. " - " .. as(index, stride.ctype)
-  local batched =
-    format("%s.read(&%s, %s, %s, %s)", batch, code, as(offset, stride.ctype), stride.code, following)
+  local position = as(offset, stride.ctype)
+  local batched = format("%s.read(&%s, %s, %s, %s)", batch, code, position, stride.code, following)
   local name = m.output:variable(ctype)
   m.output:add {
     name = name,

@@ -197,6 +197,9 @@ describe("a GPU that CUDA 13 has dropped", function()
 end)
 
 describe("the run command, with a driver but no toolkit,", function()
+  if support.run({ "ldd", support.command }).out:find "libasan" then
+    return pending "is not tried: its own small program cannot load a sanitized stand-in driver"
+  end
   local function run(settings)
     local folder <close> = support.folder()
     return support.run { "bash", "-euc", [[

@@ -44,7 +44,8 @@ describe("where, given one Lua boolean for its condition,", function()
       gpu.where(true, 1, 2)
     ]]
     assert.equal(("float32\n"):rep(3), result.out)
-    assert.matches("^gpulua: warning: stdin:2: [^\n]*a:ne%(b%)[^\n]*\n$", result.err)
+    assert.matches("gpulua: warning: stdin:2: [^\n]*a:ne%(b%)[^\n]*\n$", result.err)
+    assert.equal(1, select(2, result.err:gsub("warning", "")))
   end)
 end)
 

@@ -33,7 +33,7 @@ Status list_gate(const List *list, const ListPacking *packing);
 
 // Puts a table about a list in a new block. During a capture too the bytes go up now, since they
 // outlive the graph.
-Status list_upload(Context *context, const void *bytes, size_t count, Block **block);
+Status list_upload(Context *context, const void *bytes, size_t count, Block **result);
 
 // Readies packing->block for the current stream.
 Status list_send(const List *list, ListPacking *packing);

@@ -33,7 +33,7 @@ typedef struct {
 } Table;
 
 // table_close must follow, even if this fails.
-Status table_open(Table *table, Input *input, const TableOptions *options);
+Status table_open(Table *table, Input *input, const TableOptions *given);
 // May be repeated.
 void table_close(Table *table);
 

@@ -18,7 +18,7 @@ local function run(fuse)
       digest = digest,
       commands = tonumber(commands),
       bytes = tonumber(
-        bytes)
+        bytes),
     }
   end
   assert.equal(seeded.count(2), #programs)

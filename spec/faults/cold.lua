@@ -25,7 +25,9 @@ end
 
 if step then return trial() end
 
-require("gpulua").device() -- keeps a GPU's context alive, which takes long to make
+-- This keeps a GPU's context alive, which takes long to make. The source is new, so that the
+-- compiler is loaded now, and not by the first trial that misses the cache.
+require("gpulua").module("// " .. folder)
 
 local function run_trial(nth)
   local outcome = faults.run("spec/faults/cold.lua", kind, folder, name, nth)

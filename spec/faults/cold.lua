@@ -28,6 +28,8 @@ if step then return trial() end
 -- This keeps a GPU's context alive, which takes long to make. The source is new, so that the
 -- compiler is loaded now, and not by the first trial that misses the cache.
 require("gpulua").module("// " .. folder)
+collectgarbage() -- or the module would go between two trials, and change the count
+collectgarbage()
 
 local function run_trial(nth)
   local outcome = faults.run("spec/faults/cold.lua", kind, folder, name, nth)

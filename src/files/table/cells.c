@@ -59,10 +59,12 @@ static Status feed(struct csv_parser *parser, const CellSource *source, Splitter
   }
   int64_t line = splitter->row.line;
   csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
-  if (csv_fini(parser, add_cell, end_row, splitter) != 0)
-    return fail("line %" PRId64 " opens a quote that is never closed; close it, or remove it",
-                line);
-  return splitter->out_of_memory ? fail_host_memory() : text_status(&splitter->cells->text);
+  bool closed = csv_fini(parser, add_cell, end_row, splitter) == 0;
+  // Lost cells come first, since a sample of the lines is forgiven its open quote.
+  if (splitter->out_of_memory) return fail_host_memory();
+  TRY(text_status(&splitter->cells->text));
+  if (closed) return OK;
+  return fail("line %" PRId64 " opens a quote that is never closed; close it, or remove it", line);
 }
 
 Status cells_split(const CellSource *source, Cells *cells) {

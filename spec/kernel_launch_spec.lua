@@ -270,6 +270,10 @@ describe("a forked child #fault", function()
       local mark, cells = gpu.module(%q):kernel "mark", gpu.zeros({ 1, 1, 5000 }, "int32")
       local function count() mark:forall(5000, cells) return cells:sum() end
       count()
+      -- AddressSanitizer's allocator stays locked in the child if a starting worker was inside it.
+      for _ = 1, 200 do
+        if not os.execute "grep -qs '^State:.[RD]' /proc/$PPID/task/*/status" then break end
+      end
       local is_child = assert(package.loadlib(%q, "in_child"))()
       print(is_child and "child" or "parent", pcall(count))
     ]]):format(source, library))

@@ -132,11 +132,10 @@ local function position_of(m, index, length, place)
       m:about(index)
     )
   end
-  index = numbers.integer(
-    m,
-    index,
-    format("an index of %s is not a whole number; round it, or divide with //", place)
-  )
+  if index.type ~= "integer" then
+    local problem = "an index of %s is not a whole number; round it, or divide with //"
+    index = numbers.integer(m, index, format(problem, place))
+  end
   local position = index.previous or numbers.arithmetic(m, "sub", index, values.ONE)
   local is_outside = index.high < 1 or index.low > length.high
   local may_pass_end = index.high > length.low and index.limit ~= length.code
@@ -166,7 +165,7 @@ end
 local function indices_of(m, array, key)
   if key.kind ~= "table" then return { key } end
   local indices = {}
-  for i = 1, #m.state.heap[key].keys do
+  for i = 1, #m.state:record(key).keys do
     indices[i] = m:choose(m.state:get(key, i))
     if indices[i].kind == "table" then
       m:refuse(
@@ -184,9 +183,9 @@ local function locate(m, array, indices)
   if #indices > #lengths then
     m:mistake("too many indices for '%s', which has %d axes", name, #lengths)
   end
-  for axis, index in ipairs(indices) do
-    local place = format(#indices > 1 and "axis %d of '%s'" or "%.0s'%s'", axis, name)
-    local position = position_of(m, index, lengths[axis], place)
+  for axis = 1, #indices do
+    local place = #indices > 1 and format("axis %d of '%s'", axis, name) or "'" .. name .. "'"
+    local position = position_of(m, indices[axis], lengths[axis], place)
     if array.form == "flat" then return unflatten(m, array, position), 0 end
     offset = within(m, offset, position, stride_of(array, axis))
   end
@@ -194,11 +193,7 @@ local function locate(m, array, indices)
 end
 
 local function element_code(array, offset)
-  return format(
-    "%s[%s]",
-    array[POINTER].code,
-    as(offset, values.ctype_for(offset.low, offset.high))
-  )
+  return array[POINTER].code .. "[" .. as(offset, values.ctype_for(offset.low, offset.high)) .. "]"
 end
 
 ---@param m gpulua.Machine

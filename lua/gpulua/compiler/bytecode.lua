@@ -32,11 +32,11 @@ function bytecode.read(dump, source)
   end
 
   local function size()
-    local value, digit = 0, 0
-    while digit < 0x80 do
-      digit, at = byte(dump, at), at + 1
-      value = value << 7 | digit & 0x7f
-    end
+    local value = 0
+    repeat
+      local digit = byte(dump, at)
+      value, at = value << 7 | digit & 0x7f, at + 1
+    until digit >= 0x80
     return value
   end
 
@@ -56,11 +56,8 @@ function bytecode.read(dump, source)
   end
 
   local function numbers(format)
-    local items, position = {}, nil
-    for i = 1, size() do
-      items[i], position = unpack(format, dump, position or at)
-    end
-    at = position or at
+    local items = { unpack(string.rep(format, size()), dump, at) }
+    at = table.remove(items)
     return items
   end
 
@@ -77,7 +74,8 @@ function bytecode.read(dump, source)
       local pc = size() + 1
       absolute[pc] = size()
     end
-    for pc, step in ipairs(steps) do
+    for pc = 1, #steps do
+      local step = steps[pc]
       line = step == ABSOLUTE_LINE and absolute[pc] or line + step
       steps[pc] = line
     end
@@ -85,8 +83,9 @@ function bytecode.read(dump, source)
   end
 
   local function upvalue()
-    local in_stack, index = take "B", take "Bx"
-    return { in_stack = in_stack == 1, index = index }
+    local in_stack, index
+    in_stack, index, at = unpack("BBx", dump, at)
+    return { in_stack = in_stack == 1, index = index, name = nil }
   end
 
   local function variable()

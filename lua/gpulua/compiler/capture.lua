@@ -35,13 +35,11 @@ function Capture:fields(owner, slot, ctypes, row, guard)
     owner[slot] = (scope.bytes + size - 1) // size * size
     scope.bytes = owner[slot] + size * #ctypes
   end
-  for i, ctype in ipairs(ctypes) do
-    local code = format("field<%s>(%s, %d)", ctype, row.pointer.code, owner[slot] + size * (i - 1))
-    codes[i] = self.machine.output:define {
-      kind = "field",
-      ctype = ctype,
-      code = guard and guard.code .. " ? " .. code .. " : 0" or code,
-    }.code
+  for i = 1, #ctypes do
+    local ctype, offset = ctypes[i], owner[slot] + size * (i - 1)
+    local code = "field<" .. ctype .. ">(" .. row.pointer.code .. ", " .. offset .. ")"
+    if guard then code = guard.code .. " ? " .. code .. " : 0" end
+    codes[i] = self.machine.output:compute(ctype, code)
   end
   return codes
 end
@@ -102,6 +100,7 @@ end
 
 local OBJECTS = { table = "host_table", list = "list", ["function"] = "host_function" }
 
+---@return gpulua.Value
 function Capture:value(step, row, guard)
   local test = step.test
   if step.value then return step.value end
@@ -136,17 +135,22 @@ function Capture:value(step, row, guard)
     value = self:scalar(step, row, guard)
   end
   step.value = not row and value or nil
+  return value --[[@as gpulua.Value]]
+end
+
+function Capture:option(step, row, guard)
+  local value = self:value(step, row, guard)
+  step.tag = step.tag or self.machine.output:tag(value.class).value
   return value
 end
 
 -- `guard` is false where the row does not exist.
 function Capture:load(node, row, guard)
-  local options, output = {}, self.machine.output
-  for i, step in ipairs(node) do
-    options[i] = self:value(step, row, guard)
-    step.tag = output:tag(options[i].class).value
+  if #node == 1 then return self:option(node[1], row, guard) end
+  local options = {}
+  for i = 1, #node do
+    options[i] = self:option(node[i], row, guard)
   end
-  if #node == 1 then return options[1] end
   local tag = values.integer(self:fields(node, "tag_offset", { "int" }, row, guard)[1], 0, SMALL)
   for _, step in ipairs(node) do
     step.tag_offset = node.tag_offset
@@ -166,7 +170,7 @@ end
 function Capture:child(owner, access, key)
   local node = owner.step.children[access]
   node = node and node[key == nil and access or key] or self:below(owner.step, access, key)
-  return node[1].value and not node[2] and node[1].value or self:load(node, row_of(owner))
+  return not node[2] and node[1].value or self:load(node, row_of(owner))
 end
 
 ---A field of a host's table, as the host finds it just before each launch.

@@ -14,7 +14,7 @@ end
 function closures.make(m, prototype)
   local state, outer = m.state, running(m)
   local closure = state:allocate("closure", tostring(prototype))
-  closure.prototype = prototype
+  closure.prototype, state.heap[closure] = prototype, state:record(closure) -- for `close` to find
   for i, upvalue in ipairs(prototype.upvalues) do
     local slot, index = m.frame.base + upvalue.index, upvalue.index + 1
     if upvalue.in_stack then
@@ -92,7 +92,9 @@ end
 ---@param m gpulua.Machine
 ---@param register integer
 function closures.close(m, register)
-  local state, first, open, any = m.state, m.frame.base + register, {}, false
+  local state = m.state
+  if not next(state.open) then return end
+  local first, open, any = m.frame.base + register, {}, false
   for slot in next, state.open do
     if slot < first then
       open[slot] = true

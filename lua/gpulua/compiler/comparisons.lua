@@ -19,7 +19,7 @@ local FOLD = {
     return a <= b
   end,
 }
-local SYMBOLS = { eq = "==", lt = "<", le = "<=" }
+local SYMBOLS = { eq = " == ", lt = " < ", le = " <= " }
 
 local function compare_ranges(event, a, b)
   if event == "eq" then return (a.high < b.low or b.high < a.low) and values.FALSE or nil end
@@ -39,7 +39,7 @@ end
 ---@return gpulua.Value
 function comparisons.compare(m, event, a, b)
   if a.known and b.known then return constant(FOLD[event](a.value, b.value)) end
-  local ctype, template = select(2, numbers.float_type(a, b)), "%s " .. SYMBOLS[event] .. " %s"
+  local _, ctype = numbers.float_type(a, b)
   if a.type == "integer" and b.type == "integer" then
     local outcome = compare_ranges(event, a, b)
     if outcome then return outcome end
@@ -49,7 +49,7 @@ function comparisons.compare(m, event, a, b)
     ctype = "double"
     if not (is_exact_in(a, ctype) and is_exact_in(b, ctype)) then
       local code = format(
-        "order(%s, %s) %s 0",
+        "order(%s, %s)%s0",
         as(a, a.low and "long long" or ctype),
         as(b, b.low and "long long" or ctype),
         SYMBOLS[event]
@@ -57,7 +57,7 @@ function comparisons.compare(m, event, a, b)
       return define(m, values.boolean(code), a, b)
     end
   end
-  return define(m, values.boolean(format(template, as(a, ctype), as(b, ctype))), a, b)
+  return define(m, values.boolean(as(a, ctype) .. SYMBOLS[event] .. as(b, ctype)), a, b)
 end
 
 ---The operands of a comparison, given its outcome.

@@ -18,7 +18,8 @@ local values = require "gpulua.compiler.values"
 
 ---@class gpulua.Output
 ---@field lines gpulua.Line[]
----@field variables string[] a name, its type and the rest of its declaration, and so on
+---@field variables string[] a name and its type, and so on
+---@field declarators table<string, string> what follows a name in its declaration, if anything
 ---@field sites string[] the messages of run-time errors, which the code gives by number
 ---@field site_numbers table<string, integer>
 ---@field tags table<string, gpulua.Value>
@@ -39,9 +40,12 @@ end
 ---@param rest? string what follows the name in its declaration
 ---@return string name
 function Output:variable(ctype, rest)
-  local variables, name = self.variables, "v" .. self:fresh()
-  local count = #variables
-  variables[count + 1], variables[count + 2], variables[count + 3] = name, ctype, rest or ""
+  local variables, number = self.variables, self.count + 1
+  local name, length = "v" .. number, #variables
+  self.count = number
+  variables[length + 1] = name
+  variables[length + 2] = ctype
+  if rest then self.declarators[name] = rest end
   return name
 end
 
@@ -49,8 +53,19 @@ end
 ---@return gpulua.Line
 function Output:add(line)
   if self.locate then line.place = self.locate() end
-  self.lines[#self.lines + 1] = line
+  local lines = self.lines
+  lines[#lines + 1] = line
   return line
+end
+
+---Computes some code into a new variable.
+---@param ctype string
+---@param code string with no effect but its value
+---@return string name
+function Output:compute(ctype, code)
+  local name = self:variable(ctype)
+  self:add { name = name, code = code }
+  return name
 end
 
 ---@param format string
@@ -64,11 +79,8 @@ end
 ---@param has_effect? boolean
 ---@return gpulua.Value
 function Output:define(value, has_effect)
-  local name = self:variable(value.ctype)
-  self:add(
-    has_effect and { code = name .. " = " .. value.code .. ";" }
-    or { name = name, code = value.code }
-  )
+  local name, code = self:variable(value.ctype), value.code
+  self:add(has_effect and { code = name .. " = " .. code .. ";" } or { name = name, code = code })
   value.code = name
   return value
 end
@@ -77,8 +89,9 @@ end
 ---@param class string
 ---@return gpulua.Value
 function Output:tag(class)
-  self.tags[class] = self.tags[class] or values.constant(self:fresh())
-  return self.tags[class]
+  local tags = self.tags
+  if not tags[class] then tags[class] = values.constant(self:fresh()) end
+  return tags[class]
 end
 
 ---The source gives a message by number, so that moving a function does not change its source.
@@ -92,21 +105,24 @@ function Output:site(message)
   return self.site_numbers[message]
 end
 
--- Variables are v1, v2, ..., and parameters p1_x, p2_y, ...
-local NAME = "%f[%w_][pv]%d[%w_]*"
+-- Variables are v1, v2, ..., and parameters p1_x, p2_y, ... The end of another word may pass for
+-- one, which at worst keeps a variable that is not needed.
+local NAME = "[pv]%d[%w_]*"
 
 local function find_used(lines)
   local sources, roots, used = {}, {}, {}
   for i = 1, #lines do
     local line = lines[i]
-    local name, copies = line.name, line.copies
+    local name = line.name
     if name then
       sources[name] = line.code
     else
       roots[#roots + 1] = line.code or line.condition
-    end
-    for j = 1, copies and #copies or 0, 2 do
-      sources[copies[j]] = (sources[copies[j]] or "") .. " " .. copies[j + 1]
+      local copies = line.copies
+      for j = 1, copies and #copies or 0, 2 do
+        local others = sources[copies[j]]
+        sources[copies[j]] = others and others .. " " .. copies[j + 1] or copies[j + 1]
+      end
     end
   end
   while roots[1] do
@@ -151,59 +167,66 @@ local function checks_first(lines, used)
   return result
 end
 
+-- Each statement ends with a space.
 local function spell_copies(copies, used)
-  local saves, stores, written = {}, {}, {}
-  for i = 1, copies and #copies or 0, 2 do
+  local saves, stores, count, written = "", "", 0, {}
+  for i = 1, #copies, 2 do
     local name, code = copies[i], copies[i + 1]
     if used[name] then
-      if written[string.match(code, "v%d+$")] then
-        saves[#saves + 1] = string.format("auto next_%s = %s; ", name, code)
-        code = "next_" .. name
+      if count > 0 and written[string.match(code, "v%d+$")] then
+        saves, code = saves .. "auto next_" .. name .. " = " .. code .. "; ", "next_" .. name
       end
-      stores[#stores + 1], written[name] = name .. " = " .. code .. "; ", true
+      stores, count, written[name] = stores .. name .. " = " .. code .. "; ", count + 1, true
     end
   end
-  return table.concat(saves) .. table.concat(stores)
+  return saves .. stores, count
 end
 
 local function spell_jump(line, following, used, targets)
-  local text = spell_copies(line.copies, used)
+  local text, count = "", 0
+  if line.copies then text, count = spell_copies(line.copies, used) end
   if line.condition or not following or following.is_jump or following.label ~= line.label then
     targets[line.label] = true
-    text = text .. "goto L" .. line.label .. "; "
+    text, count = text .. "goto L" .. line.label .. "; ", count + 1
   end
-  if text == "" then return nil end
-  text = string.find(text, ";.*;") and "{ " .. text .. "}" or string.sub(text, 1, -2)
-  return line.condition and "if (" .. line.condition .. ") " .. text or text
+  if count == 0 then return nil end
+  text = count > 1 and "{ " .. text .. "}" or string.sub(text, 1, -2)
+  return line.condition and "  if (" .. line.condition .. ") " .. text or "  " .. text
 end
 
 local function line_directive(place)
-  local file, number = string.match(place or "", "^(.*):(%d+)$")
+  local file, number = string.match(place, "^(.*):(%d+)$")
   return file and string.format('#line %s "%s"\n', number, string.gsub(file, '[%c"\\]', "_")) or ""
+end
+
+local function spell_declarations(output, used)
+  local variables, texts = output.variables, {}
+  for i = 1, #variables, 2 do
+    local name = variables[i]
+    if used[name] then
+      local ctype, rest = variables[i + 1], output.declarators[name] or ""
+      texts[#texts + 1] = "  " .. ctype .. " " .. name .. rest .. ";"
+    end
+  end
+  return texts
 end
 
 ---@return string body without what nothing uses
 ---@return table<string, boolean> used the names of variables and parameters that it has
 function Output:render()
   batch_reads(self)
-  local used, targets, texts, body = find_used(self.lines), {}, {}, {}
-  local lines = checks_first(self.lines, used)
-  for i = 1, #self.variables, 3 do
-    local name, before, after = table.unpack(self.variables, i, i + 2)
-    if used[name] then body[#body + 1] = "  " .. before .. " " .. name .. after .. ";" end
+  local used, targets, jumps = find_used(self.lines), {}, {}
+  local lines, body = checks_first(self.lines, used), spell_declarations(self, used)
+  for i = 1, #lines do
+    if lines[i].is_jump then jumps[i] = spell_jump(lines[i], lines[i + 1], used, targets) end
   end
-  for i, line in ipairs(lines) do
-    if line.is_jump then
-      texts[i] = spell_jump(line, lines[i + 1], used, targets)
-    elseif line.name then
-      texts[i] = line.name .. " = " .. line.code .. ";"
-    else
-      texts[i] = line.code
-    end
-  end
-  for i, line in ipairs(lines) do
-    if texts[i] then
-      body[#body + 1] = line_directive(line.place) .. "  " .. texts[i]
+  for i = 1, #lines do
+    local line = lines[i]
+    local text = line.name and "  " .. line.name .. " = " .. line.code .. ";"
+      or line.code and "  " .. line.code
+      or jumps[i]
+    if text then
+      body[#body + 1] = line.place and line_directive(line.place) .. text or text
     elseif not line.is_jump and targets[line.label] then
       body[#body + 1] = "L" .. line.label .. ":;"
     end
@@ -216,6 +239,7 @@ return function()
   return setmetatable({
     lines = {},
     variables = {},
+    declarators = {},
     sites = {},
     site_numbers = {},
     tags = {},

@@ -6,30 +6,47 @@ local flow = {}
 ---@class gpulua.Block
 ---@field position integer in the order of the bytecode, where only loops jump backwards
 ---@field live integer the mask of registers that are live at its start
+---@field live_at_end integer
+---@field writes integer the mask of those that it writes
+---@field last gpulua.Instruction
 ---@field is_loop boolean? whether something jumps back to it
 ---@field closes gpulua.Block? the loop whose last backward jump is here
 ---@field [integer] gpulua.Instruction
 
+local function new_block(instructions, first, last, position)
+  local reads, writes = 0, 0
+  for i = last, first, -1 do
+    local instruction = instructions[i]
+    reads, writes = reads & ~instruction.writes | instruction.reads, writes | instruction.writes
+  end
+  return {
+    position = position,
+    live = reads,
+    writes = writes,
+    live_at_end = 0,
+    last = instructions[last],
+    table.unpack(instructions, first, last),
+  }
+end
+
 local function split(instructions)
-  local is_start, blocks, block_at = { true }, {}, {}
+  local is_target, blocks, block_at, first = {}, {}, {}, 1
   for i = 1, #instructions do
     local target = instructions[i].target
-    if target then is_start[target] = true end
-    if target or instructions[i].ends then is_start[i + 1] = true end
+    if target then is_target[target] = true end
   end
   for i = 1, #instructions do
-    if is_start[i] then
-      block_at[i] = { position = #blocks + 1, live = 0 }
-      blocks[#blocks + 1] = block_at[i]
+    if instructions[i].target or instructions[i].ends or is_target[i + 1] then
+      block_at[first] = new_block(instructions, first, i, #blocks + 1)
+      blocks[#blocks + 1], first = block_at[first], i + 1
     end
-    table.insert(blocks[#blocks], instructions[i])
   end
   for position = #blocks, 1, -1 do
     local block = blocks[position]
-    local last = block[#block]
-    last.to = block_at[last.target]
-    if last.to and last.to.position <= position and not last.to.is_loop then
-      last.to.is_loop, block.closes = true, last.to
+    local to = block_at[block.last.target]
+    block.last.to = to
+    if to and to.position <= position and not to.is_loop then
+      to.is_loop, block.closes = true, to
     end
   end
   return blocks
@@ -41,19 +58,26 @@ local function find_live(blocks)
     local changed = false
     for position = #blocks, 1, -1 do
       local block = blocks[position]
-      local last = block[#block]
-      local live = (last.to and last.to.live or 0)
-        | (last.ends and 0 or blocks[position + 1].live)
-      for i = live ~= last.live_after and #block or 0, 1, -1 do
-        local instruction = block[i]
-        instruction.live_after = live
-        live = live & ~instruction.writes | instruction.reads
-        if i == 1 and live ~= block.live then
-          block.live, changed = live, changed or block.is_loop
-        end
-      end
+      local to, following = block.last.to, not block.last.ends and blocks[position + 1]
+      local at_end = (to and to.live or 0) | (following and following.live or 0)
+      local live = block.live | at_end & ~block.writes
+      changed = changed or live ~= block.live and block.is_loop
+      block.live, block.live_at_end = live, at_end
     end
   until not changed
+end
+
+---The mask of registers that are live after an instruction. Few are ever asked about.
+---@param block gpulua.Block
+---@param instruction gpulua.Instruction
+---@return integer
+function flow.live_after(block, instruction)
+  local live = block.live_at_end
+  for i = instruction.live_after and 0 or #block, 1, -1 do
+    block[i].live_after = live
+    live = live & ~block[i].writes | block[i].reads
+  end
+  return instruction.live_after
 end
 
 ---@class gpulua.Blocks
@@ -69,7 +93,7 @@ function flow.blocks(prototype)
   local blocks = split(instructions)
   find_live(blocks)
   blocks.prototype, blocks.instructions = prototype, instructions
-  blocks.is_straight = blocks[1][#blocks[1]].op == "leave" and not blocks[1].is_loop
+  blocks.is_straight = blocks[1].last.op == "leave" and not blocks[1].is_loop
   return blocks
 end
 
@@ -79,8 +103,11 @@ end
 ---@param pc integer
 ---@return string?
 function flow.local_name(prototype, register, pc)
-  for _, variable in ipairs(prototype.locals) do
-    if variable.first <= pc and pc <= variable.last then
+  local locals = prototype.locals
+  for i = 1, #locals do
+    local variable = locals[i]
+    if variable.first > pc then break end
+    if pc <= variable.last then
       if register == 0 then
         return not string.find(variable.name, "^%(") and variable.name or nil
       end

@@ -21,8 +21,9 @@ local LOOP_BOUND = values.SMALL + values.SMALL // 2
 ---@field package copies string[]
 ---@field package other gpulua.State
 ---@field package result gpulua.State
----@field package matches table
----@field package made table each match in order, and as a set the other path's records
+---@field package partners table what each of our tables first matched
+---@field package rematches table[] the other matches
+---@field package taken table the other path's tables that have matched
 ---@field package repeats any whether some record has matched twice
 local Join = {}
 Join.__index = Join
@@ -69,6 +70,12 @@ function Join:variable(held, new)
   return value
 end
 
+local function add_copy(copies, variable, value)
+  local length = #copies
+  copies[length + 1] = variable.code
+  copies[length + 2] = values.as(value, variable.ctype)
+end
+
 -- Either side may be missing, where only the other holds this option of a union. `is_copy` says
 -- that `held` also stands somewhere else in the result, which keeps its variables.
 function Join:scalar(held, new, is_copy)
@@ -91,50 +98,56 @@ function Join:scalar(held, new, is_copy)
   elseif is_copy or not is_own or not covers(held, new) then
     local old = held
     held = self:variable(old, new)
-    table.insert(self.own_copies, held.code)
-    table.insert(self.own_copies, values.as(old, held.ctype))
+    add_copy(self.own_copies, held, old)
   end
-  table.insert(self.copies, held.code)
-  table.insert(self.copies, values.as(new, held.ctype))
+  add_copy(self.copies, held, new)
   return held
 end
 
 function Join:record(ours, theirs, is_copy)
-  local keys, fields, is_same, refers = (ours or theirs).keys, {}, ours ~= nil, nil
+  local keys, fields, is_same, nests = (ours or theirs).keys, {}, ours ~= nil, nil
   for i = 1, #keys do
     local key = keys[i]
     local held = ours and ours.fields[key]
     local field = self:value(held, theirs and (theirs.fields[key] or NIL), is_copy)
-    fields[key], is_same, refers = field, is_same and field == held, refers or field.refers
+    fields[key], is_same, nests = field, is_same and field == held, nests or field.refers
   end
-  for _, key in ipairs(theirs and theirs.keys or ABSENT) do
+  local their_keys = theirs and theirs.keys or ABSENT
+  for i = 1, #their_keys do
+    local key = their_keys[i]
     if not fields[key] then
       keys, is_same = values.with(keys), false
       keys[#keys + 1], fields[key] = key, self:value(NIL, theirs.fields[key], is_copy)
-      refers = refers or fields[key].refers
+      nests = nests or fields[key].refers
     end
   end
-  return is_same and ours or { keys = keys, fields = fields, refers = refers }
+  return is_same and ours or { keys = keys, fields = fields, nests = nests }
 end
 
+-- A table keeps its reference in its first match, and needs a new one for any other.
 function Join:reference(held, new)
-  local made, first = self.made, self.matches[held or ABSENT]
-  local match = first
-  while match do
-    if match.new == new then return match.reference end
-    match = match.other
+  local partners, reference = self.partners, held
+  local partner = partners[held]
+  if partner == (new or ABSENT) then return held end
+  local is_copy = not held or partner ~= nil
+  if is_copy then
+    for _, match in ipairs(self.rematches) do
+      if match.held == held and match.new == new then return match.reference end
+    end
+    reference, self.changed, self.repeats = values.with(held or new), true, true
+    table.insert(self.rematches, { reference = reference, held = held, new = new })
+  else
+    partners[held] = new or ABSENT
   end
-  local is_copy = not held or first ~= nil
-  local reference = is_copy and values.with(held or new) or held
-  match = { reference = reference, held = held, new = new, other = first }
-  self.matches[held or ABSENT], made[#made + 1] = match, match
-  if is_copy then self.changed = true end
-  if is_copy or made[new] then self.repeats = true end
-  if new then made[new] = true end
+  if new then
+    if self.taken[new] then self.repeats = true end
+    self.taken[new] = true
+  end
 
-  local ours, theirs = self.state.heap[held], self.other.heap[new]
-  local is_settled = ours == theirs and not ours.refers and not is_copy
-  self.result.heap[reference] = is_settled and ours or self:record(ours, theirs, is_copy)
+  local ours, theirs = self.state.heap[held] or held, self.other.heap[new] or new
+  local is_settled = ours == theirs and not ours.nests and not is_copy
+  local record = is_settled and ours or self:record(ours, theirs, is_copy)
+  if record ~= reference or reference.prototype then self.result.heap[reference] = record end
   return reference
 end
 
@@ -188,7 +201,10 @@ local function may_be_one(state, a, b)
 end
 
 function Join:find_twins()
-  local made, twins = self.made, {}
+  local made, twins = self.rematches, {}
+  for held, new in next, self.partners do
+    made[#made + 1] = { reference = held, held = held, new = new ~= ABSENT and new or nil }
+  end
   for i, a in ipairs(made) do
     for j = 1, i - 1 do
       local b = made[j]
@@ -209,17 +225,17 @@ end
 function Join:absorb(other, live)
   local held, result = self.state, State.new(self.state.top)
   self.repeats = false
-  self.other, self.result, self.matches, self.made = other, result, {}, {}
-  self.copies, self.own_copies = {}, {}
-  self.changed = not is_subset(other.open, held.open)
+  self.other, self.result, self.copies, self.own_copies = other, result, {}, {}
+  self.partners, self.rematches, self.taken = {}, {}, {}
+  self.changed = other.open ~= held.open and not is_subset(other.open, held.open)
   result.open = self.changed and values.with(held.open, other.open) or held.open
   local roots, our_slots, their_slots, slots =
     result:roots(live), held.slots, other.slots, result.slots
   for i = 1, #roots do
     local slot = roots[i]
     local ours, theirs = our_slots[slot], their_slots[slot]
-    if ours == theirs and not (ours and ours.refers) then
-      slots[slot] = ours
+    if ours == theirs then
+      if ours then slots[slot] = ours.refers and self:value(ours, ours, false) or ours end
     elseif ours and theirs or result.open[slot] and (ours or theirs) then
       slots[slot] = self:value(ours, theirs, false)
     elseif ours and self.earlier then
@@ -253,5 +269,16 @@ end
 ---@param state gpulua.State that of the first path
 ---@return gpulua.Join
 return function(output, state)
-  return setmetatable({ output = output, state = state, is_loop = false }, Join)
+  return setmetatable({
+    output = output,
+    state = state,
+    is_loop = false,
+    changed = false,
+    -- Room for the rest, since a table is slow to grow.
+    copies = nil,
+    own_copies = nil,
+    partners = nil,
+    rematches = nil,
+    taken = nil,
+  }, Join)
 end

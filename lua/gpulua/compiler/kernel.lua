@@ -8,7 +8,7 @@ local prototypes = require "gpulua.compiler.prototypes"
 local translate = require "gpulua.compiler.translate"
 
 local format = string.format
-local checks = require "gpulua.arguments" "kernel"
+local checks = require "gpulua.functions.checks" "kernel"
 
 local kernel = {}
 

@@ -58,9 +58,8 @@ local function whole_limit(m, limit, rises)
 end
 
 ---@param m gpulua.Machine
----@param instruction gpulua.Instruction
-function loops.start(m, instruction)
-  local a = instruction.a --[[@as integer]]
+---@param a integer the first register
+function loops.start(m, a)
   local first, limit, step =
     check_number(m, a, "initial value"),
     check_number(m, a + 1, "limit"),
@@ -111,9 +110,8 @@ local function next_integer(m, counter, limit, step, rises)
 end
 
 ---@param m gpulua.Machine
----@param instruction gpulua.Instruction
-function loops.continue(m, instruction)
-  local a = instruction.a --[[@as integer]]
+---@param a integer the first register
+function loops.continue(m, a)
   local counter, limit, step = m:read(a), m:read(a + 1), m:read(a + 2)
   local rises = comparisons.compare(m, "lt", values.ZERO, step)
   local following, continues

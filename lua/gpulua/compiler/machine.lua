@@ -7,17 +7,23 @@ local Errors = require "gpulua.compiler.errors"
 local closures = require "gpulua.compiler.closures"
 local flow = require "gpulua.compiler.flow"
 local new_join = require "gpulua.compiler.join"
-local run_blocks = require "gpulua.compiler.rounds"
+local rounds = require "gpulua.compiler.rounds"
 local values = require "gpulua.compiler.values"
 
 local DEAD_END = Errors.DEAD_END
 local MOST_STEPS, MOST_DEPTH = 200000, 50
+
+local IS_REGISTER = {}
+for register = 0, 255 do
+  IS_REGISTER[register] = true
+end
 
 ---@class gpulua.Frame
 ---@field prototype gpulua.Prototype
 ---@field blocks gpulua.Blocks
 ---@field base integer the slot of register 0; below it are the function, and then `...`
 ---@field caller gpulua.Frame?
+---@field block gpulua.Block
 ---@field instruction gpulua.Instruction
 ---@field [string] any
 
@@ -27,7 +33,7 @@ local MOST_STEPS, MOST_DEPTH = 200000, 50
 ---@field library table
 ---@field state gpulua.State
 ---@field frame gpulua.Frame
----@field handlers table<string, fun(m: gpulua.Machine, instruction: gpulua.Instruction)>
+---@field handlers table<string, gpulua.Handler>
 ---@field target gpulua.Target
 ---@field refusals { message: string }[] held until the end, since a later round may lift them
 ---@field excused table[] mistakes that became run-time errors
@@ -45,7 +51,7 @@ Machine.__index = Machine
 ---@param operand any
 ---@return gpulua.Value
 function Machine:read(operand)
-  if type(operand) == "number" then return self.state.slots[self.frame.base + operand] end
+  if IS_REGISTER[operand] then return self.state.slots[self.frame.base + operand] end
   return operand.kind and operand or closures.read(self, operand.upvalue)
 end
 
@@ -55,25 +61,29 @@ function Machine:write(register, value)
   self.state.slots[self.frame.base + register] = value
 end
 
----The slots that matter after the running instruction, or given this frame's live registers. A mask
----has no room for those past 63, so they always count.
+-- A mask has no room for the registers past 63, so they always count.
+local function live_slots(frame, mask)
+  if not frame then return {} end
+  local base, prototype = frame.base, frame.prototype
+  local live, count = { base - 1, nil, nil, nil, nil, nil, nil, nil }, 1
+  if prototype.is_vararg then live[1], live[2], count = base - 2, base - 1, 2 end
+  mask = mask or flow.live_after(frame.block, frame.instruction)
+  for register = 0, prototype.register_count - 1 do
+    if mask >> register & 1 == 1 or register > 63 then
+      count = count + 1
+      live[count] = base + register
+    end
+  end
+  local outer = frame.outer_live or live_slots(frame.caller)
+  frame.outer_live = outer
+  return table.move(outer, 1, #outer, count + 1, live)
+end
+
+---The slots that matter after the running instruction, or given this frame's live registers.
 ---@param mask? integer
 ---@return integer[]
 function Machine:live(mask)
-  local live, count, frame = {}, 0, self.frame
-  while frame do
-    local base = frame.base
-    mask = mask or frame.instruction.live_after
-    live[count + 1], live[count + 2], count = base - 2, base - 1, count + 2
-    for register = 0, frame.prototype.register_count - 1 do
-      if register > 63 or mask >> register & 1 == 1 then
-        count = count + 1
-        live[count] = base + register
-      end
-    end
-    frame, mask = frame.caller, nil
-  end
-  return live
+  return live_slots(self.frame, mask)
 end
 
 ---Refuses a write to a table that, after a join, may also be known as another.
@@ -95,9 +105,11 @@ end
 
 ---The same text each time that this chain of calls is inlined.
 ---@param frame gpulua.Frame?
+---@param last? table something in the innermost function
 ---@return string
-function Machine:call_path(frame)
-  return frame and self:call_path(frame.caller) .. tostring(frame.instruction) or ""
+function Machine:call_path(frame, last)
+  local path = string.format("%p", last)
+  return frame and self:call_path(frame.caller, frame.instruction) .. path or path
 end
 
 -- ---- Paths
@@ -106,14 +118,14 @@ end
 function Machine:depart(condition)
   local state = condition and self.state:copy() or self.state
   if not condition then self.state = nil end
-  local line = self.output:add { is_jump = true, condition = condition }
+  local line = self.output:add { is_jump = true, condition = condition, label = nil, copies = nil }
   return { line = line, state = state, serial = self.output:fresh() }
 end
 
 function Machine:arrive(edges)
   local label = self.output:fresh()
-  for _, edge in ipairs(edges) do
-    edge.line.label = label
+  for i = 1, #edges do
+    edges[i].line.label = label
   end
   self.output:add { label = label }
   return label
@@ -141,7 +153,7 @@ end
 function Machine:jump(condition)
   local frame, edge = self.frame, self:depart(condition)
   local block = frame.instruction.to
-  if block.position > frame.position then return table.insert(frame.arrivals[block], edge) end
+  if block.position > frame.position then return rounds.expect(frame, block, edge) end
   local loop = frame.loops[block]
   if not loop.join then
     loop.join, loop.is_stale = new_join(self.output, edge.state), true
@@ -158,16 +170,16 @@ end
 ---@return integer
 function Machine:fork(count, condition_of)
   local frame = self.frame
-  frame.forks = frame.forks or { origin = self.state:copy(), path = {}, depth = 0 }
+  frame.forks = frame.forks
+    or { origin = self.state:copy(), path = {}, depth = 0, excused = #self.excused }
   local forks = frame.forks
   forks.depth = forks.depth + 1
   if not forks.path[forks.depth] then
     for case = 2, count do
-      local path = values.with(forks.path, { [forks.depth] = case })
-      table.insert(
-        forks,
-        { path = path, line = self.output:add { is_jump = true, condition = condition_of(case) } }
-      )
+      local path = { table.unpack(forks.path, 1, forks.depth) }
+      path[forks.depth] = case
+      local line = self.output:add { is_jump = true, condition = condition_of(case), label = nil }
+      forks[#forks + 1] = { path = path, line = line }
     end
     forks.path[forks.depth] = 1
   end
@@ -183,8 +195,8 @@ function Machine:choose(value)
     return value.tag.code .. " == " .. self.output:tag(value.options[case].class).code
   end)]
   local slots = self.state.slots
-  for slot, other in next, slots do
-    if other == value then slots[slot] = option end
+  for slot = 1, self.state.top do
+    if slots[slot] == value then slots[slot] = option end
   end
   return option
 end
@@ -212,15 +224,38 @@ function Machine:end_path(frame, thrown)
   end
 end
 
-function Machine:run_forks(frame, instruction, survived, excused)
-  local forks, edges = frame.forks, {}
+-- Stops early after an instruction that forks, or that ends the path.
+local function run_straight(m, frame, first, last)
+  local handlers, instructions, base = m.handlers, frame.blocks.instructions, frame.base
+  local slots = m.state.slots
+  for position = first, last do
+    local instruction = instructions[position]
+    local x, y = instruction.x, instruction.y
+    frame.instruction = instruction
+    if IS_REGISTER[x] then
+      x = slots[base + x]
+    elseif x and x.upvalue then
+      x = closures.read(m, x.upvalue)
+    end
+    if IS_REGISTER[y] then y = slots[base + y] end
+    local result = handlers[instruction.op](m, x, y, instruction)
+    local state = m.state
+    if not state then return end
+    slots = state.slots
+    if result then slots[base + instruction.a] = result end
+    if frame.forks then return end
+  end
+end
+
+function Machine:run_forks(frame, survived)
+  local position, forks, edges = frame.instruction.position, frame.forks, {}
   while true do
     if self.state then edges[#edges + 1] = self:depart() end
     local case = table.remove(forks)
     if not case then break end
     self:arrive { case }
     self.state, forks.path, forks.depth = forks.origin:copy(), case.path, 0
-    local ok, thrown = pcall(self.handlers[instruction.op], self, instruction)
+    local ok, thrown = pcall(run_straight, self, frame, position, position)
     if ok then
       survived = true
     else
@@ -232,7 +267,7 @@ function Machine:run_forks(frame, instruction, survived, excused)
   if not survived and not frame.is_speculative then
     -- A nil that may never come is the least likely to be the mistake.
     local chosen
-    for i = excused + 1, #self.excused do
+    for i = forks.excused + 1, #self.excused do
       if not chosen or string.find(chosen.message, "a nil value") then chosen = self.excused[i] end
     end
     self.refusals[#self.refusals + 1] = chosen
@@ -240,16 +275,15 @@ function Machine:run_forks(frame, instruction, survived, excused)
 end
 
 function Machine:run_block(frame, block)
-  local handlers = self.handlers
-  self.steps = self.steps + #block
-  for i = 1, #block do
-    local instruction, excused = block[i], #self.excused
-    frame.instruction = instruction
-    local survived, thrown = pcall(handlers[instruction.op], self, instruction)
+  local first, last = block[1].position, block.last.position
+  frame.block, self.steps = block, self.steps + #block
+  repeat
+    local survived, thrown = pcall(run_straight, self, frame, first, last)
     if not survived then self:end_path(frame, thrown) end
-    if frame.forks then self:run_forks(frame, instruction, survived, excused) end
-    if not self.state then break end
-  end
+    if not frame.forks then break end
+    self:run_forks(frame, survived)
+    first = frame.instruction.position + 1
+  until not self.state or first > last
   if self.steps > MOST_STEPS then
     self:give_up(
       "the kernel takes more than %d steps to compile, with its calls inlined; split it",
@@ -258,20 +292,13 @@ function Machine:run_block(frame, block)
   end
 end
 
-local ARRIVALS = {
-  __index = function(arrivals, block)
-    arrivals[block] = {}
-    return arrivals[block]
-  end,
-}
-
 ---Returns from the running function.
 ---@param results gpulua.Value a pack
 function Machine:leave(results)
   local frame = self.frame
   self.state.slots[frame.base - 1] = results
   if frame.position or frame.forks then
-    table.insert(frame.arrivals[frame], self:depart())
+    rounds.expect(frame, frame, self:depart())
   else
     frame.has_left = true
   end
@@ -288,9 +315,9 @@ end
 
 -- A function may call itself with other kinds of values, as `__mul` does to swap its operands.
 function Machine:check_recursion(callee, arguments)
-  local frame, depth = self.frame, 0
+  local frame, depth, class = self.frame, 0, callee.class
   while frame do
-    if frame.callee.class == callee.class and same_call(frame, callee, arguments) then
+    if frame.callee.class == class and same_call(frame, callee, arguments) then
       self:refuse(
         "recursion%s cannot be compiled; write it as a loop, with a stack from gpu.zeros if it "
         .. "needs one",
@@ -318,38 +345,45 @@ function Machine:inline(callee, arguments, wanted)
   local frame = {
     prototype = prototype,
     blocks = blocks,
+    block = nil,
     instruction = nil,
     base = base,
     caller = caller,
     wanted = wanted,
-    arrivals = setmetatable({}, ARRIVALS),
     callee = callee,
     arguments = arguments,
     is_speculative = caller and (caller.forks or caller.is_speculative),
   }
   local fixed = prototype.parameter_count
   self.state.top = base + prototype.register_count
-  for register = 0, prototype.register_count - 1 do
-    slots[base + register] = register < fixed and (arguments[register + 1] or values.NIL) or nil
+  for i = 1, fixed do
+    slots[base + i - 1] = arguments[i] or values.NIL
+  end
+  for slot = base + fixed, self.state.top - 1 do
+    slots[slot] = nil
   end
   slots[base - 1] = callee
   slots[base - 2] = prototype.is_vararg
-    and values.pack(table.move(arguments, fixed + 1, #arguments, 1, {}))
+    and values.pack(false, table.unpack(arguments, fixed + 1))
     or nil
   self.frame = frame
   if blocks.is_straight then
     self:run_block(frame, blocks[1])
   else
-    run_blocks(self, frame, blocks)
+    rounds.run(self, frame, blocks)
   end
   self.frame = caller
-  if frame.has_left then return self.state.slots[base - 1] end
-  local returns = frame.arrivals[frame]
-  if not returns[1] then
+  if frame.has_left then
+    self.state.top = base - 1
+    return self.state.slots[base - 1]
+  end
+  local returns = frame.arrivals and frame.arrivals[frame]
+  if not returns or not returns[1] then
     if not caller then return values.NIL end
     error(DEAD_END)
   end
   self:meet(returns, nil, base - 1)
+  self.state.top = base - 1
   return self.state.slots[base - 1]
 end
 

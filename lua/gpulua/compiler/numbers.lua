@@ -46,25 +46,21 @@ local FOLD = {
     return a >> b
   end,
 }
-local SYMBOLS = {
-  add = "+",
-  sub = "-",
-  mul = "*",
-  div = "/",
-  band = "&",
-  bor = "|",
-  bxor = "^",
-}
+local SYMBOLS = { add = " + ", sub = " - ", mul = " * ", div = " / " }
 
 numbers.BITWISE = { band = true, bor = true, bxor = true, shl = true, shr = true, bnot = true }
 
----Computes a scalar into a variable, and notes what from.
+---Computes a scalar into a variable, and notes what from, if the host may be behind all of that.
 ---@param m gpulua.Machine
 ---@param value gpulua.Value
----@param ... gpulua.Value
+---@param a? gpulua.Value
+---@param b? gpulua.Value
+---@param c? gpulua.Value
 ---@return gpulua.Value
-function numbers.define(m, value, ...)
-  value.from = { ... }
+function numbers.define(m, value, a, b, c)
+  if (not a or a.from or a.known or a.path) and (not b or b.from or b.known or b.path) then
+    value.from = { a, b, c }
+  end
   return m.output:define(value)
 end
 
@@ -76,7 +72,9 @@ local define = numbers.define
 ---@return gpulua.NumberType type
 ---@return string ctype
 function numbers.float_type(a, b)
-  local type = values.later(values.later(a.type, "float"), b and b.type or "float")
+  local type = a.type --[[@as gpulua.NumberType]]
+  if b and b.type ~= type then type = values.later(type, b.type) end
+  if type == "integer" then return "float", "double" end
   return type, values.CTYPES[type]
 end
 
@@ -141,7 +139,7 @@ local INTEGER = {}
 
 for _, event in ipairs { "add", "sub", "mul" } do
   local plain, wrapping =
-    "%s " .. SYMBOLS[event] .. " %s", "(long long)(bits(%s) " .. SYMBOLS[event] .. " bits(%s))"
+    "%s" .. SYMBOLS[event] .. "%s", "(long long)(bits(%s)" .. SYMBOLS[event] .. "bits(%s))"
   INTEGER[event] = function(m, a, b)
     if b.value == (event == "mul" and 1 or 0) then return a end
     if a.value == (event == "mul" and 1 or 0) and event ~= "sub" then return b end
@@ -278,12 +276,12 @@ local POWERS =
 
 local function float_arithmetic(m, event, a, b)
   local type, ctype = numbers.float_type(a, b)
-  local template = event == "pow" and b.known and POWERS[b.value]
-    or FLOAT[event]
-    or "%s " .. SYMBOLS[event] .. " %s"
-  local result = values.float(type, format(template, as(a, ctype), as(b, ctype)))
-  result.blurred = event ~= "div" and event ~= "pow" and may_be_integer(a) and may_be_integer(b)
-    or nil
+  local x, y = as(a, ctype), as(b, ctype)
+  local template = event == "pow" and b.known and POWERS[b.value] or FLOAT[event]
+  local result = values.float(type, template and format(template, x, y) or x .. SYMBOLS[event] .. y)
+  if may_be_integer(a) and may_be_integer(b) and event ~= "div" and event ~= "pow" then
+    result.blurred = true
+  end
   return define(m, result, a, b)
 end
 

@@ -6,7 +6,7 @@ local numbers = require "gpulua.compiler.numbers"
 local tables = require "gpulua.compiler.tables"
 local values = require "gpulua.compiler.values"
 
-local NIL, constant, format = values.NIL, values.constant, string.format
+local constant, format = values.constant, string.format
 local MOST_CHAINED = 100
 local IS_NUMERIC = { number = true, complex = true }
 local IS_TABLE = { table = true, host_table = true }
@@ -19,22 +19,11 @@ local operators = {}
 ---@return gpulua.Value?
 function operators.metafield(m, value, name)
   local metatable = tables.metatable(m, value)
-  local field = metatable.kind ~= "nil" and m:choose(tables.get(m, metatable, constant(name)))
+  local field = metatable.kind ~= "nil" and m:choose(tables.field(m, metatable, name))
   return field and field.kind ~= "nil" and field or nil
 end
 
 local metafield = operators.metafield
-
----@param results gpulua.Value[]
----@param wanted integer|false
----@return gpulua.Value pack
-function operators.adjust(results, wanted)
-  local list = {}
-  for i = 1, wanted or #results do
-    list[i] = results[i] or NIL
-  end
-  return values.pack(list)
-end
 
 ---@param m gpulua.Machine
 ---@param callee gpulua.Value
@@ -43,13 +32,13 @@ end
 ---@return gpulua.Value results as from `Machine:inline`
 function operators.call(m, callee, arguments, wanted)
   for _ = 1, MOST_CHAINED do
-    callee = m:choose(callee)
+    if callee.options then callee = m:choose(callee) end
     if callee.prototype then return m:inline(callee, arguments, wanted) end
     if callee.kind == "library" then
-      for i = 1, math.min(#arguments, callee.chosen or #arguments) do
-        arguments[i] = m:choose(arguments[i])
+      for i = 1, #arguments do
+        if i <= (callee.chosen or i) then arguments[i] = m:choose(arguments[i]) end
       end
-      return operators.adjust({ callee.call(m, table.unpack(arguments)) }, wanted)
+      return values.pack(wanted, callee.call(m, table.unpack(arguments)))
     end
     table.insert(arguments, 1, callee)
     callee = metafield(m, callee, "__call") or m:attempt("call", callee)
@@ -85,8 +74,7 @@ end
 function operators.index(m, object, key)
   -- By far the commonest case: a named field that is there.
   if key.kind == "string" and IS_TABLE[object.kind] then
-    local field = object.step and m.capture:child(object, "field", key.value)
-      or m.state:get(object, key.value)
+    local field = tables.field(m, object, key.value)
     if field.class and field.kind ~= "nil" then return field end
   end
   object, key = m:choose(object), m:choose(key)
@@ -112,6 +100,10 @@ end
 ---@param key gpulua.Value
 ---@param value gpulua.Value
 function operators.store(m, object, key, value)
+  -- By far the commonest case: a named field of a table under construction.
+  if key.kind == "string" and object.kind == "table" and m.state:is_plain(object) then
+    return m.state:set(object, key.value, value)
+  end
   object, key = m:choose(object), m:choose(key)
   for _ = 1, MOST_CHAINED do
     if object.kind == "array" then return arrays.store(m, object, key, value) end
@@ -164,7 +156,6 @@ end
 ---@param b gpulua.Value
 ---@return gpulua.Value
 function operators.binary(m, event, a, b)
-  if a.type and b.type then return numbers.arithmetic(m, event, a, b) end
   if a == b then
     a = m:choose(a)
     b = a

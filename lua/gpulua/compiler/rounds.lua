@@ -2,7 +2,23 @@
 -- head assumed, the output is wound back, and the loop has another round.
 local new_join = require "gpulua.compiler.join"
 
-local MOST_ROUNDS = 40
+local MOST_ROUNDS, NONE = 40, {}
+
+local rounds = {}
+
+---Notes a path that will arrive at a later block; or, for the frame itself, at its return.
+---@param frame gpulua.Frame
+---@param place gpulua.Block|gpulua.Frame
+---@param edge table
+function rounds.expect(frame, place, edge)
+  frame.arrivals = frame.arrivals or {}
+  local edges = frame.arrivals[place]
+  if edges then
+    edges[#edges + 1] = edge
+  else
+    frame.arrivals[place] = { edge }
+  end
+end
 
 local function enter_loop(m, frame, block, edges)
   local loop = frame.loops[block]
@@ -10,14 +26,14 @@ local function enter_loop(m, frame, block, edges)
     loop = {
       rounds = 0,
       live = m:live(block.live),
-      join = edges[1] and new_join(m.output, edges[1].state),
+      join = edges[1] and new_join(m.output, edges[1].state:copy()),
     }
     frame.loops[block] = loop
-    for _, edge in ipairs(edges) do
-      loop.join:absorb(edge.state, loop.live)
+    for i = 2, #edges do
+      loop.join:absorb(edges[i].state, loop.live)
     end
     if loop.join then
-      local key = not frame.is_speculative and m:call_path(frame.caller) .. tostring(block)
+      local key = not frame.is_speculative and m:call_path(frame.caller, block)
       if m.loops[key] then loop.join:recall(m.loops[key], loop.live) end
       if key then m.loops[key] = loop.join end
       loop.join.is_loop = true
@@ -26,8 +42,8 @@ local function enter_loop(m, frame, block, edges)
   end
   loop.lines, loop.refusals, loop.serial = #m.output.lines, #m.refusals, m.output:fresh()
   loop.is_stale = false
-  for _, edge in ipairs(edges) do
-    edge.line.copies = loop.join:absorb(edge.state, loop.live)
+  for i = 1, #edges do
+    edges[i].line.copies = loop.join:absorb(edges[i].state, loop.live)
   end
   loop.label = m:arrive(edges)
   m.state = loop.join and loop.join.state:copy()
@@ -52,27 +68,30 @@ local function rewind(m, frame, head)
   end
   truncate(m.output.lines, loop.lines)
   truncate(m.refusals, loop.refusals)
-  for block, edges in next, frame.arrivals do
+  for _, edges in next, frame.arrivals do
     while edges[1] and edges[#edges].serial > loop.serial do
       edges[#edges] = nil
     end
-    if block ~= frame and block.position > head.position then frame.loops[block] = nil end
+  end
+  for block in next, frame.loops do
+    if block.position > head.position then frame.loops[block] = nil end
   end
 end
 
 ---@param m gpulua.Machine
 ---@param frame gpulua.Frame
 ---@param blocks gpulua.Blocks
-return function(m, frame, blocks)
-  frame.position, frame.loops = 1, {}
+function rounds.run(m, frame, blocks)
+  local arrivals = {}
+  frame.position, frame.loops, frame.arrivals = 1, {}, arrivals
   while blocks[frame.position] do
     local block = blocks[frame.position]
-    if m.state and (block.is_loop or rawget(frame.arrivals, block)) then
-      table.insert(frame.arrivals[block], m:depart())
+    if m.state and (block.is_loop or arrivals[block]) then
+      rounds.expect(frame, block, m:depart())
     end
-    local edges = rawget(frame.arrivals, block)
+    local edges = arrivals[block]
     if block.is_loop then
-      enter_loop(m, frame, block, frame.arrivals[block])
+      enter_loop(m, frame, block, edges or NONE)
     elseif edges and edges[1] then
       m:meet(edges, block.live)
       -- A `goto` into a loop's middle is followed again in each round.
@@ -86,3 +105,5 @@ return function(m, frame, blocks)
     end
   end
 end
+
+return rounds

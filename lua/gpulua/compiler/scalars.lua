@@ -1,6 +1,6 @@
 -- `gpu.cast` and `gpu.rng` on the host, with the results that they have in a kernel.
 local core = require "gpulua.core"
-local new_checks = require "gpulua.arguments"
+local new_checks = require "gpulua.functions.checks"
 
 local DTYPES = core.dtypes()
 

@@ -3,7 +3,7 @@
 local core = require "gpulua.core"
 
 local gpu, format = core.original, string.format
-local new_checks = require "gpulua.arguments"
+local new_checks = require "gpulua.functions.checks"
 local WARP_SIZE, MOST_THREADS = 32, 1024
 
 local simulate = {}

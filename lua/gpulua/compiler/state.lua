@@ -3,54 +3,76 @@
 -- scalars in them do.
 local values = require "gpulua.compiler.values"
 
+---A reference is its own first record, so a table that is only read needs no place in any heap.
 ---@class gpulua.Record
 ---@field keys any[] in the order that they came, so that the CUDA is the same in every run
 ---@field fields table<any, gpulua.Value>
----@field refers? boolean whether a field may refer to the heap
----@field stamp? table that of the one state that may change it in place
+---@field nests? boolean whether a field may refer to the heap
+---@field stamp? integer that of the one state that may change it in place
 
 ---@class gpulua.State
 ---@field slots table<integer, gpulua.Value>
----@field heap table<gpulua.Value, gpulua.Record> by reference
+---@field heap table<gpulua.Value, gpulua.Record> by reference: those changed since, and closures
 ---@field open table<integer, boolean> the slots that closures share; replaced, never changed
 ---@field twins gpulua.Value[][] pairs of records that may be one table at run time; likewise
----@field stamp table
----@field top integer no slot is above it
+---@field stamp integer
+---@field top integer no slot above it matters
 local State = {}
 State.__index = State
 
 ---The key of a table's metatable in its record.
 State.METATABLE = {}
 
+local NONE, last_stamp = {}, 0
+
+local function new_state(slots, top, open, twins)
+  last_stamp = last_stamp + 1
+  return setmetatable({
+    slots = { table.unpack(slots, 1, top) },
+    top = top,
+    heap = {},
+    open = open,
+    twins = twins,
+    stamp = last_stamp,
+  }, State)
+end
+
 ---@param top? integer
 ---@return gpulua.State
 function State.new(top)
-  local slots = { table.unpack({}, 1, top or 0) }
-  return setmetatable(
-    { slots = slots, top = top or 0, heap = {}, open = {}, twins = {}, stamp = {} },
-    State
-  )
+  return new_state(NONE, top or 0, NONE, NONE)
 end
 
 ---@return gpulua.State
 function State:copy()
-  local slots, heap = { table.unpack(self.slots, 1, self.top) }, {}
+  local copy = new_state(self.slots, self.top, self.open, self.twins)
   for reference, record in next, self.heap do
-    heap[reference] = record
+    copy.heap[reference] = record
   end
-  self.stamp = {} -- the records are shared from now on
-  local copy = { slots = slots, top = self.top, heap = heap, open = self.open, twins = self.twins }
-  copy.stamp = {}
-  return setmetatable(copy, State)
+  last_stamp = last_stamp + 1
+  self.stamp = last_stamp -- the records are shared from now on
+  return copy
 end
 
 ---@param kind string
 ---@param class? string
 ---@return gpulua.Value reference
 function State:allocate(kind, class)
-  local reference = { kind = kind, class = class or kind, refers = true, is_reference = true }
-  self.heap[reference] = { keys = {}, fields = {}, stamp = self.stamp }
-  return reference
+  return {
+    kind = kind,
+    class = class or kind,
+    refers = true,
+    is_reference = true,
+    keys = { nil, nil, nil, nil }, -- room, since a table is slow to grow
+    fields = { x = nil, y = nil, z = nil, w = nil },
+    stamp = self.stamp,
+  }
+end
+
+---@param reference gpulua.Value
+---@return gpulua.Record
+function State:record(reference)
+  return self.heap[reference] or reference
 end
 
 ---@param list gpulua.Value[]
@@ -67,25 +89,34 @@ end
 ---@param key any
 ---@return gpulua.Value
 function State:get(reference, key)
-  return self.heap[reference].fields[key] or values.NIL
+  return (self.heap[reference] or reference).fields[key] or values.NIL
 end
 
 ---@param reference gpulua.Value
 ---@param key any
 ---@param value gpulua.Value
 function State:set(reference, key, value)
-  local record = self.heap[reference]
+  local record = self.heap[reference] or reference
   if record.stamp ~= self.stamp then
     record = {
-      keys = values.with(record.keys),
+      keys = { table.unpack(record.keys) },
       fields = values.with(record.fields),
-      refers = record.refers,
+      nests = record.nests,
       stamp = self.stamp,
     }
     self.heap[reference] = record
   end
-  if not record.fields[key] then record.keys[#record.keys + 1] = key end
-  record.fields[key], record.refers = value, record.refers or value.refers
+  local keys, fields = record.keys, record.fields
+  if not fields[key] then keys[#keys + 1] = key end
+  fields[key] = value
+  if value.refers then record.nests = true end
+end
+
+---Whether a write to this table needs no thought: it has no metatable, and no table has a twin.
+---@param reference gpulua.Value
+---@return boolean
+function State:is_plain(reference)
+  return not self.twins[1] and not (self.heap[reference] or reference).fields[State.METATABLE]
 end
 
 ---The live slots, and those that only a closure can still read.
@@ -117,7 +148,7 @@ function State:find(slots, test)
     for _, part in ipairs(value.options or value) do
       if reaches(part) then return true end
     end
-    for _, field in next, value.is_reference and self.heap[value].fields or {} do
+    for _, field in next, value.is_reference and self:record(value).fields or NONE do
       if reaches(field) then return true end
     end
   end

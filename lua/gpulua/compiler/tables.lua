@@ -63,7 +63,7 @@ local function bounded(m, index, length, read)
 end
 
 local function numbered_keys(m, object)
-  local keys, record = {}, m.state.heap[object]
+  local keys, record = {}, m.state:record(object)
   local kind, is_plain, is_constant = nil, true, true
   for _, key in ipairs(record.keys) do
     local value = record.fields[key]
@@ -109,7 +109,7 @@ local function lookup_code(m, list, ctype, position, guard, is_constant)
 end
 
 local function lookup(m, object, count, index, is_constant)
-  local list = table.move(m.state.heap[object].fields, 1, count, 1, {})
+  local list = table.move(m.state:record(object).fields, 1, count, 1, {})
   return bounded(m, index, constant(count), function(position, guard)
     local result = numbers.common(list)
     result.code = lookup_code(m, list, result.ctype, position, guard, is_constant)
@@ -145,7 +145,7 @@ function tables.length(m, object)
   while not tables.may_be_nil(m.state:get(object, length + 1)) do
     length = length + 1
   end
-  for _, key in ipairs(m.state.heap[object].keys) do
+  for _, key in ipairs(m.state:record(object).keys) do
     if math.type(key) == "integer" and key > length and m.state:get(object, key).kind ~= "nil" then
       m:refuse(
         "the length of '%s' is not fixed, and a kernel's tables cannot grow; use an array from "
@@ -155,6 +155,15 @@ function tables.length(m, object)
     end
   end
   return constant(length)
+end
+
+---@param m gpulua.Machine
+---@param object gpulua.Value a table, or a host's table
+---@param name string
+---@return gpulua.Value
+function tables.field(m, object, name)
+  if object.step then return m.capture:child(object, "field", name) end
+  return m.state:get(object, name)
 end
 
 ---@param m gpulua.Machine

@@ -129,13 +129,27 @@ function values.compound(fields)
   return fields
 end
 
----Any number of values, as a call returns them or `...` holds them. `list` is used up.
----@param list gpulua.Value[]
+local PACK_CLASSES = { [0] = "pack0", "pack1", "pack2", "pack3" }
+
+---Any number of values, as a call returns them or `...` holds them.
+---@param count integer|false to cut them to, or to fill up with nils; unless all
+---@param ... gpulua.Value
 ---@return gpulua.Value
-function values.pack(list)
-  local pack = list --[[@as gpulua.Value]]
-  pack.kind, pack.class = "pack", "pack" .. #list
-  return values.compound(pack)
+function values.pack(count, ...)
+  local pack = { kind = "pack", class = nil, refers = nil, ... }
+  count = count or #pack
+  pack.class = PACK_CLASSES[count] or ("pack" .. count)
+  for i = #pack, count + 1, -1 do
+    pack[i] = nil
+  end
+  for i = 1, count do
+    if not pack[i] then
+      pack[i] = values.NIL
+    elseif pack[i].refers then
+      pack.refers = true
+    end
+  end
+  return pack
 end
 
 ---@param tag gpulua.Value
@@ -144,8 +158,8 @@ end
 function values.union(tag, options)
   if #options == 1 then return options[1] end
   local union = { kind = "union", tag = tag, options = options }
-  for _, option in ipairs(options) do
-    union.refers = union.refers or option.refers
+  for i = 1, #options do
+    if options[i].refers then union.refers = true end
   end
   return union
 end
@@ -207,8 +221,11 @@ local shared = setmetatable({}, { __mode = "v" })
 function values.constant(constant)
   if constant == nil then return values.NIL end
   if math.type(constant) == "float" then return new_constant(constant) end
-  local value = shared[constant] or new_constant(constant)
-  shared[constant] = value
+  local value = shared[constant]
+  if not value then
+    value = new_constant(constant)
+    shared[constant] = value
+  end
   return value
 end
 

@@ -21,6 +21,22 @@ describe("an array's method", function()
     refuses(function() gpu.unstack(v, 2) end, "#2 to 'unstack'")
   end)
 
+  it("refuses an argument after its last, unless it always passed over one", function()
+    local m = gpu.ones { 2, 2 }
+    refuses(function() m:median(1, true) end, "#2 to 'median' (no value expected")
+    refuses(function() gpu.fft.fftfreq(4, 0.5, "float64") end, "#3 to 'fftfreq' (no value")
+    refuses(function() gpu.linalg.qr(m, nil, "r") end, "#3 to 'qr' (no value")
+    assert.same({ 4, 2 }, gpu.concat({ m, m }, 1, "surplus").shape)
+  end)
+
+  it("refuses an axis in the same words, whether it is written in C or in Lua", function()
+    local m = gpu.ones { 2, 2 }
+    for _, axis in ipairs { 0, 1.5, "1", { 1, -2 }, { x = 1 }, { { axis = 1 } } } do
+      local reason = refuses(function() m:max { axis = axis } end):match "%(.*"
+      refuses(function() m:nanmax { axis = axis } end, "#1 to 'nanmax' " .. reason)
+    end
+  end)
+
   it("takes its axis in either spelling", function()
     local m = gpu.range(1, 6):reshape { 2, 1, 3 }
     for name, call in pairs {

@@ -1,12 +1,15 @@
 -- Offers the functions in lua/gpulua/functions. Each file there is loaded by the first call to it.
 local core = require "gpulua.core"
 
+-- Scripts may count on this file's functions to pass over a surplus argument.
+local LENIENT = "rearrange"
+
 ---@param owner table
 ---@param names_by_file table<string, string>
 local function offer(owner, names_by_file)
   for file, names in pairs(names_by_file) do
     for name in names:gmatch("%a+") do
-      owner[name] = core.defer("gpulua.functions." .. file, name)
+      owner[name] = core.defer("gpulua.functions." .. file, name, file ~= LENIENT)
     end
   end
 end
@@ -17,6 +20,7 @@ offer(core.methods, {
   "nansum nanprod nanmean nanvar nanstd nanmin nanmax nanargmin nanargmax nancumsum nancumprod",
   products = "tensordot vecdot",
   quantiles = "median quantile nanmedian nanquantile",
+  rearrange = "roll pad",
   sampling = "permutation choice",
   search = "topk searchsorted interp",
   selecting = "take takealongaxis sliceat assignat",
@@ -30,6 +34,7 @@ offer(core.gpu, {
   dtypes = "finfo iinfo cancast resulttype isdtype",
   generator = "generator",
   products = "einsum",
+  rearrange = "concat stack",
   sampling = "multinomial",
   shapes = "broadcastarrays meshgrid",
 })

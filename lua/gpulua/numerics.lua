@@ -9,7 +9,7 @@ local function namespace(names_by_file)
   local functions = {}
   for file, names in pairs(names_by_file) do
     for name in string.gmatch(names, "%w+") do
-      functions[name] = core.defer("gpulua.numerics." .. file, name)
+      functions[name] = core.defer("gpulua.numerics." .. file, name, true)
     end
   end
   return functions
@@ -30,4 +30,4 @@ for name in string.gmatch("diagonal matmul matrixtranspose tensordot vecdot", "%
   gpu.linalg[name] = core.methods[name]
 end
 
-gpu.sparse = core.defer("gpulua.sparse.matrix", "sparse")
+gpu.sparse = core.defer("gpulua.sparse.matrix", "sparse", true)

@@ -1,6 +1,5 @@
 -- gpu.time: how long a function takes, with its work on the device included.
 local core = require "gpulua.core"
-local check = require "gpulua.arguments" "time"
 
 local gpu, clock = core.gpu, core.clock
 
@@ -25,6 +24,7 @@ end
 ---@param repeats? integer
 ---@return number seconds
 function gpu.time(fn, repeats)
+  local check = require "gpulua.functions.checks" "time" -- not above, which runs at every start
   if type(fn) ~= "function" then check:mismatch(1, "function", fn) end
   repeats = repeats == nil and DEFAULT_REPEATS or check:integer(2, repeats, 1)
   finish(fn())

@@ -115,20 +115,26 @@ Shape check_shape(lua_State *L, int index) {
   return shape;
 }
 
-int check_axis(lua_State *L, int index, int argument, int ndim) {
-  int64_t axis;
+Status read_axis(lua_State *L, int index, int ndim, int *axis) {
+  int64_t given;
   if (lua_istable(L, index))
-    bind_argument_error(L, argument,
-                        "an axis must be an integer, got a table; give the axis alone");
-  if (!test_integer(L, index, &axis))
-    bind_argument_error(L, argument, "an axis must be an integer, got %s",
-                        lua_isnone(L, index) ? "no value" : luaL_tolstring(L, index, NULL));
-  if (axis == 0 || axis > ndim || axis < -ndim)
-    bind_argument_error(L, argument,
-                        "axis %" PRId64 " is out of range for %d %s; axes count from 1, or from -1 "
-                        "at the end",
-                        axis, ndim, ndim == 1 ? "axis" : "axes");
-  return (int)(axis < 0 ? axis + ndim : axis - 1);
+    return fail("an axis must be an integer, got a table; give the axis alone");
+  if (!test_integer(L, index, &given))
+    return fail("an axis must be an integer, got %s",
+                lua_isnone(L, index) ? "no value" : luaL_tolstring(L, index, NULL));
+  if (given == 0 || given > ndim || given < -ndim)
+    return fail("axis %" PRId64
+                " is out of range for %d %s; axes count from 1, or from -1 at the end",
+                given, ndim, ndim == 1 ? "axis" : "axes");
+  *axis = (int)(given < 0 ? given + ndim : given - 1);
+  return OK;
+}
+
+int check_axis(lua_State *L, int index, int argument, int ndim) {
+  int axis;
+  if (read_axis(L, index, ndim, &axis) != OK)
+    bind_argument_error(L, argument, "%s", failure_message());
+  return axis;
 }
 
 static bool is_listed(lua_State *L, int index, const char *const keys[]) {

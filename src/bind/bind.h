@@ -187,6 +187,7 @@ void refuse_proxy(lua_State *L, int index);
 Shape check_lengths(lua_State *L, int index);
 Shape check_shape(lua_State *L, int index);
 // Counted from 1, or from the end; returned counted from 0.
+Status read_axis(lua_State *L, int index, int ndim, int *axis);
 int check_axis(lua_State *L, int index, int argument, int ndim);
 // Refuses an argument after the first `count`. Habits from other libraries supply an axis, a device
 // or a precision there, and ignoring it would mislead.

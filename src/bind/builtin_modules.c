@@ -111,26 +111,43 @@ static void front_with_c_functions(lua_State *L, int table_reference) {
   lua_pop(L, 1);
 }
 
-// Upvalues 2 and 3 name the module and its function, and 4 holds the function once it is loaded.
+// Refuses a value after the last parameter of the function at the top, where other libraries often
+// take one more.
+static void refuse_surplus(lua_State *L, const char *name) {
+  lua_Debug function, call;
+  lua_pushvalue(L, -1);
+  lua_getinfo(L, ">u", &function);
+  int surplus = function.nparams + 1;
+  if (function.isvararg || surplus >= lua_gettop(L) || lua_isnil(L, surplus)) return;
+  lua_getstack(L, 0, &call);
+  lua_getinfo(L, "n", &call);
+  bind_error(L, "bad argument #%d to '%s' (no value expected; options go in one table)",
+             surplus - (strcmp(call.namewhat, "method") == 0), name);
+}
+
+// Upvalues 2 to 4 are core.defer's arguments, and 5 holds the function once it is loaded.
 static int call_deferred(lua_State *L) {
-  if (lua_isnil(L, lua_upvalueindex(4))) {
+  if (lua_isnil(L, lua_upvalueindex(5))) {
     bind_require(L, lua_touserdata(L, lua_upvalueindex(1)), lua_tostring(L, lua_upvalueindex(2)));
     lua_getfield(L, -1, lua_tostring(L, lua_upvalueindex(3)));
-    lua_replace(L, lua_upvalueindex(4));
+    lua_replace(L, lua_upvalueindex(5));
     lua_pop(L, 1);
   }
-  lua_pushvalue(L, lua_upvalueindex(4));
+  lua_pushvalue(L, lua_upvalueindex(5));
+  if (lua_toboolean(L, lua_upvalueindex(4)))
+    refuse_surplus(L, lua_tostring(L, lua_upvalueindex(3)));
   lua_insert(L, 1);
   lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, return_results);
   return lua_gettop(L);
 }
 
-// core.defer(module, name): that function of a built-in module, which its first call loads.
+// core.defer(module, name, is_strict): that function of a built-in module, which its first call
+// loads. A strict one takes no more arguments than it has parameters.
 static int defer(lua_State *L) {
   check_string(L, 1);
   check_string(L, 2);
-  lua_settop(L, 3);
-  bind_push_closure(L, call_deferred, 3);
+  lua_settop(L, 4);
+  bind_push_closure(L, call_deferred, 4);
   return 1;
 }
 

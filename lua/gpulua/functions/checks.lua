@@ -1,18 +1,62 @@
--- The argument checks of gpulua.arguments, and those that only this folder's functions need.
-local basic = require "gpulua.arguments"
+-- Argument checks for the functions that are written in Lua, worded as those in C are.
 local core = require "gpulua.core"
 local tools = require "gpulua.functions.tools"
 
 local gpu = core.gpu
 
+---The checks of one function. An array method's `self` is at position 0, however it is called.
 ---@class gpulua.Checks
-local Checks = getmetatable(basic "")
+---@field name string
+local Checks = {}
+Checks.__index = Checks
 
----Refuses what follows the last argument, where other libraries take one more.
----@param position integer Of the first in `...`.
+---@param position integer
+---@param format string
 ---@param ... any
-function Checks:nothing(position, ...)
-  if ... ~= nil then self:refuse(position, "no value expected; options go in one table") end
+function Checks:refuse(position, format, ...)
+  if core.methods[self.name] and not core.called_as_method() then position = position + 1 end
+  local place = position == 0 and string.format("calling '%s' on bad self", self.name)
+    or string.format("bad argument #%d to '%s'", position, self.name)
+  core.fail(string.format("%s (%s)", place, string.format(format, ...)))
+end
+
+---@param position integer
+---@param expected string
+---@param value any
+function Checks:mismatch(position, expected, value)
+  local got = type(value) == "number" and tostring(value) or type(value)
+  self:refuse(position, "%s expected, got %s", expected, gpu.isarray(value) and "array" or got)
+end
+
+---@param position integer
+---@param value any
+---@return gpulua.Array
+function Checks:array(position, value)
+  if not gpu.isarray(value) then self:mismatch(position, "array", value) end
+  return value
+end
+
+---@param position integer
+---@param value any
+---@param least? integer
+---@return integer
+function Checks:integer(position, value, least)
+  local integer = type(value) == "number" and math.tointeger(value)
+  if not integer or integer < (least or integer) then
+    self:mismatch(position, least and string.format("integer of %d or more", least) or "integer",
+      value)
+  end
+  return integer --[[@as integer]]
+end
+
+---A table's length, which its `__len` could make any value at all.
+---@param position integer
+---@param values table
+---@return integer
+function Checks:length(position, values)
+  local length = #values
+  if math.type(length) ~= "integer" then self:mismatch(position, "integer from __len", length) end
+  return length
 end
 
 ---An array of numbers that have an order.
@@ -77,6 +121,29 @@ function Checks:list(position, value)
   return list
 end
 
+---What one of the core's readers read, unless it gave a reason instead.
+---@generic T
+---@param position integer
+---@param value T?
+---@param reason string?
+---@return T
+function Checks:accepted(position, value, reason)
+  if not value then self:refuse(position, "%s", reason) end
+  return value
+end
+
+---One of `ndim` axes, counted from 1, as `n` or `{axis = n}`; the first when `value` is nil.
+---@param position integer
+---@param value any
+---@param ndim integer
+---@return integer
+function Checks:axis(position, value, ndim)
+  if type(value) == "table" and rawget(value, "axis") then
+    value = self:options(position, value, { axis = "any" }).axis
+  end
+  return self:accepted(position, core.read_axis(value == nil and 1 or value, ndim))
+end
+
 ---One axis or a list of them, in the order given; all of them when `value` is nil.
 ---@param position integer
 ---@param value any
@@ -84,13 +151,16 @@ end
 ---@return integer[]
 function Checks:axes(position, value, ndim)
   if value == nil then return tools.sequence(ndim) end
-  local axes, seen = self:list(position, value), {}
-  for index, given in ipairs(axes) do
-    local axis = self:axis(position, given, ndim)
-    if seen[axis] then self:refuse(position, "axis %d is listed twice; list each once", axis) end
-    axes[index], seen[axis] = axis, true
-  end
-  return axes
+  local list = type(value) == "table" and value or { value }
+  return self:accepted(position, core.read_axes(list, ndim))
+end
+
+---@param position integer
+---@param value any
+---@return gpulua.Dtype
+function Checks:dtype(position, value)
+  if type(value) ~= "string" then self:mismatch(position, "dtype name", value) end
+  return self:accepted(position, core.read_dtype(value))
 end
 
 ---What an option may be: a Lua type's name, "integer", "any", or a list of strings.
@@ -160,4 +230,8 @@ function Checks:reduction(position, value, array, more)
   return options
 end
 
-return basic
+---@param name string The function's name.
+---@return gpulua.Checks
+return function(name)
+  return setmetatable({ name = name }, Checks)
+end

@@ -78,14 +78,13 @@ end
 
 ---@param name string
 ---@param turned fun(weights: gpulua.Array): gpulua.Array
----@return fun(array: gpulua.Array, weights: any, options?: table, ...: nil): gpulua.Array
+---@return fun(array: gpulua.Array, weights: any, options?: table): gpulua.Array
 local function filter(name, turned)
-  return function(array, weights, options, ...)
+  return function(array, weights, options)
     local check = checks(name)
     local lengths = check:array(0, array).shape
     local taps = check:values(1, weights, array)
     local given = check_options(check, options)
-    check:nothing(3, ...)
     if taps.size == 0 then check:refuse(1, "the weights are empty") end
     if taps.ndim > #lengths then
       check:refuse(1, "weights of shape %s have more axes than the array", tools.shape_text(taps))

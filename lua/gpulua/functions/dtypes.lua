@@ -14,10 +14,7 @@ local dtypes = {}
 local function check_dtype(check, position, value)
   if gpu.isarray(value) then return value.dtype end
   if type(value) ~= "string" then check:mismatch(position, "dtype name or array", value) end
-  if not pcall(core.promote, value, value) then
-    check:refuse(position, "unknown dtype '%s'; use a name such as \"float32\"", value:sub(1, 40))
-  end
-  return value
+  return check:dtype(position, value)
 end
 
 -- The bits of the fraction, and of the exponent.

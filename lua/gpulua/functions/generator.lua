@@ -32,11 +32,9 @@ for name in ("seed rand randn randint permutation choice multinomial"):gmatch "%
 end
 
 ---@param seed integer
----@param ... nil
 ---@return gpulua.Generator
-function generators.generator(seed, ...)
+function generators.generator(seed)
   local check, generator = checks "generator", setmetatable({}, METATABLE)
-  check:nothing(2, ...)
   states[generator] = { check:integer(1, seed), 0 }
   return generator
 end

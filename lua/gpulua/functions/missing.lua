@@ -88,28 +88,25 @@ local REDUCTIONS = {
 local missing = {}
 
 for name, reduce in pairs(REDUCTIONS) do
-  missing[name] = function(array, options, ...)
+  missing[name] = function(array, options)
     local check = checks(name)
     local more = (name == "nanvar" or name == "nanstd") and SPREAD or nil
     local given = check:reduction(1, options, check:array(0, array), more)
-    check:nothing(2, ...)
     return tools.reduced(reduce(array, { axis = given.axis, keepdims = true }, given.ddof), given)
   end
 end
 
 for name, identity in pairs { sum = 0, prod = 1 } do
-  missing["nan" .. name] = function(array, options, ...)
+  missing["nan" .. name] = function(array, options)
     local check = checks("nan" .. name)
     local given = check:reduction(1, options, check:array(0, array), { dtype = "string" })
-    check:nothing(2, ...)
     return gpu[name](filled(array, identity), given)
   end
-  missing["nancum" .. name] = function(array, options, ...)
+  missing["nancum" .. name] = function(array, options)
     local check = checks("nancum" .. name)
     check:array(0, array)
     local given = check:options(1, options,
       { axis = "integer", dtype = "string", includeinitial = "boolean" })
-    check:nothing(2, ...)
     given.axis = check:axis(1, given.axis or -1, math.max(array.ndim, 1))
     return gpu["cum" .. name](filled(array, identity), given)
   end

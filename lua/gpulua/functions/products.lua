@@ -188,13 +188,11 @@ end
 ---@param a gpulua.Array
 ---@param b gpulua.Array
 ---@param options? integer|gpulua.TensordotOptions
----@param ... nil
 ---@return any
-function products.tensordot(a, b, options, ...)
+function products.tensordot(a, b, options)
   local check = checks "tensordot"
   local a_ndim, b_ndim = check:array(0, a).ndim, check:array(1, b).ndim
   local axes = check:options(2, options, { axes = "any" }, "axes").axes
-  check:nothing(3, ...)
   local a_axes, b_axes
   if type(axes) == "table" then
     local pair = check:list(2, axes)
@@ -224,14 +222,12 @@ end
 ---@param a gpulua.Array
 ---@param b gpulua.Array
 ---@param options? integer|{ axis?: integer, keepdims?: boolean }
----@param ... nil
 ---@return any
-function products.vecdot(a, b, options, ...)
+function products.vecdot(a, b, options)
   local check = checks "vecdot"
   check:axes_at_least(0, a, 1)
   check:axes_at_least(1, b, 1)
   local given = check:options(2, options, { axis = "integer", keepdims = "boolean" })
-  check:nothing(3, ...)
   local a_axis = check:axis(2, given.axis or -1, a.ndim)
   local b_axis = check:axis(2, given.axis or -1, b.ndim)
   if a.shape[a_axis] ~= b.shape[b_axis] then

@@ -70,12 +70,11 @@ end
 
 ---@param name string
 ---@param skips_nan boolean
----@return fun(array: gpulua.Array, options?: integer|gpulua.ReduceOptions, ...: nil): any
+---@return fun(array: gpulua.Array, options?: integer|gpulua.ReduceOptions): any
 local function median(name, skips_nan)
-  return function(array, options, ...)
+  return function(array, options)
     local check = checks(name)
     local given = check:reduction(1, options, check:real(0, array))
-    check:nothing(2, ...)
     given.method = "midpoint"
     return quantiles(array, tools.full(array, {}, 0.5, "float64"), given, skips_nan)
   end
@@ -83,12 +82,11 @@ end
 
 ---@param name string
 ---@param skips_nan boolean
----@return fun(array: gpulua.Array, q: any, options?: integer|gpulua.QuantileOptions, ...: nil): any
+---@return fun(array: gpulua.Array, q: any, options?: integer|gpulua.QuantileOptions): any
 local function quantile(name, skips_nan)
-  return function(array, q, options, ...)
+  return function(array, q, options)
     local check = checks(name)
     local given = check:reduction(2, options, check:real(0, array), { method = METHODS })
-    check:nothing(3, ...)
     if gpu.isarray(q) then q = q:totable() end
     for _, fraction in ipairs(check:list(1, q)) do
       if type(fraction) ~= "number" or not (fraction >= 0 and fraction <= 1) then

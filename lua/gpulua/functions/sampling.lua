@@ -34,11 +34,9 @@ local function picked(source, positions)
 end
 
 ---@param source gpulua.Array|integer
----@param ... nil
 ---@return gpulua.Array
-function sampling.permutation(source, ...)
+function sampling.permutation(source)
   local check = checks "permutation"
-  check:nothing(1, ...)
   return picked(source, random_keys(check_population(check, source)):argsort())
 end
 
@@ -81,14 +79,12 @@ end
 ---@param source gpulua.Array|integer
 ---@param shape integer|integer[]
 ---@param options? gpulua.ChoiceOptions
----@param ... nil
 ---@return gpulua.Array
-function sampling.choice(source, shape, options, ...)
+function sampling.choice(source, shape, options)
   local check = checks "choice"
   local population, lengths, count = check_population(check, source), check:list(1, shape or false),
     1
   local given = check:options(2, options, { replace = "boolean", weights = "any" })
-  check:nothing(3, ...)
   for _, length in ipairs(lengths) do
     if count * (check:integer(1, length, 0) + 0.0) > 2 ^ 56 then
       check:refuse(1,
@@ -122,16 +118,14 @@ end
 
 ---@param trials integer
 ---@param weights gpulua.Array|table
----@param ... nil
 ---@return gpulua.Array
-function sampling.multinomial(trials, weights, ...)
+function sampling.multinomial(trials, weights)
   local check = checks "multinomial"
   if gpu.isarray(trials) then
     check:refuse(1,
       "number of trials expected; for samples use gpu.choice(n, k, {weights = w})")
   end
   trials = check:integer(1, trials, 0)
-  check:nothing(3, ...)
   local rows, others = check_weights(check, 2, weights, 1)
   if trials * (#rows + 0.0) > MOST_TRIALS then
     check:refuse(1, "the limit is 2^34 trials in all")

@@ -25,15 +25,13 @@ end
 ---@param array gpulua.Array
 ---@param k integer
 ---@param options? integer|gpulua.TopOptions
----@param ... nil
 ---@return gpulua.Array values
 ---@return gpulua.Array positions
-function search.topk(array, k, options, ...)
+function search.topk(array, k, options)
   local check = checks "topk"
   check:axes_at_least(0, check:real(0, array), 1)
   k = check:integer(1, k, 0)
   local given = check:options(2, options, { axis = "integer", largest = "boolean" })
-  check:nothing(3, ...)
   local axis = check:axis(2, given.axis or -1, array.ndim)
   if k > array.shape[axis] then
     check:refuse(1, "axis %d has only %d elements, not %d", axis, array.shape[axis], k)
@@ -49,13 +47,11 @@ end
 ---@param sorted gpulua.Array
 ---@param values gpulua.Operand|table
 ---@param options? gpulua.SearchOptions
----@param ... nil
 ---@return any
-function search.searchsorted(sorted, values, options, ...)
+function search.searchsorted(sorted, values, options)
   local check = checks "searchsorted"
   check:vector(0, check:real(0, sorted))
   local given = check:options(2, options, { side = { "left", "right" }, sorter = "any" })
-  check:nothing(3, ...)
   local sought = check:real(1, check:values(1, values, sorted))
   if given.sorter ~= nil then
     local sorter = check:vector(2, check:values(2, given.sorter, sorted))
@@ -73,9 +69,8 @@ end
 ---@param xp gpulua.Array
 ---@param fp gpulua.Array
 ---@param options? gpulua.InterpOptions
----@param ... nil
 ---@return any
-function search.interp(x, xp, fp, options, ...)
+function search.interp(x, xp, fp, options)
   local check = checks "interp"
   local anchor = gpu.isarray(x) and x or check:array(1, xp) --[[@as gpulua.Array]]
   local places = tools.as(check:real(0, check:values(0, x, anchor)), "float64")
@@ -83,7 +78,6 @@ function search.interp(x, xp, fp, options, ...)
   fp = check:vector(2, check:values(2, fp, anchor))
   fp = tools.as(fp, core.promote(fp.dtype, "float64"))
   local given = check:options(3, options, { left = "number", right = "number" })
-  check:nothing(4, ...)
   if #xp == 0 then check:refuse(1, "there are no points to interpolate between") end
   if #fp ~= #xp then check:refuse(2, "a value for each of %d points expected, got %d", #xp, #fp) end
 

@@ -23,12 +23,10 @@ end
 ---@param array gpulua.Array
 ---@param positions gpulua.Operand|table
 ---@param axis? integer|gpulua.AxisOption
----@param ... nil
 ---@return gpulua.Array
-function selecting.take(array, positions, axis, ...)
+function selecting.take(array, positions, axis)
   local check = checks "take"
   positions = check_positions(check, positions, array)
-  check:nothing(3, ...)
   if axis == nil and array.ndim > 1 then
     check:refuse(2, "name the axis, or use flatten to count all the elements")
   end
@@ -38,13 +36,11 @@ end
 ---@param array gpulua.Array
 ---@param positions gpulua.Array|table
 ---@param options? integer|gpulua.AxisOption
----@param ... nil
 ---@return gpulua.Array
-function selecting.takealongaxis(array, positions, options, ...)
+function selecting.takealongaxis(array, positions, options)
   local check = checks "takealongaxis"
   positions = check_positions(check, positions, array)
   local axis = check:axis(2, check:options(2, options, { axis = "integer" }).axis or -1, array.ndim)
-  check:nothing(3, ...)
   local shape, other = array.shape, positions.shape
   if #other ~= #shape then
     check:refuse(1, "%d axes expected, got shape %s", #shape, tools.shape_text(positions))
@@ -78,12 +74,10 @@ end
 ---@param from gpulua.Array|integer
 ---@param length integer
 ---@param axis? integer|gpulua.AxisOption
----@param ... nil
 ---@return gpulua.Array
-function selecting.sliceat(array, from, length, axis, ...)
+function selecting.sliceat(array, from, length, axis)
   local check = checks "sliceat"
   local positions = run_of(check, array, from, check:integer(2, length, 0))
-  check:nothing(4, ...)
   return core.take(array, positions, check:axis(3, axis, array.ndim))
 end
 
@@ -91,12 +85,10 @@ end
 ---@param from gpulua.Array|integer
 ---@param values gpulua.Array
 ---@param axis? integer|gpulua.AxisOption
----@param ... nil
 ---@return gpulua.Array
-function selecting.assignat(array, from, values, axis, ...)
+function selecting.assignat(array, from, values, axis)
   local check = checks "assignat"
   local chosen = check:axis(3, axis, check:array(0, array).ndim)
-  check:nothing(4, ...)
   if check:array(2, values).ndim ~= array.ndim then
     check:refuse(2, "%d axes expected, got shape %s", array.ndim, tools.shape_text(values))
   end

@@ -97,13 +97,11 @@ local UNIQUE_OPTIONS =
 
 ---@param array gpulua.Array
 ---@param options? gpulua.UniqueOptions
----@param ... nil
 ---@return gpulua.Array ...
-function sets.unique(array, options, ...)
+function sets.unique(array, options)
   local check = checks "unique"
   local flat = check:array(0, array):flatten():eval()
   local given = check:options(1, options, UNIQUE_OPTIONS)
-  check:nothing(2, ...)
   local distinct = by_marking(flat, given.counts) or by_sorting(flat, given)
   local results = { distinct.values }
   if given.indices then table.insert(results, distinct.indices()) end
@@ -114,15 +112,13 @@ end
 
 ---@param labels gpulua.Array
 ---@param options? gpulua.CountOptions
----@param ... nil
 ---@return gpulua.Array
-function sets.bincount(labels, options, ...)
+function sets.bincount(labels, options)
   local check = checks "bincount"
   if not tools.is_integer(check:vector(0, labels).dtype) then
     check:refuse(0, 'integers expected, got %s; use :astype("int64")', labels.dtype)
   end
   local given = check:options(1, options, { weights = "any", minlength = "integer" })
-  check:nothing(2, ...)
   local length = check:integer(1, given.minlength or 0, 0)
   local weights = given.weights ~= nil and check:vector(1, check:values(1, given.weights, labels))
   if weights and #weights ~= #labels then

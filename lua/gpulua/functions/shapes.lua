@@ -12,13 +12,11 @@ local shapes = {}
 ---@param array gpulua.Array
 ---@param source integer|integer[]
 ---@param destination integer|integer[]
----@param ... nil
 ---@return gpulua.Array
-function shapes.moveaxis(array, source, destination, ...)
+function shapes.moveaxis(array, source, destination)
   local check = checks "moveaxis"
   local ndim = check:array(0, array).ndim
   local from, to = check:axes(1, source or false, ndim), check:axes(2, destination or false, ndim)
-  check:nothing(3, ...)
   if #from ~= #to then
     check:refuse(2, "a place for each of %d axes expected, got %d", #from, #to)
   end
@@ -33,22 +31,18 @@ function shapes.moveaxis(array, source, destination, ...)
 end
 
 ---@param array gpulua.Array
----@param ... nil
 ---@return gpulua.Array
-function shapes.matrixtranspose(array, ...)
+function shapes.matrixtranspose(array)
   local check = checks "matrixtranspose"
-  check:nothing(1, ...)
   return tools.moved(array, check:axes_at_least(0, array, 2).ndim, array.ndim - 1)
 end
 
 ---@param array gpulua.Array
 ---@param axis? integer|gpulua.AxisOption
----@param ... nil
 ---@return gpulua.Array[]
-function shapes.unstack(array, axis, ...)
+function shapes.unstack(array, axis)
   local check = checks "unstack"
   local turned = tools.moved(array, check:axis(1, axis, check:array(0, array).ndim), 1)
-  check:nothing(2, ...)
   if #turned > MOST_VIEWS then
     check:refuse(0, "the limit is %d pieces, not %d", MOST_VIEWS, #turned)
   end
@@ -93,13 +87,11 @@ end
 
 ---@param array gpulua.Array
 ---@param counts integer|integer[]
----@param ... nil
 ---@return gpulua.Array
-function shapes.tile(array, counts, ...)
+function shapes.tile(array, counts)
   local check = checks "tile"
   local ndim = check:array(0, array).ndim
   counts = tools.extended(check:list(1, counts or false), ndim)
-  check:nothing(2, ...)
   if #counts > 8 then check:refuse(1, "too many axes; the limit is 8") end
   local before, after, shape = {}, {}, {}
   local lengths = tools.extended(array.shape, #counts)
@@ -123,13 +115,11 @@ end
 ---@param array gpulua.Array
 ---@param counts integer|integer[]|gpulua.Array
 ---@param options? integer|gpulua.AxisOption
----@param ... nil
 ---@return gpulua.Array
-function shapes.repeateach(array, counts, options, ...)
+function shapes.repeateach(array, counts, options)
   local check = checks "repeateach"
   check:array(0, array)
   local given = check:options(2, options, { axis = "integer" }).axis
-  check:nothing(3, ...)
   if not given then array = array:flatten() end
   local axis, shape = check:axis(2, given, array.ndim), array.shape
   if type(counts) == "number" then
@@ -208,23 +198,19 @@ end
 
 ---@param array gpulua.Array
 ---@param options? integer|{ offset?: integer }
----@param ... nil
 ---@return gpulua.Array
-function shapes.diagonal(array, options, ...)
+function shapes.diagonal(array, options)
   local check = checks "diagonal"
   local ndim = check:axes_at_least(0, array, 2).ndim
-  check:nothing(2, ...)
   return core.diagonal(array, ndim - 1, ndim, check_offset(check, options, "offset"))
 end
 
 ---@param array gpulua.Array
 ---@param options? integer|{ k?: integer }
----@param ... nil
 ---@return gpulua.Array
-function shapes.diag(array, options, ...)
+function shapes.diag(array, options)
   local check = checks "diag"
   local ndim, k = check:axes_at_least(0, array, 1).ndim, check_offset(check, options, "k")
-  check:nothing(2, ...)
   if ndim > 2 then check:refuse(0, "a vector or matrix expected; use diagonal for batches") end
   if ndim == 2 then return core.diagonal(array, 1, 2, k) end
   local side = #array + math.abs(k)
@@ -234,10 +220,9 @@ function shapes.diag(array, options, ...)
 end
 
 for name, compare in pairs { tril = gpu.le, triu = gpu.ge } do
-  shapes[name] = function(array, options, ...)
+  shapes[name] = function(array, options)
     local check = checks(name)
     local shape, k = check:axes_at_least(0, array, 2).shape, check_offset(check, options, "k")
-    check:nothing(2, ...)
     if array.size == 0 then return array:copy() end
     local rows = tools.positions(array, shape[#shape - 1]):unsqueeze(2)
     local kept = compare(tools.positions(array, shape[#shape]), rows + k)
@@ -248,14 +233,12 @@ end
 ---@param array gpulua.Array
 ---@param lengths integer|integer[]
 ---@param options? integer|gpulua.WindowOptions
----@param ... nil
 ---@return gpulua.Array
-function shapes.windows(array, lengths, options, ...)
+function shapes.windows(array, lengths, options)
   local check = checks "windows"
   local ndim = check:array(0, array).ndim
   lengths = check:list(1, lengths or false)
   local given = check:options(2, options, { axis = "any", step = "any" })
-  check:nothing(3, ...)
   local axes = given.axis == nil and tools.other_axes(ndim, tools.sequence(ndim - #lengths))
     or check:axes(2, given.axis, ndim)
   if #lengths ~= #axes then
@@ -279,14 +262,12 @@ end
 
 ---@param array gpulua.Array
 ---@param options? integer|gpulua.DiffOptions
----@param ... nil
 ---@return gpulua.Array
-function shapes.diff(array, options, ...)
+function shapes.diff(array, options)
   local check = checks "diff"
   check:axes_at_least(0, array, 1)
   local given = check:options(1, options,
     { axis = "integer", n = "integer", prepend = "any", append = "any" })
-  check:nothing(2, ...)
   local axis, n = check:axis(1, given.axis or -1, array.ndim), check:integer(1, given.n or 1, 0)
   if n > MOST_DIFFERENCES then check:refuse(1, "the limit for 'n' is %d", MOST_DIFFERENCES) end
   if n == 0 then return array:copy() end

@@ -11,25 +11,21 @@ local statistics = {}
 
 ---@param array gpulua.Array
 ---@param options? integer|gpulua.ReduceOptions
----@param ... nil
 ---@return any
-function statistics.countnonzero(array, options, ...)
+function statistics.countnonzero(array, options)
   local check = checks "countnonzero"
   local given = check:reduction(1, options, check:array(0, array))
-  check:nothing(2, ...)
   return tools.as(array, "bool"):sum(given)
 end
 
 ---@param array gpulua.Array
 ---@param options? integer|{ axis?: integer|integer[] }
----@param ... nil
 ---@return gpulua.Array
-function statistics.softmax(array, options, ...)
+function statistics.softmax(array, options)
   local check = checks "softmax"
   local wide, dtype = tools.widened(check:axes_at_least(0, check:real(0, array), 1))
   local axis = check:options(1, options, { axis = "any" }).axis
   local along = { axis = check:axes(1, axis == nil and -1 or axis, array.ndim), keepdims = true }
-  check:nothing(2, ...)
   if array.size == 0 then return array:astype(dtype) end
   local powers = (wide - wide:max(along)):exp()
   return tools.as(powers / powers:sum(along), dtype)
@@ -37,12 +33,10 @@ end
 
 ---@param array gpulua.Array
 ---@param options? integer|gpulua.ReduceOptions
----@param ... nil
 ---@return any
-function statistics.logsumexp(array, options, ...)
+function statistics.logsumexp(array, options)
   local check = checks "logsumexp"
   local given = check:reduction(1, options, check:array(0, array))
-  check:nothing(2, ...)
   local wide, dtype = tools.widened(array)
   local along, shift = { axis = given.axis, keepdims = true }, 0 ---@type table, any
   if array.size > 0 then
@@ -54,13 +48,11 @@ end
 
 ---@param array gpulua.Array
 ---@param options? gpulua.CovarianceOptions
----@param ... nil
 ---@return any
-function statistics.cov(array, options, ...)
+function statistics.cov(array, options)
   local check = checks "cov"
   check:axes_at_least(0, array, 1)
   local given = check:options(1, options, { axis = "integer", ddof = "number", dtype = "string" })
-  check:nothing(2, ...)
   if array.ndim > 2 then
     check:refuse(0, "a vector or matrix expected, got shape %s", tools.shape_text(array))
   end
@@ -76,13 +68,11 @@ end
 ---@param a gpulua.Operand|table
 ---@param b gpulua.Operand|table
 ---@param options? gpulua.CloseOptions
----@param ... nil
 ---@return boolean
-function statistics.allclose(a, b, options, ...)
+function statistics.allclose(a, b, options)
   local check = checks "allclose"
   local anchor = gpu.isarray(a) and a or check:array(1, b) --[[@as gpulua.Array]]
   local given = check:options(2, options, CLOSE_OPTIONS)
-  check:nothing(3, ...)
   local function inexact(position, value)
     if type(value) == "number" then return value + 0.0 end
     return (tools.widened(check:values(position, value, anchor)))

@@ -45,9 +45,8 @@ end
 local templates = {}
 
 for name, make in pairs { zeroslike = full_of(0), oneslike = full_of(1), emptylike = unwritten } do
-  templates[name] = function(model, dtype, ...)
+  templates[name] = function(model, dtype)
     local check = checks(name)
-    check:nothing(2, ...)
     return like(check, model, 1, dtype, make)
   end
 end
@@ -55,14 +54,12 @@ end
 ---@param model gpulua.Array
 ---@param value any
 ---@param dtype? gpulua.Dtype
----@param ... nil
 ---@return any
-function templates.fulllike(model, value, dtype, ...)
+function templates.fulllike(model, value, dtype)
   local check = checks "fulllike"
   if value == nil or gpu.isarray(value) or type(value) == "string" then
     check:mismatch(1, "number or boolean", value)
   end
-  check:nothing(3, ...)
   return like(check, model, 2, dtype, full_of(value))
 end
 

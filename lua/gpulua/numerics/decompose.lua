@@ -82,10 +82,9 @@ local function unpack_pairs(values, packed)
 end
 
 for name, vectors in pairs { eig = true, eigvals = false } do
-  linalg[name] = function(a, ...)
+  linalg[name] = function(a)
     local check = checks(name)
     local _, n = matrices.check_square(check, a)
-    check:nothing(2, ...)
     local job = { a = to_columns(a), vectors = vectors }
     job.values = room(a, { n }, core.promote(job.a.dtype, "complex64"))
     job.b = vectors and room(job.a, { n, n }) or nil
@@ -135,10 +134,9 @@ function linalg.svd(a, options)
   return u, s, vh
 end
 
-function linalg.svdvals(a, ...)
+function linalg.svdvals(a)
   local check = checks "svdvals"
   matrices.check(check, a)
-  check:nothing(2, ...)
   return (factor_svd(a, "r"))
 end
 

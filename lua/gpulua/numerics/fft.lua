@@ -121,7 +121,7 @@ local function define(name, kind, inverse, rank)
   local check = checks(name)
   -- hfft and ihfft go the other way from irfft and rfft, which comes to taking conjugates.
   local conjugates = kind ~= COMPLEX and inverse ~= (kind == TO_REAL)
-  fft[name] = function(x, options, ...)
+  fft[name] = function(x, options)
     local dtype = check:array(1, x).dtype
     local complex = tools.is_inexact(dtype) and core.promote(dtype, "complex64") or "complex128"
     local real = complex == "complex64" and "float32" or "float64"
@@ -129,7 +129,6 @@ local function define(name, kind, inverse, rank)
       check:refuse(1, "real array expected, got %s; use fft, or take :real()", x.dtype)
     end
     local axes, lengths, norm = read_options(check, x, options, rank, kind)
-    check:nothing(3, ...)
     local power = norm == "ortho" and 0.5 or inverse ~= (norm == "forward") and 1 or 0
     local last, size = #axes, 1.0
     if last == 0 then return x:astype(complex) end

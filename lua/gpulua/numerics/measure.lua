@@ -70,9 +70,8 @@ function linalg.trace(a, options)
   return matrices.each(diagonal:sum { axis = -1, keepdims = true, dtype = options.dtype })
 end
 
-function linalg.outer(x, y, ...)
+function linalg.outer(x, y)
   local check = checks "outer"
-  check:nothing(3, ...)
   return check:vector(1, x):unsqueeze(2) * check:vector(2, y)
 end
 

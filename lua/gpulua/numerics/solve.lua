@@ -72,9 +72,8 @@ local function solve_with(check, a, b, solver)
   return is_vector and x:squeeze(x.ndim) or x
 end
 
-function linalg.solve(a, b, ...)
+function linalg.solve(a, b)
   local check = checks "solve"
-  check:nothing(3, ...)
   return solve_with(check, a, b, solve_square)
 end
 
@@ -97,17 +96,15 @@ local function invert(check, a)
   return solve_with(check, a, matrices.identity(a, n, n), solve_square)
 end
 
-function linalg.inv(a, ...)
+function linalg.inv(a)
   local check = checks "inv"
-  check:nothing(2, ...)
   return invert(check, a)
 end
 
-function linalg.matrixpower(a, power, ...)
+function linalg.matrixpower(a, power)
   local check = checks "matrixpower"
   local _, n = matrices.check_square(check, a)
   power = check:integer(2, power)
-  check:nothing(3, ...)
   if power == 0 then return matrices.identity(a, n, n):broadcast(a.shape):copy() end
   if power == 1 then return a:copy() end
   if power < 0 then
@@ -139,12 +136,10 @@ end
 ---The factors of the determinant in double precision, and the dtype that it should have.
 ---@param name string
 ---@param a gpulua.Array
----@param ... any
 ---@return gpulua.Array, gpulua.Dtype
-local function determinant_factors(name, a, ...)
+local function determinant_factors(name, a)
   local check = checks(name)
   local _, n = matrices.check_square(check, a)
-  check:nothing(2, ...)
   local job = factor_lu(a, true)
   local diagonal = tools.as(job.a:diagonal(), core.promote(job.a.dtype, "float64"))
   return gpu.where(job.pivots:eq(tools.positions(a, n)), diagonal, -diagonal), job.a.dtype
@@ -157,15 +152,15 @@ local function sign_and_logarithm(factors)
   return gpu.sign(factors):prod(LAST), gpu.log(gpu.abs(factors)):sum(LAST)
 end
 
-function linalg.slogdet(a, ...)
-  local factors, dtype = determinant_factors("slogdet", a, ...)
+function linalg.slogdet(a)
+  local factors, dtype = determinant_factors("slogdet", a)
   local sign, logarithm = sign_and_logarithm(factors)
   return matrices.each((sign + 0):astype(dtype)),
     matrices.each(logarithm:astype(matrices.real(dtype)))
 end
 
-function linalg.det(a, ...)
-  local factors, dtype = determinant_factors("det", a, ...)
+function linalg.det(a)
+  local factors, dtype = determinant_factors("det", a)
   local product = factors:prod(LAST)
   -- The product is the more exact, but may leave the range of floats on its way to a result within.
   if factors.shape[factors.ndim] > (matrices.real(dtype) == "float32" and 8 or 2) then

@@ -125,8 +125,7 @@ local function from_dense(dense)
   return make(rows.from_keys(height, width, places - 1), flat:gather(places))
 end
 
-function matrix.sparse(first, columns, values, shape, ...)
-  check:nothing(5, ...)
+function matrix.sparse(first, columns, values, shape)
   if columns == nil and values == nil and shape == nil then
     if matrix.is(first) then return first:copy() end
     if type(first) ~= "table" then return from_dense(check:array(1, first)) end

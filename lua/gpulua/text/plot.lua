@@ -1,6 +1,6 @@
 -- gpu.plot: a vector as a line of Braille dots, or a matrix as a heat map, on standard output.
 local core = require "gpulua.core"
-local check = require "gpulua.arguments" "plot"
+local check = require "gpulua.functions.checks" "plot"
 
 ---@alias gpulua.Screen { columns: integer, rows: integer, color_bits: integer }
 ---@alias gpulua.Cell { low: number, high: number, mean: number, first: number, last: number }

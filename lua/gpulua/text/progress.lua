@@ -1,6 +1,6 @@
 -- gpu.progress: a counting loop with a bar, its rate and the time left on a terminal's stderr.
 local core = require "gpulua.core"
-local check = require "gpulua.arguments" "progress"
+local check = require "gpulua.functions.checks" "progress"
 
 local clock = core.clock
 

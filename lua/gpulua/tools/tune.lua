@@ -1,6 +1,6 @@
 -- gpu.tune: times every combination of some parameters.
 local core = require "gpulua.core"
-local check = require "gpulua.arguments" "tune"
+local check = require "gpulua.functions.checks" "tune"
 
 local gpu = core.gpu
 

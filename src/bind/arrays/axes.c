@@ -11,20 +11,26 @@ void unwrap_axis(lua_State *L, int index) {
   lua_pop(L, 1);
 }
 
+Status read_axis_list(lua_State *L, int index, int ndim, int axes[MAX_AXES], int *count) {
+  refuse_proxy(L, index);
+  unsigned seen = 0;
+  *count = 0;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 2)) {
+    if (lua_rawgeti(L, index, *count + 1) == LUA_TNIL) return fail("axes must be a plain list");
+    int axis;
+    TRY(read_axis(L, lua_gettop(L), ndim, &axis));
+    if (seen & 1u << axis) return fail("axis %d is listed twice; list each once", axis + 1);
+    seen |= 1u << axis;
+    axes[(*count)++] = axis;
+  }
+  return OK;
+}
+
 int check_axis_list(lua_State *L, int index, int argument, int ndim, int axes[MAX_AXES]) {
   if (!lua_istable(L, index)) bind_type_error(L, argument, "table of axes");
-  refuse_proxy(L, index);
-  int count = 0;
-  unsigned seen = 0;
-  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 2)) {
-    if (lua_rawgeti(L, index, count + 1) == LUA_TNIL)
-      bind_argument_error(L, argument, "axes must be a plain list");
-    int axis = check_axis(L, lua_gettop(L), argument, ndim);
-    if (seen & 1u << axis)
-      bind_argument_error(L, argument, "axis %d is listed twice; list each once", axis + 1);
-    seen |= 1u << axis;
-    axes[count++] = axis;
-  }
+  int count;
+  if (read_axis_list(L, index, ndim, axes, &count) != OK)
+    bind_argument_error(L, argument, "%s", failure_message());
   return count;
 }
 

@@ -6,7 +6,8 @@
 // Where the argument is spelt {axis = x}, replaces it with x.
 void unwrap_axis(lua_State *L, int index);
 
-// Reads a list of distinct axes, and returns how many it holds.
+// Reads a table of distinct axes. check_axis_list returns how many it holds.
+Status read_axis_list(lua_State *L, int index, int ndim, int axes[MAX_AXES], int *count);
 int check_axis_list(lua_State *L, int index, int argument, int ndim, int axes[MAX_AXES]);
 
 // One axis or a list of them, as a bit for each.

@@ -1,10 +1,46 @@
 // What the functions in lua/gpulua/functions need from C. Those check the script's arguments.
 #include "array/view.h"
+#include "bind/arrays/axes.h"
 #include "bind/arrays/views.h"
 #include "ops/convolve/correlate.h"
 #include "ops/select/select.h"
 #include "ops/sort/rank.h"
 #include "ops/sort/search.h"
+
+// The readers of arguments return what they read, or nil and the reason.
+static int return_reason(lua_State *L) {
+  lua_pushnil(L);
+  lua_pushstring(L, failure_message());
+  return 2;
+}
+
+// core.read_axis(value, ndim): counted from 1.
+static int call_read_axis(lua_State *L) {
+  int axis;
+  if (read_axis(L, 1, (int)check_integer(L, 2), &axis) != OK) return return_reason(L);
+  lua_pushinteger(L, axis + 1);
+  return 1;
+}
+
+// core.read_axes(list, ndim), for an array's ndim.
+static int call_read_axes(lua_State *L) {
+  int axes[MAX_AXES], count;
+  if (read_axis_list(L, 1, (int)check_integer(L, 2), axes, &count) != OK) return return_reason(L);
+  lua_createtable(L, count, 0);
+  for (int i = 0; i < count; i++) {
+    lua_pushinteger(L, axes[i] + 1);
+    lua_rawseti(L, -2, i + 1);
+  }
+  return 1;
+}
+
+// core.read_dtype(name)
+static int read_dtype(lua_State *L) {
+  DType dtype;
+  if (dtype_parse(check_string(L, 1), &dtype) != OK) return return_reason(L);
+  lua_pushstring(L, dtype_name(dtype));
+  return 1;
+}
 
 // core.rank_first(matrix, count, descending): values, then positions.
 static int call_rank_first(lua_State *L) {
@@ -103,7 +139,10 @@ static int is_capturing(lua_State *L) {
 }
 
 void open_functions(lua_State *L, State *state) {
-  static const luaL_Reg core[] = {{"rank_first", call_rank_first},
+  static const luaL_Reg core[] = {{"read_axis", call_read_axis},
+                                  {"read_axes", call_read_axes},
+                                  {"read_dtype", read_dtype},
+                                  {"rank_first", call_rank_first},
                                   {"rank_find", call_rank_find},
                                   {"search_sorted", call_search_sorted},
                                   {"correlate", call_correlate},

@@ -1,5 +1,5 @@
-// What lua/gpulua/rearrange.lua builds concat, stack, roll and pad on, once it has checked their
-// arguments.
+// What lua/gpulua/functions/rearrange.lua builds concat, stack, roll and pad on, once it has
+// checked their arguments.
 #include "ops/rearrange/rearrange.h"
 #include "array/view.h"
 #include "bind/bind.h"

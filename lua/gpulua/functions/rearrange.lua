@@ -1,14 +1,11 @@
 -- concat, stack, roll and pad: their arguments are checked here, and their results made in C.
-local checks = require "gpulua.arguments"
+local checks = require "gpulua.functions.checks"
 local core = require "gpulua.core"
+local tools = require "gpulua.functions.tools"
 
-local gpu, methods = core.gpu, core.methods
+local gpu, shape_text = core.gpu, tools.shape_text
 
----@param shape integer[]
----@return string
-local function shape_text(shape)
-  return "{" .. table.concat(shape, ", ") .. "}"
-end
+local rearrange = {}
 
 ---Checks a table of arrays, and returns a plain copy of it.
 ---@param check gpulua.Checks
@@ -41,7 +38,7 @@ local function check_shapes(check, parts, free_axis)
     if not agrees then
       local rule = free_axis and ("may differ only on axis %d"):format(free_axis) or "must be equal"
       local format = "array %d has shape %s and the first has %s; shapes %s"
-      check:refuse(1, format, position, shape_text(shape), shape_text(first), rule)
+      check:refuse(1, format, position, shape_text(parts[position]), shape_text(parts[1]), rule)
     end
   end
 end
@@ -49,7 +46,7 @@ end
 ---@param arrays gpulua.Array[]
 ---@param axis? integer
 ---@return gpulua.Array
-function gpu.concat(arrays, axis)
+function rearrange.concat(arrays, axis)
   local check = checks "concat"
   local parts = check_arrays(check, arrays)
   if parts[1].ndim == 0 then check:refuse(1, "arrays with no axes are joined by gpu.stack") end
@@ -61,7 +58,7 @@ end
 ---@param arrays gpulua.Array[]
 ---@param axis? integer
 ---@return gpulua.Array
-function gpu.stack(arrays, axis)
+function rearrange.stack(arrays, axis)
   local check = checks "stack"
   local parts = check_arrays(check, arrays)
   axis = check:axis(2, axis, parts[1].ndim + 1)
@@ -73,7 +70,7 @@ end
 ---@param shift integer
 ---@param axis? integer
 ---@return gpulua.Array
-function methods.roll(array, shift, axis)
+function rearrange.roll(array, shift, axis)
   local check = checks "roll"
   local shape = check:array(0, array).shape
   shift, axis = check:integer(1, shift), check:axis(2, axis, #shape)
@@ -114,7 +111,7 @@ end
 ---@param mode? "constant"|"edge"|"reflect"|"symmetric"|"wrap"
 ---@param value? gpulua.Scalar|gpulua.Array What "constant" fills with.
 ---@return gpulua.Array
-function methods.pad(array, widths, mode, value)
+function rearrange.pad(array, widths, mode, value)
   local check = checks "pad"
   local lengths = check:array(0, array).shape
   local before, after = check_widths(check, widths, #lengths)
@@ -140,3 +137,5 @@ function methods.pad(array, widths, mode, value)
   end
   return rawequal(result, array) and array:copy() or result
 end
+
+return rearrange

@@ -1,6 +1,7 @@
 """Prints a family of cases with NumPy's answers, as Lua for spec/support/numpy.lua.
 
-Usage: cases.py FAMILY [SEED COUNT]. Only the random families take the last two.
+Usage: cases.py FAMILY [SEED COUNT]. Only the random families take the last two, and "sweep" takes
+its choice of functions and dtypes.
 """
 
 import sys
@@ -19,7 +20,8 @@ import searching
 import shaping
 import standard
 import summing
-from terms import lua
+import sweep
+from terms import Term, lua
 
 FIXED = {
     "promotion": elementwise.promotion,
@@ -32,6 +34,7 @@ FIXED = {
     "complex_edges": complex_numbers.edges,
     "standard": standard.cases,
     "dtype_rules": shaping.dtype_rules,
+    "sweep": sweep.cases,
 }
 RANDOM = {
     "expression": elementwise.expression,
@@ -48,6 +51,7 @@ RANDOM = {
     "contraction": summing.contraction,
     "convolution": summing.convolution,
     "shaping": shaping.case,
+    "sweep_sample": sweep.sample,
 }
 
 
@@ -56,20 +60,23 @@ def expectation(term):
     if value is None:
         return {"refused": True}
     expected = {"values": value.ravel().tolist(), "relative": term.relative}
-    expected["absolute"] = term.absolute
+    expected |= {"absolute": term.absolute, "any_nan": term.any_nan}
     if value.ndim > 0 or not term.is_lua_value:
-        expected |= {"dtype": value.dtype.name, "shape": value.shape}
+        expected |= {"dtype": term.dtype or value.dtype.name, "shape": value.shape}
     return expected
 
 
-def main(family, seed=None, count=None):
+def random_cases(family, seed, count):
+    for i in range(int(count)):
+        made = RANDOM[family](Random(f"{family} {seed} {i}"))
+        yield from [made] if isinstance(made, Term) else made
+
+
+def main(family, *arguments):
     if np.lib.NumpyVersion(np.__version__) < "2.1.0":
         sys.exit(f"NumPy 2.1 or later is needed, and this is {np.__version__}")
     warnings.simplefilter("ignore")  # overflow and NaN are the point
-    if family in FIXED:
-        terms = FIXED[family]()
-    else:
-        terms = (RANDOM[family](Random(f"{family} {seed} {i}")) for i in range(int(count)))
+    terms = FIXED[family](*arguments) if family in FIXED else random_cases(family, *arguments)
     for term in terms:
         print(f"check([=[return {term.lua} ]=], {lua(expectation(term))})")
 

@@ -18,6 +18,8 @@ class Term:
     relative: float = 0  # with no tolerance at all, zeros must match in sign too
     absolute: float = 0
     is_lua_value: bool = False  # once no axes are left
+    dtype: str = ""  # where it is not the value's, which NumPy lacks
+    any_nan: bool = False  # whether a complex NaN may have its NaN in either part
 
 
 def lua(value):

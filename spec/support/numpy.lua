@@ -34,6 +34,7 @@ local agrees
 -- Each part may err by a fraction of the larger one. Beside a NaN, a part's sign is unspecified.
 local function parts_agree(expected, actual, case)
   if getmetatable(actual) ~= "gpulua.complex" then return false end
+  if case.any_nan and expected:isnan() then return actual:isnan() end
   local size = 0
   for _, part in ipairs { math.abs(expected.re), math.abs(expected.im) } do
     if part < math.huge then size = math.max(size, part) end
@@ -83,11 +84,12 @@ local function abridged(source)
   return source:sub(1, SHOWN_SOURCE // 3) .. " ... " .. source:sub(-SHOWN_SOURCE * 2 // 3)
 end
 
---- Asserts that every case of the family agrees. `count` is for the random families.
-function numpy.agrees(family, count)
-  local words = { "python3", "-B", "spec/numpy/cases.py", family }
-  if count then
-    words[5], words[6] = tostring(seeded.seed), tostring(seeded.count(count))
+--- Asserts that every case of the family agrees. `extent` is a count for a random family, and for
+--- the sweep its choice of functions and dtypes.
+function numpy.agrees(family, extent)
+  local words = { "python3", "-B", "spec/numpy/cases.py", family, extent }
+  if type(extent) == "number" then
+    words[5], words[6] = tostring(seeded.seed), tostring(seeded.count(extent))
   end
   local cases = support.run(words)
   assert.equal(0, cases.code, cases.err)

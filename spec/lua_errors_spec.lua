@@ -72,6 +72,39 @@ describe("a Lua kernel is refused, at its line, for", function()
   end)
 end)
 
+describe("a name from Numba or CUDA is answered with ours:", function()
+  local function problem_of(body, options)
+    local kernel = kernel_of(body, options)
+    return select(2, pcall(kernel.forall, kernel, 1, gpu.zeros(3), 2))
+  end
+
+  for _, case in ipairs {
+    { "x[gpu.threadIdx.x] = 1", "gpu.thread(d), which counts from 1" },
+    { "x[blockIdx.x] = 1", "gpu.block(d)" },
+    { "x[gpu.thread.x] = 1", "gpu.thread(d)" },
+    { "x[gpu.grid(1)] = 1", "gpu.index(d)" },
+    { "local cuda = gpu cuda.syncthreads()", "gpu.barrier()" },
+    { "cuda.syncthreads()", "gpu.index(d), gpu.barrier()" },
+    { "gpu.shared.array(8, 'float32')", "gpu.shared(shape, dtype)" },
+    { "gpu.shfl_down_sync(~0, n, 1)", "gpu.shuffle(x, lane)" },
+    { "atomicAdd(x, 1, n)", "gpu.atomic.add(a, i, v)" },
+    { "gpu.atomic.exch(x, 1, n)", "gpu.atomic.swap(a, i, v)" },
+    { "x[1] = len(x)", "#a" },
+  } do
+    it(case[1], function()
+      for _, interpret in ipairs { false, true } do
+        local message = problem_of(case[1], { interpret = interpret })
+        assert.matches("^script:3: attempt to ", message)
+        assert.matches("; use " .. case[2], message, 1, true)
+      end
+    end)
+  end
+
+  it("but not a field of the script's own", function()
+    assert.matches("%('config.grid'%)$", problem_of "config.grid(1)")
+  end)
+end)
+
 describe("a launch of a Lua kernel is refused for", function()
   local fill = gpu.kernel(function(model)
     for _, layer in ipairs(model.layers) do

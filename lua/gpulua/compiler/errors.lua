@@ -89,6 +89,9 @@ end
 function Errors:attempt(action, value)
   local message =
     string.format("attempt to %s a %s value%s", action, values.type_name(value), self:about(value))
+  if value.kind == "nil" or value.kind == "library" then
+    message = message .. require "gpulua.compiler.habits".advice(self:name_of(value) or "")
+  end
   if value.index then message = message .. "; index \1 is out of bounds for length \2" end
   error {
     message = message,

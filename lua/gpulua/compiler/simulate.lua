@@ -1,9 +1,10 @@
 -- `{interpret = true}`: runs each thread as a coroutine of the stock interpreter, one block at a
 -- time. These are also what `gpu.index` and its kin do when they are called rather than compiled.
 local core = require "gpulua.core"
+local habits = require "gpulua.compiler.habits"
+local new_checks = require "gpulua.functions.checks"
 
 local gpu, format = core.original, string.format
-local new_checks = require "gpulua.functions.checks"
 local WARP_SIZE, MOST_THREADS = 32, 1024
 
 local simulate = {}
@@ -210,12 +211,20 @@ end
 
 -- ---- Running
 
+-- Lua's message gives a field's name, and not its table's.
+local function with_advice(problem)
+  if type(problem) ~= "string" then return problem end
+  local kind, name = string.match(problem, "a %a+ value %((%a+) '([%w_]+)'%)$")
+  if not name then return problem end
+  return problem .. habits.advice(kind == "field" and "gpu." .. name or name)
+end
+
 local function resume(thread, ...)
   local outer = running
   running, thread.is_ready, thread.waits = thread, false, nil
   local ok, problem = coroutine.resume(thread.routine, ...)
   running = outer
-  if not ok then error(problem, 0) end
+  if not ok then error(with_advice(problem), 0) end
 end
 
 local function places(size)

@@ -46,6 +46,11 @@ describe("convolve", function()
     assert.same({ 1, 0 }, { grown.launches, grown.compiles + grown.cache_hits })
   end)
 
+  it("takes a complex value for what lies outside", function()
+    local found = gpu.ones(1, "complex64"):convolve({ 1, 2 }, { value = gpu.complex(0, 1) })
+    assert.same({ 1, 2, 2, 1 }, found:reinterpret "float32":totable())
+  end)
+
   it("of an empty array is empty", function()
     assert.same({ 0, 5 }, gpu.zeros { 0, 4 }:convolve { 1, 1 }.shape)
   end)

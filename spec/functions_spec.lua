@@ -66,6 +66,17 @@ describe("making arrays", function()
     assert.same({ 0, 0.25, 0.5, 0.75 }, gpu.linspace(0, 1, 4, { endpoint = false }):totable())
   end)
 
+  it("takes a dtype by name too", function()
+    local int8 = { dtype = "int8" }
+    for _, made in ipairs {
+      gpu.array({ 1 }, int8), gpu.zeros(1, int8), gpu.empty(1, int8), gpu.full(1, 1, int8),
+      gpu.range(1, 2, int8), gpu.range(1, 2, 1, int8), gpu.randint(0, 1, 1, int8),
+    } do
+      assert.equal("int8", made.dtype)
+    end
+    refuses(function() gpu.ones(1, { dtype = "int8", device = "cpu" }) end, "option 'device'")
+  end)
+
   it("copies another's shape, dtype and device", function()
     local model = gpu.zeros({ 1, 2 }, "int64"):to "cpu"
     for value, made in pairs { [0] = model:zeroslike(), model:oneslike(), model:fulllike(2) } do
@@ -74,6 +85,35 @@ describe("making arrays", function()
     end
     assert.equal("bool", model:emptylike { dtype = "bool" }.dtype)
     assert.same({ 3 }, gpu.zeroslike(gpu.list { gpu.ones(2), gpu.ones(3) })[2].shape)
+  end)
+end)
+
+describe("a refusal", function()
+  it("names the function that was called, and what it got", function()
+    local m = gpu.ones { 2, 2 }
+    refuses(function() m:zeroslike "int" end, "'zeroslike' (unknown dtype 'int'")
+    refuses(function() m:nansum { dtype = "int" } end, "'nansum' (unknown dtype 'int'")
+    refuses(function() m:fulllike { 1 } end, "'fulllike' (number or boolean expected")
+    refuses(function() m:tile() end, "'tile' (value expected")
+    refuses(function() m:diff { prepend = m[1] } end, "'diff' (an end of shape {2} does not fit")
+    refuses(function() m:quantile(1, { method = "hazen" }) end, 'got "hazen"')
+    refuses(function() m:tensordot(m, { { 1 }, { 2 } }) end, "no table of options", "axes")
+    refuses(function() gpu.meshgrid(m[1], { 1, 2 }) end, "#2 to 'meshgrid' (array expected")
+    refuses(function() m:vecdot(gpu.complex(1)) end, "got gpulua.complex")
+  end)
+
+  it("comes where a result would be wrong in silence", function()
+    refuses(function() gpu.ones(2, "uint8"):diff { prepend = 300 } end, "300 does not fit uint8")
+    refuses(function() gpu.ones(2, "complex64"):cov { dtype = "float32" } end, "a complex dtype")
+    refuses(function() gpu.linalg.vectornorm(gpu.ones(2), 1) end, "{ord = n} or {axis = n}")
+  end)
+end)
+
+describe("nanmean", function()
+  it("takes a float dtype, as mean does", function()
+    local mean = gpu.array { 1, 0 / 0, 2 }:nanmean { dtype = "float32", keepdims = true }
+    assert.same({ "float32", 1.5 }, { mean.dtype, mean:item() })
+    refuses(function() gpu.ones(2):nanmean { dtype = "int32" } end, "a float dtype")
   end)
 end)
 
@@ -125,6 +165,11 @@ describe("allclose", function()
     assert.is_false(a:allclose({ 1e10, 1e-8, -1 / 0 }, { rtol = 1 }))
     assert.is_false((a * 0):allclose(a * 0))
     assert.is_true((a * 0):allclose(a * 0, { equalnan = true }))
+  end)
+
+  it("takes the Lua values that reductions give", function()
+    assert.is_true(gpu.allclose(1, 1 + 1e-9))
+    assert.is_false(gpu.allclose(1, 1.1))
   end)
 end)
 

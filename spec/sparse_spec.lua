@@ -43,6 +43,18 @@ describe("a sparse matrix", function()
     assert.same((lengths * (lengths + 1) // 2):totable(), m:matmul(gpu.range(1, 7000)):totable())
   end)
 
+  it("has a diagonal that costs no more than its length", function()
+    local wide = gpu.sparse({ 1, 1 }, { 1, 9 }, { 5.0, 6 }, { 2, 1 << 30 })
+    local before = gpu.stats().peak_bytes
+    assert.same({ 5, 0 }, wide:diagonal():totable())
+    assert.is_true(gpu.stats().peak_bytes - before < 1 << 20)
+  end)
+
+  it("keeps what stands beside a complex infinity", function()
+    local m = gpu.sparse({ 1, 1 }, { 1, 1 }, { gpu.complex(1 / 0, 1), 2 }, { 1, 1 })
+    assert.is_true(m:diagonal():item() == gpu.complex(1 / 0, 1))
+  end)
+
   it("shares its values, and never its positions", function()
     local m, ones = gpu.sparse(DENSE), gpu.ones(3)
     assert.same({ 1, 3, 6 }, ones:matmul(m):totable())
@@ -89,5 +101,8 @@ describe("a sparse matrix", function()
     support.refuses(function()
       return m + 1
     end, "cannot take part in this 'add'")
+    support.refuses(function() return m ^ 2 end, "cannot take part in this 'power'")
+    -- A tail call keeps its line.
+    assert.matches("^line:1:", select(2, pcall(assert(load("return (...):matmul(2)", "=line")), m)))
   end)
 end)

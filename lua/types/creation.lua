@@ -1,6 +1,7 @@
 ---@meta
 -- # Making arrays
 -- New arrays go to the current device, and are `float32` unless said otherwise.
+-- Where a dtype may be left out, `{dtype = name}` may stand for it.
 
 ---@class gpulua
 local gpu = {}
@@ -32,7 +33,7 @@ local gpu = {}
 ---An array from nested tables; one value gives an array with no axes. Without a dtype, values keep
 ---Lua's type: `bool`, `int64`, `float64` if any is a float, or `complex128` if any is complex.
 ---@param nested table|gpulua.Scalar
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.array(nested, dtype) end
 
@@ -42,33 +43,33 @@ function gpu.array(nested, dtype) end
 ---@param first number
 ---@param last number
 ---@param step? number
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 ---@overload fun(first: number, last: number, dtype: gpulua.Dtype): gpulua.Array
 function gpu.range(first, last, step, dtype) end
 
 ---An array of zeros.
 ---@param shape gpulua.Shape
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.zeros(shape, dtype) end
 
 ---An array of ones.
 ---@param shape gpulua.Shape
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.ones(shape, dtype) end
 
 ---An array whose values are undefined until written.
 ---@param shape gpulua.Shape
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.empty(shape, dtype) end
 
 ---An array with `value` in every element; it is `bool` for a boolean.
 ---@param shape gpulua.Shape
 ---@param value gpulua.Scalar
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.full(shape, value, dtype) end
 
@@ -101,13 +102,13 @@ function gpu.seed(seed) end
 
 ---Uniform random floats from 0 up to, but not including, 1.
 ---@param shape gpulua.Shape
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.rand(shape, dtype) end
 
 ---Normal random floats with mean 0 and variance 1.
 ---@param shape gpulua.Shape
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.randn(shape, dtype) end
 
@@ -115,6 +116,6 @@ function gpu.randn(shape, dtype) end
 ---@param low integer
 ---@param high integer
 ---@param shape gpulua.Shape
----@param dtype? gpulua.Dtype
+---@param dtype? gpulua.Dtype|{dtype: gpulua.Dtype}
 ---@return gpulua.Array
 function gpu.randint(low, high, shape, dtype) end

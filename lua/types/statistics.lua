@@ -57,8 +57,8 @@ function Array:bincount(options) end
 
 ---What `interp` gives outside its points.
 ---@class gpulua.InterpOptions
----@field left? number Before the first; that point's value by default.
----@field right? number After the last; that point's value by default.
+---@field left? number|gpulua.Complex Before the first; that point's value by default.
+---@field right? number|gpulua.Complex After the last; that point's value by default.
 
 ---At each element, the value of the straight lines that join the points (`xp`, `fp`), as `float64`.
 ---`xp` must increase.
@@ -99,7 +99,7 @@ function Array:nansum(options) end
 function Array:nanprod(options) end
 
 ---`mean`, passing over NaN.
----@param options? integer|gpulua.ReduceOptions
+---@param options? integer|gpulua.TotalOptions
 ---@return any
 function Array:nanmean(options) end
 
@@ -203,7 +203,7 @@ function Array:diff(options) end
 ---@class gpulua.ConvolveOptions
 ---@field mode? "full"|"same"|"valid" The size: `"full"` by default, or `"same"` with an `edge`.
 ---@field edge? "constant"|"edge"|"reflect"|"symmetric"|"wrap" What lies outside, as for `pad`.
----@field value? number What `"constant"`, the default, puts there; 0 by default.
+---@field value? number|gpulua.Complex What `"constant"`, the default, puts there; 0 by default.
 
 ---The convolution with `weights`, over as many of the last axes as `weights` has.
 ---@param weights gpulua.Array|table

@@ -87,8 +87,11 @@ def results(function, operands):
     return [np.asarray(each) for each in (found if isinstance(found, tuple) else [found])]
 
 
-def largest_size(values):
-    return float(np.abs(values[np.isfinite(values)].astype(complex)).max(initial=1))
+def tolerance(result, operands):
+    """In roundings of the largest result, or of integers that may have cancelled in a float sum."""
+    terms = [result, *(each for each in operands if each.dtype.kind in "iu")]
+    largest = max(abs(each[np.isfinite(each)].astype(complex)).max(initial=1) for each in terms)
+    return float(largest) * epsilon(result.dtype) * (1 if result.dtype == "float16" else ROUNDINGS)
 
 
 def call_cases(call, dtype):
@@ -104,14 +107,9 @@ def call_cases(call, dtype):
             continue
         # NumPy gives the dtype; it rounds at each step, so the values come from wider floats.
         for index, (narrow, wide) in enumerate(zip(found, results(function, map(precise, given)))):
-            largest = max(map(largest_size, [wide, *given]))
-            error = (
-                largest * epsilon(narrow.dtype) * (1 if narrow.dtype == "float16" else ROUNDINGS)
-            )
-            value = wide.astype(narrow.dtype)
-            yield Term(
-                f"{source}[{index + 1}]", value, absolute=error, is_lua_value=True, any_nan=True
-            )
+            term = Term(f"{source}[{index + 1}]", wide.astype(narrow.dtype), is_lua_value=True)
+            term.absolute, term.any_nan = tolerance(term.value, given), True
+            yield term
 
 
 def elementwise_cases(dtype, left_out=()):

@@ -75,8 +75,20 @@ DType check_dtype(lua_State *L, int index) {
   return dtype;
 }
 
+void unwrap_option(lua_State *L, int index, const char *name) {
+  if (!lua_istable(L, index)) return;
+  lua_pushstring(L, name);
+  if (lua_rawget(L, index) != LUA_TNIL) {
+    check_options(L, index, (const char *const[]){name, NULL});
+    lua_copy(L, -1, index);
+  }
+  lua_pop(L, 1);
+}
+
 DType opt_dtype(lua_State *L, int index, DType fallback) {
-  return lua_isnoneornil(L, index) ? fallback : check_dtype(L, index);
+  if (lua_isnoneornil(L, index)) return fallback;
+  unwrap_option(L, index, "dtype");
+  return check_dtype(L, index);
 }
 
 void refuse_proxy(lua_State *L, int index) {

@@ -180,6 +180,9 @@ void push_scalar(lua_State *L, Scalar value);
 // An array, a number or a boolean.
 Operand check_operand(lua_State *L, const State *state, int index);
 DType check_dtype(lua_State *L, int index);
+// Where the argument is spelt {name = x}, replaces it with x.
+void unwrap_option(lua_State *L, int index, const char *name);
+// Its name, or {dtype = name}.
 DType opt_dtype(lua_State *L, int index, DType fallback);
 // For a table that is read raw: refuses one whose items only its __len and __index know.
 void refuse_proxy(lua_State *L, int index);

@@ -20,12 +20,20 @@ function Checks:refuse(position, format, ...)
   core.fail(string.format("%s (%s)", place, string.format(format, ...)))
 end
 
+---@param value any
+---@return string
+local function described(value)
+  if gpu.isarray(value) then return "array" end
+  if type(value) == "number" then return tostring(value) end
+  local class = getmetatable(value) -- ours are hidden behind their names
+  return type(class) == "string" and class or type(value)
+end
+
 ---@param position integer
 ---@param expected string
 ---@param value any
 function Checks:mismatch(position, expected, value)
-  local got = type(value) == "number" and tostring(value) or type(value)
-  self:refuse(position, "%s expected, got %s", expected, gpu.isarray(value) and "array" or got)
+  self:refuse(position, "%s expected, got %s", expected, described(value))
 end
 
 ---@param position integer
@@ -78,8 +86,7 @@ end
 function Checks:values(position, value, other)
   if gpu.isarray(value) then return value end
   local kind = type(value)
-  local is_scalar = kind == "number" or kind == "boolean" or getmetatable(value) == "gpulua.complex"
-  if kind ~= "table" and not is_scalar then
+  if kind ~= "table" and kind ~= "boolean" and not tools.is_number(value) then
     self:mismatch(position, "array, table or number", value)
   end
   return tools.beside(other, gpu.array(value))
@@ -107,12 +114,20 @@ function Checks:vector(position, array)
   return array
 end
 
----A plain copy of a list, or a list of any other value.
+---@param position integer
+---@param value any
+---@return any
+function Checks:given(position, value)
+  if value == nil then self:refuse(position, "value expected") end
+  return value
+end
+
+---A plain copy of a list, or a list of any other value but nil.
 ---@param position integer
 ---@param value any
 ---@return any[]
 function Checks:list(position, value)
-  if type(value) ~= "table" then return { value } end
+  if type(value) ~= "table" then return { self:given(position, value) } end
   if rawlen(value) == 0 and #value ~= 0 then self:refuse(position, "a plain list expected") end
   local list = table.move(value, 1, rawlen(value), 1, {})
   for key in next, value do
@@ -163,22 +178,30 @@ function Checks:dtype(position, value)
   return self:accepted(position, core.read_dtype(value))
 end
 
----What an option may be: a Lua type's name, "integer", "any", or a list of strings.
+---What an option may be: a Lua type's name, "integer", "scalar" (a real or complex number),
+---"dtype", "any", or a list of strings.
 ---@alias gpulua.OptionKind string|string[]
 
+---@param position integer
+---@param name string
 ---@param kind gpulua.OptionKind
 ---@param value any
----@return string? expected Nothing if the value is of that kind.
-local function unmet(kind, value)
+---@return any
+function Checks:option(position, name, kind, value)
+  if kind == "any" or kind == type(value) then return value end
+  if kind == "dtype" then return self:dtype(position, value) end
+  if kind == "scalar" and tools.is_number(value) then return value end
+  local integer = kind == "integer" and type(value) == "number" and math.tointeger(value)
+  if integer then return integer end
+  local expected, got = kind == "scalar" and "number" or kind, described(value)
   if type(kind) == "table" then
     for _, choice in ipairs(kind) do
-      if value == choice then return nil end
+      if value == choice then return value end
     end
-    return '"' .. table.concat(kind, '", "'):gsub('(.*)", "', '%1" or "') .. '"'
+    expected = '"' .. table.concat(kind, '", "'):gsub('(.*)", "', '%1" or "') .. '"'
+    if type(value) == "string" then got = '"' .. value:sub(1, 60) .. '"' end
   end
-  local is_integer = type(value) == "number" and math.tointeger(value)
-  if kind == "any" or kind == type(value) or kind == "integer" and is_integer then return nil end
-  return kind
+  self:refuse(position, "option '%s': %s expected, got %s", name, expected, got)
 end
 
 ---A plain copy of a table of options. A number in its place is the option `bare`, or "axis".
@@ -202,13 +225,11 @@ function Checks:options(position, value, kinds, bare)
         names[#names + 1] = name
       end
       table.sort(names)
-      local shown = (type(key) == "string" or type(key) == "number") and key or type(key)
-      local format = "unknown option '%s'; the options are %s"
-      self:refuse(position, format, tostring(shown):sub(1, 60), table.concat(names, ", "))
+      local fault = type(key) == "string" and ("unknown option '%s'"):format(key:sub(1, 60))
+        or "a list is no table of options"
+      self:refuse(position, "%s; the options are %s", fault, table.concat(names, ", "))
     end
-    local expected = unmet(kinds[key], given)
-    if expected then self:mismatch(position, ("option '%s': %s"):format(key, expected), given) end
-    options[key] = kinds[key] == "integer" and math.tointeger(given) or given
+    options[key] = self:option(position, key, kinds[key], given)
   end
   return options
 end

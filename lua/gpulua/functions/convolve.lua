@@ -10,7 +10,7 @@ local FEW_CHANNELS = 8
 local OPTIONS = {
   mode = { "full", "same", "valid" },
   edge = { "constant", "edge", "reflect", "symmetric", "wrap" },
-  value = "number",
+  value = "scalar",
 }
 
 -- What scipy.ndimage calls modes.
@@ -52,8 +52,8 @@ local function weighted_sums(array, weights, shape, before, edge, value)
   end
   local re, im = array:real(), array:imag()
   local function both(part)
-    return core.correlate(re, part, shape, before, edge, value),
-      core.correlate(im, part, shape, before, edge, 0)
+    return core.correlate(re, part, shape, before, edge, gpu.real(value)),
+      core.correlate(im, part, shape, before, edge, gpu.imag(value))
   end
   local re_re, im_re = both(weights:real())
   local re_im, im_im = both(weights:imag())

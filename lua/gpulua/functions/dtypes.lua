@@ -106,7 +106,7 @@ local KINDS = {
 function dtypes.isdtype(value, kinds)
   local check = checks "isdtype"
   local dtype, found = check_dtype(check, 1, value), false
-  for _, kind in ipairs(check:list(2, kinds or false)) do
+  for _, kind in ipairs(check:list(2, kinds)) do
     local pattern = KINDS[kind] or ("^%s$"):format(check_dtype(check, 2, kind))
     if dtype:find(pattern) then found = true end
   end

@@ -66,6 +66,7 @@ local function position_of_extreme(name, worst)
 end
 
 local SPREAD = { ddof = "number" }
+local MORE_OPTIONS = { nanmean = { dtype = "dtype" }, nanvar = SPREAD, nanstd = SPREAD }
 
 ---Each keeps its axes.
 ---@type table<string, fun(array: gpulua.Array, along: table, ddof?: number): gpulua.Array>
@@ -90,8 +91,13 @@ local missing = {}
 for name, reduce in pairs(REDUCTIONS) do
   missing[name] = function(array, options)
     local check = checks(name)
-    local more = (name == "nanvar" or name == "nanstd") and SPREAD or nil
-    local given = check:reduction(1, options, check:array(0, array), more)
+    local given = check:reduction(1, options, check:array(0, array), MORE_OPTIONS[name])
+    if given.dtype then
+      if not tools.is_inexact(given.dtype) then
+        check:refuse(1, "a float dtype expected, got %s", given.dtype)
+      end
+      array = tools.as(array, given.dtype)
+    end
     return tools.reduced(reduce(array, { axis = given.axis, keepdims = true }, given.ddof), given)
   end
 end
@@ -99,14 +105,14 @@ end
 for name, identity in pairs { sum = 0, prod = 1 } do
   missing["nan" .. name] = function(array, options)
     local check = checks("nan" .. name)
-    local given = check:reduction(1, options, check:array(0, array), { dtype = "string" })
+    local given = check:reduction(1, options, check:array(0, array), { dtype = "dtype" })
     return gpu[name](filled(array, identity), given)
   end
   missing["nancum" .. name] = function(array, options)
     local check = checks("nancum" .. name)
     check:array(0, array)
     local given = check:options(1, options,
-      { axis = "integer", dtype = "string", includeinitial = "boolean" })
+      { axis = "integer", dtype = "dtype", includeinitial = "boolean" })
     given.axis = check:axis(1, given.axis or -1, math.max(array.ndim, 1))
     return gpu["cum" .. name](filled(array, identity), given)
   end

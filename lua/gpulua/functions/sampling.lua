@@ -82,7 +82,7 @@ end
 ---@return gpulua.Array
 function sampling.choice(source, shape, options)
   local check = checks "choice"
-  local population, lengths, count = check_population(check, source), check:list(1, shape or false),
+  local population, lengths, count = check_population(check, source), check:list(1, shape),
     1
   local given = check:options(2, options, { replace = "boolean", weights = "any" })
   for _, length in ipairs(lengths) do

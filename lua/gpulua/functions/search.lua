@@ -72,12 +72,12 @@ end
 ---@return any
 function search.interp(x, xp, fp, options)
   local check = checks "interp"
-  local anchor = gpu.isarray(x) and x or check:array(1, xp) --[[@as gpulua.Array]]
+  local anchor = tools.anchor(x, xp)
   local places = tools.as(check:real(0, check:values(0, x, anchor)), "float64")
   xp = tools.as(check:vector(1, check:real(1, check:values(1, xp, anchor))), "float64")
   fp = check:vector(2, check:values(2, fp, anchor))
   fp = tools.as(fp, core.promote(fp.dtype, "float64"))
-  local given = check:options(3, options, { left = "number", right = "number" })
+  local given = check:options(3, options, { left = "scalar", right = "scalar" })
   if #xp == 0 then check:refuse(1, "there are no points to interpolate between") end
   if #fp ~= #xp then check:refuse(2, "a value for each of %d points expected, got %d", #xp, #fp) end
 

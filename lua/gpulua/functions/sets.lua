@@ -115,7 +115,8 @@ end
 ---@return gpulua.Array
 function sets.bincount(labels, options)
   local check = checks "bincount"
-  if not tools.is_integer(check:vector(0, labels).dtype) then
+  if #check:vector(0, labels) == 0 then labels = labels:astype "int64" end -- as gpu.array {} is not
+  if not tools.is_integer(labels.dtype) then
     check:refuse(0, 'integers expected, got %s; use :astype("int64")', labels.dtype)
   end
   local given = check:options(1, options, { weights = "any", minlength = "integer" })

@@ -16,7 +16,8 @@ local shapes = {}
 function shapes.moveaxis(array, source, destination)
   local check = checks "moveaxis"
   local ndim = check:array(0, array).ndim
-  local from, to = check:axes(1, source or false, ndim), check:axes(2, destination or false, ndim)
+  local from = check:axes(1, check:given(1, source), ndim)
+  local to = check:axes(2, check:given(2, destination), ndim)
   if #from ~= #to then
     check:refuse(2, "a place for each of %d axes expected, got %d", #from, #to)
   end
@@ -91,7 +92,7 @@ end
 function shapes.tile(array, counts)
   local check = checks "tile"
   local ndim = check:array(0, array).ndim
-  counts = tools.extended(check:list(1, counts or false), ndim)
+  counts = tools.extended(check:list(1, counts), ndim)
   if #counts > 8 then check:refuse(1, "too many axes; the limit is 8") end
   local before, after, shape = {}, {}, {}
   local lengths = tools.extended(array.shape, #counts)
@@ -172,7 +173,7 @@ end
 function shapes.meshgrid(...)
   local check, vectors = checks "meshgrid", table.pack(...)
   local count, indexing = vectors.n, nil
-  if type(vectors[count]) == "table" then
+  if type(vectors[count]) == "table" and rawlen(vectors[count]) == 0 then
     indexing = check:options(count, vectors[count], { indexing = { "xy", "ij" } }).indexing
     count = count - 1
   end
@@ -237,7 +238,7 @@ end
 function shapes.windows(array, lengths, options)
   local check = checks "windows"
   local ndim = check:array(0, array).ndim
-  lengths = check:list(1, lengths or false)
+  lengths = check:list(1, lengths)
   local given = check:options(2, options, { axis = "any", step = "any" })
   local axes = given.axis == nil and tools.other_axes(ndim, tools.sequence(ndim - #lengths))
     or check:axes(2, given.axis, ndim)
@@ -274,12 +275,15 @@ function shapes.diff(array, options)
   local function border(value)
     if value == nil then return {} end
     local part, shape = check:values(1, value, array), array.shape
-    if not gpu.isarray(value) then
-      part = part:astype(gpu.resulttype(array,
-        type(value) == "table" and part or value))
+    if tools.is_number(value) then -- weak, so it must fit
+      part = tools.full(array, {}, value, gpu.resulttype(array, value))
     end
-    shape[axis] = 1
-    return { part.ndim == 0 and part:broadcast(shape) or part }
+    shape[axis] = part.shape[axis] or 1
+    if part.ndim > 0 and table.concat(part.shape, " ") ~= table.concat(shape, " ") then
+      local format = "an end of shape %s does not fit shape %s; they may differ only on axis %d"
+      check:refuse(1, format, tools.shape_text(part), tools.shape_text(array), axis)
+    end
+    return { part:broadcast(shape) }
   end
   local parts = tools.joined(border(given.prepend), { array }, border(given.append))
   if #parts > 1 then array = gpu.concat(parts, axis) end

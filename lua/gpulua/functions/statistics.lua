@@ -52,12 +52,15 @@ end
 function statistics.cov(array, options)
   local check = checks "cov"
   check:axes_at_least(0, array, 1)
-  local given = check:options(1, options, { axis = "integer", ddof = "number", dtype = "string" })
+  local given = check:options(1, options, { axis = "integer", ddof = "number", dtype = "dtype" })
   if array.ndim > 2 then
     check:refuse(0, "a vector or matrix expected, got shape %s", tools.shape_text(array))
   end
   local dtype = given.dtype or core.promote(array.dtype, "float64")
-  if not tools.is_inexact(dtype) then check:refuse(1, "a float dtype expected, got %s", dtype) end
+  local is_complex = tools.is_complex(array.dtype)
+  if not (is_complex and tools.is_complex or tools.is_inexact)(dtype) then
+    check:refuse(1, "a %s dtype expected, got %s", is_complex and "complex" or "float", dtype)
+  end
   local rows = tools.rows(tools.as(array, dtype), { check:axis(1, given.axis or -1, array.ndim) })
   local centred = (rows - rows:mean { axis = 2, keepdims = true }):eval()
   local freedom = math.max(rows.shape[2] - (given.ddof or 1), 0)
@@ -71,13 +74,14 @@ end
 ---@return boolean
 function statistics.allclose(a, b, options)
   local check = checks "allclose"
-  local anchor = gpu.isarray(a) and a or check:array(1, b) --[[@as gpulua.Array]]
+  local anchor = tools.anchor(a, b)
   local given = check:options(2, options, CLOSE_OPTIONS)
   local function inexact(position, value)
     if type(value) == "number" then return value + 0.0 end
     return (tools.widened(check:values(position, value, anchor)))
   end
   local x, y = inexact(0, a), inexact(1, b)
+  if type(x) == "number" and type(y) == "number" then x = gpu.array(x) end
   local allowed = (given.atol or 1e-8) + (given.rtol or 1e-5) * gpu.abs(y)
   local close = gpu.abs(x - y):le(allowed) & gpu.isfinite(y) | gpu.eq(x, y)
   if given.equalnan then close = close | gpu.isnan(x) & gpu.isnan(y) end

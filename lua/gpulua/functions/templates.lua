@@ -12,12 +12,10 @@ local gpu = core.gpu
 ---@param make fun(model: gpulua.Array, dtype: gpulua.Dtype): gpulua.Array
 ---@return any
 local function like(check, model, position, dtype, make)
-  if type(dtype) ~= "string" then
-    dtype = check:options(position, dtype, { dtype = "string" }).dtype
-  end
+  local options = type(dtype) == "string" and { dtype = dtype } or dtype
+  dtype = check:options(position, options, { dtype = "dtype" }).dtype
   if getmetatable(model) ~= "gpulua.list" then
-    return make(check:array(0, model),
-      dtype or model.dtype)
+    return make(check:array(0, model), dtype or model.dtype)
   end
   local arrays = {}
   for index, array in ipairs(model) do
@@ -57,7 +55,7 @@ end
 ---@return any
 function templates.fulllike(model, value, dtype)
   local check = checks "fulllike"
-  if value == nil or gpu.isarray(value) or type(value) == "string" then
+  if type(value) ~= "boolean" and not tools.is_number(value) then
     check:mismatch(1, "number or boolean", value)
   end
   return like(check, model, 2, dtype, full_of(value))

@@ -20,6 +20,12 @@ function tools.is_integer(dtype)
   return dtype:find("^u?int") ~= nil
 end
 
+---@param value any
+---@return boolean # Whether it is a Lua number or a complex scalar.
+function tools.is_number(value)
+  return type(value) == "number" or getmetatable(value) == "gpulua.complex"
+end
+
 ---Whether it can hold NaN.
 ---@param dtype string
 ---@return boolean
@@ -47,6 +53,13 @@ end
 ---@return gpulua.Array
 function tools.conjugate(array)
   return tools.is_complex(array.dtype) and array:conj() or array
+end
+
+---@param a any
+---@param b any
+---@return gpulua.Array # The first of them that is an array, or else one on the current device.
+function tools.anchor(a, b)
+  return gpu.isarray(a) and a or gpu.isarray(b) and b or gpu.empty(0)
 end
 
 ---@param other gpulua.Array

@@ -20,6 +20,8 @@ end
 
 function linalg.vectornorm(x, options)
   local check = checks "vectornorm"
+  -- NumPy's norm(x, 1) gives the order there, so a number alone must not pass for an axis.
+  if type(options) == "number" then check:refuse(2, "write {ord = n} or {axis = n}") end
   options = check:reduction(2, options, check:array(1, x), { ord = "number" })
   local wide, dtype = tools.widened(x)
   local order, over = options.ord or 2, { axis = options.axis, keepdims = true }
@@ -65,7 +67,7 @@ end
 function linalg.trace(a, options)
   local check = checks "trace"
   matrices.check(check, a)
-  options = check:options(2, options, { offset = "integer", dtype = "string" }, "offset")
+  options = check:options(2, options, { offset = "integer", dtype = "dtype" }, "offset")
   local diagonal = a:diagonal { offset = options.offset }
   return matrices.each(diagonal:sum { axis = -1, keepdims = true, dtype = options.dtype })
 end

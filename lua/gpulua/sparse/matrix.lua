@@ -30,13 +30,11 @@ end
 
 ---@param name string
 ---@param self any
----@param extra any
 ---@return gpulua.SparsePattern, gpulua.Array
-local function open(name, self, extra)
+local function open(name, self)
   if not patterns[self] then
     core.fail(string.format("calling '%s' on bad self (sparse matrix expected)", name))
   end
-  if extra ~= nil then core.fail(string.format("too many arguments to '%s'", name)) end
   return patterns[self], all_values[self]
 end
 
@@ -164,54 +162,55 @@ function fields.T(pattern, values)
   return make(rows.transpose(pattern, values))
 end
 
-function methods:csr(...)
-  local pattern, values = open("csr", self, ...)
+function matrix.csr(self)
+  local pattern, values = open("csr", self)
   return pattern.starts:astype("int64") + 1, pattern.columns:astype("int64") + 1, values:copy()
 end
 
-function methods:triplets(...)
-  local pattern, values = open("triplets", self, ...)
+function matrix.triplets(self)
+  local pattern, values = open("triplets", self)
   local row_of = rows.of_entries(pattern.starts, #values) + 1
   return row_of, pattern.columns:astype("int64") + 1, values:copy()
 end
 
-function methods:todense(...)
-  local pattern, values = open("todense", self, ...)
+function matrix.todense(self)
+  local pattern, values = open("todense", self)
   local dense = tools.full(values, fields.shape(pattern), 0, values.dtype)
   if #values > 0 then dense:flatten():scatter(rows.keys(pattern) + 1, values) end
   return dense
 end
 
-function methods:diagonal(...)
-  local pattern, values = open("diagonal", self, ...)
+function matrix.diagonal(self)
+  local pattern, values = open("diagonal", self)
   local length = math.min(pattern.height, pattern.width)
   local on_it = rows.of_entries(pattern.starts, #values):eq(pattern.columns)
-  local only = gpu.where(on_it, values, tools.full(values, {}, 0, values.dtype))
-  return rows.multiply(pattern, only, tools.full(values, { pattern.width }, 1, values.dtype)):slice(
-    1, length)
+  -- The other entries go to a spare element, since picking them out would wait.
+  local places = gpu.where(on_it, pattern.columns, length) + 1
+  local diagonal = tools.full(values, { length + 1 }, 0, values.dtype)
+  return diagonal:scatter(places, values):slice(1, length)
 end
 
 -- Computing
 
-function methods:copy(...)
-  local pattern, values = open("copy", self, ...)
+function matrix.copy(self)
+  local pattern, values = open("copy", self)
   return make(pattern, values:copy())
 end
 
-function methods:astype(dtype, ...)
-  local pattern, values = open("astype", self, ...)
+function matrix.astype(self, dtype)
+  local pattern, values = open("astype", self)
   return make(pattern, values:astype(dtype))
 end
 
-function methods:to(id, ...)
-  local pattern, values = open("to", self, ...)
+function matrix.to(self, id)
+  local pattern, values = open("to", self)
   values = values:to(id)
   local starts, columns = pattern.starts:to(id), pattern.columns:to(id)
   return make(rows.pattern(pattern.height, pattern.width, starts, columns), values)
 end
 
-function methods:transpose(...)
-  return fields.T(open("transpose", self, ...))
+function matrix.transpose(self)
+  return fields.T(open("transpose", self))
 end
 
 ---@param a gpulua.Sparse|gpulua.Array
@@ -235,9 +234,13 @@ function metatable.__matmul(a, b, ...)
   return tools.packed(rows.multiply(turned, values, dense.T).T)
 end
 
-function methods:matmul(other, ...)
+function matrix.matmul(self, other, ...)
   open("matmul", self)
   return metatable.__matmul(self, other, ...)
+end
+
+for name in string.gmatch("csr triplets todense diagonal copy astype to transpose matmul", "%a+") do
+  methods[name] = core.defer("gpulua.sparse.matrix", name, true)
 end
 
 local KEEPS_ZEROS = {
@@ -246,8 +249,7 @@ local KEEPS_ZEROS = {
 ---@param value any
 ---@return boolean
 local function is_scalar(value)
-  return type(value) == "number" or getmetatable(value) == "gpulua.complex"
-    or gpu.isarray(value) and value.ndim == 0
+  return tools.is_number(value) or gpu.isarray(value) and value.ndim == 0
 end
 
 ---Only what leaves the missing entries at zero.
@@ -271,7 +273,7 @@ function metatable.__elementwise(name, apply, a, b)
   return make(rows.gather(left.height, left.width, keys, values))
 end
 
-for _, event in ipairs { "__add", "__sub", "__mul", "__div", "__unm" } do
+for _, event in ipairs { "__add", "__sub", "__mul", "__div", "__pow", "__unm" } do
   metatable[event] = core.metatable[event]
 end
 

@@ -99,7 +99,13 @@ function rows.gather(height, width, keys, values)
     -- Each key's values are a row of a matrix with one column, whose product with 1 sums them.
     local zeros = tools.full(keys, { count }, 0, "int32")
     local runs = rows.pattern(distinct, 1, (starts - 1):astype("int32"), zeros)
-    values = rows.multiply(runs, values, tools.full(keys, { 1 }, 1, values.dtype))
+    local function summed(part)
+      return rows.multiply(runs, part, tools.full(keys, { 1 }, 1, part.dtype))
+    end
+    -- A complex product with 1 makes NaN of what stands beside an infinity.
+    values = tools.is_complex(values.dtype)
+      and gpu.complex(summed(values:real()), summed(values:imag())) --[[@as gpulua.Array]]
+      or summed(values)
     keys = keys[starts:slice(1, distinct)]
   end
   return rows.from_keys(height, width, keys), values:eval()

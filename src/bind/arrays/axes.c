@@ -1,16 +1,5 @@
 #include "bind/arrays/axes.h"
 
-void unwrap_axis(lua_State *L, int index) {
-  static const char *const KEYS[] = {"axis", NULL};
-  if (!lua_istable(L, index)) return;
-  lua_pushliteral(L, "axis");
-  if (lua_rawget(L, index) != LUA_TNIL) {
-    check_options(L, index, KEYS);
-    lua_copy(L, -1, index);
-  }
-  lua_pop(L, 1);
-}
-
 Status read_axis_list(lua_State *L, int index, int ndim, int axes[MAX_AXES], int *count) {
   refuse_proxy(L, index);
   unsigned seen = 0;

@@ -3,9 +3,6 @@
 
 #include "bind/bind.h"
 
-// Where the argument is spelt {axis = x}, replaces it with x.
-void unwrap_axis(lua_State *L, int index);
-
 // Reads a table of distinct axes. check_axis_list returns how many it holds.
 Status read_axis_list(lua_State *L, int index, int ndim, int axes[MAX_AXES], int *count);
 int check_axis_list(lua_State *L, int index, int argument, int ndim, int axes[MAX_AXES]);

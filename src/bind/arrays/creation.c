@@ -122,6 +122,7 @@ static Scalar check_numeric(lua_State *L, int index) {
 static int range(lua_State *L) {
   State *state = bind_enter(L);
   Scalar first = check_numeric(L, 1), last = check_numeric(L, 2), step = scalar_integer(1);
+  unwrap_option(L, 3, "dtype");
   int dtype_index = lua_type(L, 3) == LUA_TSTRING && lua_isnoneornil(L, 4) ? 3 : 4;
   if (dtype_index == 4 && !lua_isnoneornil(L, 3)) step = check_numeric(L, 3);
   bool whole = first.kind == SCALAR_INTEGER && step.kind == SCALAR_INTEGER;

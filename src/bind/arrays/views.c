@@ -98,7 +98,7 @@ static int squeeze(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   refuse_extra(L, 2, "put several axes in a table");
-  unwrap_axis(L, 2);
+  unwrap_option(L, 2, "axis");
   unsigned named = lua_isnoneornil(L, 2) ? 0 : check_axis_set(L, 2, 2, array->shape.ndim);
   Array view = *array;
   for (int axis = view.shape.ndim - 1; axis >= 0; axis--) {
@@ -117,7 +117,7 @@ static int unsqueeze(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   refuse_extra(L, 2, "add one axis at a time");
-  unwrap_axis(L, 2);
+  unwrap_option(L, 2, "axis");
   int axis = check_axis(L, 2, 2, array->shape.ndim + 1);
   Array view = *array;
   BIND_TRY(L, state, view_insert_axis(&view, axis));
@@ -129,7 +129,7 @@ static int flip(lua_State *L) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   refuse_extra(L, 2, "put several axes in a table");
-  unwrap_axis(L, 2);
+  unwrap_option(L, 2, "axis");
   unsigned axes = lua_isnoneornil(L, 2) ? ~0u : check_axis_set(L, 2, 2, array->shape.ndim);
   Array view = *array;
   for (int axis = 0; axis < view.shape.ndim; axis++)
@@ -143,7 +143,7 @@ static int split(lua_State *L) {
   const Array *array = check_array(L, state, 1);
   if (!lua_istable(L, 2)) bind_type_error(L, 2, "table of lengths");
   if (array->shape.ndim == 0) bind_argument_error(L, 1, "it has no axes to split");
-  unwrap_axis(L, 3);
+  unwrap_option(L, 3, "axis");
   int axis = lua_isnoneornil(L, 3) ? 0 : check_axis(L, 3, 3, array->shape.ndim);
   int64_t total = array->shape.lengths[axis], used = 0, length = 0;
   lua_newtable(L);

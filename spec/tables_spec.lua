@@ -31,6 +31,7 @@ describe("a table of text", function()
     ["with comments"] = "# made today\n# x,y,z\n1.5,-2,3000\n# a pause\n4,0.25,6\n",
     ["with units"] = "x,y,z\n(kg),-,[m/s]\n1.5,-2,3000\n4,0.25,6\n",
     ["from savetxt"] = "# x y z\n1.5e+00 -2.0e+00 3.0e+03\n4.0e+00 2.5e-01 6.0e+00\n",
+    ["with quoted blank rows"] = '""\nx,y,z\n"1.5","-2","3000"\n"","",""\n4,.25,6\n""',
     ["with Excel's hint"] = "sep=;\nx;y;z\n1.5;-2;3000\n4;0.25;6\n",
   } do
     it("loads " .. form, function()
@@ -43,6 +44,7 @@ describe("a table of text", function()
   it("needs no header, and gives a vector for one column", function()
     local values, names = load_text "Readings\n1,2,3\n4,5,6\n"
     assert.same({ { { 1, 2, 3 }, { 4, 5, 6 } } }, { values:totable(), names })
+    assert.same({ "Sales 2024" }, select(2, load_text "Report\nSales 2024\n1\n2\n"))
     assert.same({ 1.5, 2 }, load_text("sepal length\n1.5\n2\n"):totable())
     assert.same({ 1.5, 2.25 }, load_text("depth\n1,5\n2,25\n", { decimal = "," }):totable())
     assert.same({ 0, 2 }, load_text("a,b\n").shape)
@@ -67,6 +69,17 @@ describe("a table of text", function()
     support.near({ { nan, nan }, { 1, nan }, { nan, -1 / 0 } },
       (load_text "a,b\nNA,?\n1,\n#N/A,-Inf"))
     support.near({ nan, 1 }, (load_text "NA\n1\n"))
+    support.near({ nan, 1, nan }, (load_text 'pandas\n""\n1\n\n""'))
+  end)
+
+  it("leaves R's column of row labels without a name", function()
+    local columns = load_text('"a" "b"\n"1" 1.5 2\n"2" 3.5 4\n', { named = true })
+    assert.same({ { 1.5, 3.5 }, { 2, 4 } }, { columns.a:totable(), columns.b:totable() })
+  end)
+
+  it("takes rows of years for values, where the next row holds years too", function()
+    local born = load_text("a,1912,1954\nb,1906,1992", { columns = { 2 } })
+    assert.same({ 1912, 1906 }, born:totable())
   end)
 
   it("gives chosen columns, or each under its name", function()
@@ -92,6 +105,15 @@ describe("a table of text", function()
       { "1,2x\n3,4\n5,6", "line 1, column 2 holds '2x'" },
       { "a,b\n1,2\n3,4\nTotal,6", "line 4, column 1 ('a') holds 'Total'" },
       { "a,b\nx,2\ny,4\nTotal,6", "line 4 looks like a row of totals", { named = true } },
+      { "a,b\nx,2\ny,4\nTotals:,6", "line 4 looks like a row of totals", { named = true } },
+      { "a\n<0.1\n<0.1\n2\n4", "line 2, column 1 ('a') holds '<0.1'" },
+      { "a,b\nx,61 kg\ny,72", "line 2, column 2 ('b') holds '61 kg'", { columns = { 2 } } },
+      { "a,b\n#DIV/0!,#N/A\n1,2", "line 2, column 1 ('a') holds '#DIV/0!'" },
+      { "a,b\nx,about 61\ny,72", "holds 'about 61'", { named = true } },
+      { "a\n\u{ff16}\n2", "line 2, column 1 ('a')" },
+      { "a\n(5)\n2", "line 2, column 1 ('a') holds '(5)'" },
+      { "People\nland,2020,2021\nx,1.5,2.5", "line 2 may be a header", { columns = { 2 } } },
+      { ",0,1\n0,1.5,2.5", "line 1 may be a header whose names are numbers" },
       { "a,b\n-,-\n1,2", "line 2 may give units" },
       { "a,b\n1,cat\n2,dog", "{named = true}" },
       { "a,b,c\n1,2,3\n4,5\n", "line 3 has 2 cells, and the table has 3 columns" },
@@ -147,6 +169,13 @@ describe("gpu.save to .csv and .tsv", function()
     assert.matches("note,'=id\n'=1+1,1\n'-2,2\n'007,3\n'@a,4\n''=b,5\nit's,6\n", text, 1, true)
     local back = load_text(text, { named = true })
     assert.same({ texts, #texts }, { back.note, #back["=id"] })
+  end)
+
+  it("keeps a row whose texts are all empty, or look like units", function()
+    local texts = { "(x)", "", "x", "" }
+    for _, columns in ipairs { { a = texts }, { a = texts, b = texts } } do
+      assert.same(columns, (load_text(saved_text(columns), { named = true })))
+    end
   end)
 
   it("is read by NumPy", function()

@@ -8,6 +8,7 @@
 typedef struct {
   Cells *cells;
   Row row;
+  size_t quoted_blanks; // in this row
   bool at_blanks, out_of_memory;
 } Splitter;
 
@@ -24,12 +25,15 @@ static void add_cell(void *bytes, size_t length, void *user) {
   text_append(&cells->text, "", 1);
   splitter->row.written++;
   if (length) splitter->row.count = splitter->row.written;
+  splitter->quoted_blanks += bytes && length == 0;
 }
 
 static void end_row(int ending, void *user) {
   (void)ending;
   Splitter *splitter = user;
   Cells *cells = splitter->cells;
+  if (splitter->row.count == 0 && splitter->quoted_blanks == 1) splitter->row.count = 1;
+  splitter->quoted_blanks = 0;
   if (!host_reserve(&cells->rows, &cells->row_capacity, cells->row_count + 1, sizeof(Row)))
     splitter->out_of_memory = true;
   else if (splitter->row.count && !cells->text.failed)
@@ -58,7 +62,7 @@ static Status feed(struct csv_parser *parser, const CellSource *source, Splitter
     at += length;
   }
   int64_t line = splitter->row.line;
-  csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
+  csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
   bool closed = csv_fini(parser, add_cell, end_row, splitter) == 0;
   // Lost cells come first, since a sample of the lines is forgiven its open quote.
   if (splitter->out_of_memory) return fail_host_memory();
@@ -70,7 +74,7 @@ static Status feed(struct csv_parser *parser, const CellSource *source, Splitter
 Status cells_split(const CellSource *source, Cells *cells) {
   enum { CELL_GROWTH = 1 << 20 }; // libcsv grows a cell by this much at a time
   struct csv_parser parser;
-  csv_init(&parser, CSV_REPALL_NL);
+  csv_init(&parser, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
   csv_set_delim(&parser, (unsigned char)source->separator);
   csv_set_realloc_func(&parser, host_resize);
   csv_set_free_func(&parser, host_free);

@@ -1,4 +1,5 @@
-// A table's text cut into rows of cells, by libcsv. Rows with nothing in them are left out.
+// A table's text cut into rows of cells, by libcsv. Rows with nothing in them are left out,
+// unless just one cell is quoted, which is how writers mark a row of empty cells as meant.
 #pragma once
 
 #include <stdint.h>

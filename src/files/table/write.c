@@ -24,9 +24,10 @@ static Status end_cell(Writer *writer) {
   return output_write(&writer->output, writer->at ? &writer->separator : "\n", 1);
 }
 
-// Any separator is quoted, so that no reader takes it for the table's.
+// Any separator is quoted, so that no reader takes it for the table's. So is an empty first cell,
+// or a row of empty ones would be a blank line.
 static Status write_text(Writer *writer, const char *text) {
-  bool quoted = strpbrk(text, "\",;|\t\r\n ");
+  bool quoted = strpbrk(text, "\",;|\t\r\n ") || (!*text && writer->at == 0);
   if (quoted) TRY(put(writer, "\""));
   if (cell_needs_guard(text)) TRY(put(writer, "'"));
   for (; *text; text++)

@@ -16,16 +16,19 @@ end
 
 offer(core.methods, {
   convolve = "convolve correlate",
+  diagonals = "diag diagonal tril triu",
   missing =
   "nansum nanprod nanmean nanvar nanstd nanmin nanmax nanargmin nanargmax nancumsum nancumprod",
   products = "tensordot vecdot",
   quantiles = "median quantile nanmedian nanquantile",
   rearrange = "roll pad",
+  repeating = "tile repeateach",
   sampling = "permutation choice",
   search = "topk searchsorted interp",
   selecting = "take takealongaxis sliceat assignat",
   sets = "unique bincount",
-  shapes = "moveaxis matrixtranspose unstack tile repeateach diag diagonal windows tril triu diff",
+  shapes = "moveaxis matrixtranspose unstack",
+  sliding = "windows diff",
   statistics = "countnonzero softmax logsumexp cov allclose",
   templates = "zeroslike oneslike emptylike fulllike",
 })

@@ -44,5 +44,11 @@ for form in "csr", "csc", "coo", "dia":
     support.refuses(function()
       gpu.load(path)
     end, "as a sparse matrix")
+    members.format = "coo"
+    gpu.save(path, members)
+    support.refuses(function() gpu.load(path) end, "it has no array 'row'")
+    members.shape = gpu.array { 2 }
+    gpu.save(path, members)
+    support.refuses(function() gpu.load(path) end, "reshape it to two axes")
   end)
 end)

@@ -178,6 +178,10 @@ describe("gpu.save to .csv and .tsv", function()
     end
   end)
 
+  it("writes no header of empty names", function()
+    assert.equal("1,2\n", saved_text(gpu.array { { 1, 2 } }, { columns = { "", "" } }))
+  end)
+
   it("is read by NumPy", function()
     local folder <close> = support.folder()
     gpu.save(folder.path .. "/a.csv", gpu.range(1, 8):reshape { 2, 2, 2 })

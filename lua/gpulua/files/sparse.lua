@@ -21,10 +21,18 @@ function sparse.pack(matrix)
 end
 
 ---@param members table<string, any>
+---@param name string
+---@return gpulua.Array
+local function positions(members, name)
+  if not gpu.isarray(members[name]) then core.fail(("it has no array '%s'"):format(name)) end
+  return members[name] + 1
+end
+
+---@param members table<string, any>
 ---@param shape integer[]
 ---@return any
 local function compressed(members, shape)
-  local starts, columns = members.indptr + 1, members.indices + 1
+  local starts, columns = positions(members, "indptr"), positions(members, "indices")
   return gpu.sparse { starts = starts, columns = columns, values = members.data, shape = shape }
 end
 
@@ -35,8 +43,9 @@ local BUILDERS = {
     return compressed(members, { shape[2], shape[1] }):transpose()
   end,
   coo = function(members, shape)
-    local rows, columns = members.row or members.coords[1], members.col or members.coords[2]
-    return gpu.sparse(rows + 1, columns + 1, members.data, shape)
+    local both = members.coords and positions(members, "coords")
+      or { positions(members, "row"), positions(members, "col") }
+    return gpu.sparse(both[1], both[2], members.data, shape)
   end,
 }
 
@@ -54,7 +63,11 @@ function sparse.unpack(members, path)
   end
   local built, result = false,
     ("SciPy's %s format is not read; save it after tocsr()"):format(format)
-  if BUILDERS[format] then built, result = pcall(BUILDERS[format], members, shape:totable()) end
+  if shape.size ~= 2 then
+    result = "only matrices are read; reshape it to two axes, and save it again"
+  elseif BUILDERS[format] then
+    built, result = pcall(BUILDERS[format], members, shape:totable())
+  end
   if not built then
     local reason = result:gsub("^.-:%d+: ", "")
     core.fail(("cannot load '%s' as a sparse matrix: %s"):format(path, reason))

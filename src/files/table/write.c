@@ -47,8 +47,11 @@ static Status write_elements(void *user, void *elements, int64_t count) {
   return OK;
 }
 
+// Empty names alone would read back as a row of missing values.
 static Status write_header(Writer *writer, const char *const names[]) {
-  for (int64_t i = 0; names && i < writer->width; i++) TRY(write_text(writer, names[i]));
+  bool has_name = false;
+  for (int64_t i = 0; names && i < writer->width; i++) has_name |= *names[i] != '\0';
+  for (int64_t i = 0; has_name && i < writer->width; i++) TRY(write_text(writer, names[i]));
   return OK;
 }
 

@@ -77,6 +77,7 @@ class Job:
             say(row=row.name, error=f"{type(error).__name__}: {error}"[:600])
             self.steps.pop(row.name, None)
             self.library.wait(None)  # raises if the device is lost, and a new worker takes over
+        self.library.give_back()
 
     def run(self):
         say(info=self.library.versions())

@@ -24,6 +24,17 @@ describe("device memory", function()
     end)
   end
 
+  it("is collected rather than asked for again and again, beside a large array #heavy", function()
+    local beside = output_of [[
+      collectgarbage "generational"
+      local large, recent = gpu.empty(2 << 30, "uint8"), {}
+      -- Each lives long enough to grow old, so that only a full collection frees it.
+      for turn = 1, 190 do recent[turn % 8] = gpu.empty(4 << 20, "uint8") end
+      print(gpu.stats().peak_bytes - #large)
+    ]]
+    assert.is_true(tonumber(beside) <= 128 * 4 * MIB, beside)
+  end)
+
   it("lives as long as a view of it", function()
     local view = gpu.full(1000, 7):eval():slice(2, 4)
     support.live_bytes()

@@ -100,6 +100,7 @@ local function attempt(action, row)
   say(facts)
   -- This raises if the device is lost, and a new worker takes over.
   if not succeeded then gpu.sync() end
+  gpu.trim()
 end
 
 say { info = { device = gpu.device().name } }

@@ -26,6 +26,9 @@ class Library(Workloads, Programs):
     def versions(self):
         return {self.xp.__name__: self.xp.__version__}
 
+    def give_back(self):
+        """Frees the library's idle blocks, since every side shares one GPU."""
+
     def compile(self, function):
         return function
 

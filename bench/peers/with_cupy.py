@@ -23,6 +23,9 @@ class CuPy(Library):
     def wait(self, result):
         cupy.cuda.runtime.deviceSynchronize()
 
+    def give_back(self):
+        self.pool.free_all_blocks()
+
     def take(self, vector, indices):
         return vector[indices]
 

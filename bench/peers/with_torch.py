@@ -22,6 +22,9 @@ class Torch(Library):
     def wait(self, result):
         torch.cuda.synchronize()
 
+    def give_back(self):
+        torch.cuda.empty_cache()
+
     def take(self, vector, indices):
         return vector[torch.from_numpy(indices).to(vector.device)]
 

@@ -10,5 +10,6 @@ typedef struct {
   uint64_t uploaded_bytes, downloaded_bytes;
   uint64_t live_bytes, peak_bytes; // in blocks that are in use
   uint64_t pooled_bytes;           // held from the device and not in use
+  uint64_t pool_growths;           // times that a pool asked its device for more
   double compile_seconds, transfer_seconds;
 } Stats;

@@ -48,8 +48,9 @@ typedef struct State {
   struct Object *objects;
   struct Membership *membership; // of a job, once gpu.world has joined one
   struct {
-    uint64_t step_at, full_at, overdue_at; // thresholds of collectable_bytes
-    int64_t handles_left;                  // to be made before the next step
+    uint64_t step_at, early_at, full_at, overdue_at; // thresholds of collectable_bytes
+    uint64_t early_after;                            // and one of pool_growths
+    int64_t handles_left;                            // to be made before the next step
     int64_t patience;  // plus handles_left: to be made before a full collection is timely
     size_t unreported; // host bytes behind new handles
     bool steps_pay;

@@ -7,6 +7,7 @@
 // Either kind can cost time in proportion to the Lua heap, so both follow one budget of bytes that
 // grows with it. A step comes once a budget has been allocated. A full collection comes after
 // several budgets; or after one, if that took so many operations that its cost is spread thin.
+// Beside much live memory it waits longer, until the pool's growth has cost as much as it would.
 #include <string.h>
 
 #include "bind/hosting.h"
@@ -18,7 +19,8 @@ enum {
   LEAST_BUDGET = 8 << 20, // early steps let operations reuse memory that is still in the caches
   BUDGET_PER_HEAP_BYTE = 4,
   BUDGETS_PER_FULL = 8,
-  MANY_HANDLES = 128, // as good as the least budget
+  MANY_HANDLES = 128,            // as good as the least budget
+  BUDGET_PER_GROWTH = 256 << 10, // a call to the driver's allocator is like marking 64 KiB of heap
 };
 
 static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
@@ -48,6 +50,8 @@ static void plan_full_collection(lua_State *L, State *state) {
   uint64_t most = memory ? memory / BUDGETS_PER_FULL : UINT64_MAX;
   uint64_t timely = smaller(most, larger(BUDGETS_PER_FULL * (uint64_t)LEAST_BUDGET, budget(L)));
   uint64_t bytes = collectable_bytes(runtime);
+  state->collector.early_at = bytes + timely;
+  state->collector.early_after = runtime->stats.pool_growths + budget(L) / BUDGET_PER_GROWTH;
   state->collector.full_at = bytes + larger(bytes / 2, timely);
   state->collector.overdue_at =
       bytes + larger(bytes / 2, smaller(most, BUDGETS_PER_FULL * budget(L)));
@@ -57,8 +61,10 @@ static void plan_full_collection(lua_State *L, State *state) {
 
 static bool full_collection_is_due(const State *state) {
   bool timely = state->collector.patience + state->collector.handles_left <= 0;
-  return collectable_bytes(state->runtime) >
-         (timely ? state->collector.full_at : state->collector.overdue_at);
+  bool early = state->runtime->stats.pool_growths > state->collector.early_after;
+  return collectable_bytes(state->runtime) > (early    ? state->collector.early_at
+                                              : timely ? state->collector.full_at
+                                                       : state->collector.overdue_at);
 }
 
 static bool has_finalizer_frame(lua_State *L) {

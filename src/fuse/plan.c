@@ -42,14 +42,15 @@ static bool cut_narrowly(const Survey *survey, int most, Cut *cut, const char *r
   int end = survey_prefix(survey, most < survey->count ? most : survey->count - 1, PART_INPUTS,
                           MOST_DRAWS);
   int best = 0;
-  int64_t least = INT64_MAX, bytes;
+  int64_t least = INT64_MAX, bytes[SURVEY_ROOM];
+  survey_frontier_bytes(survey, end, bytes);
   for (int count = end / 4 + 1; count <= end; count++) {
-    if (survey_frontier(survey, count, cut->nodes, &bytes) < 0) continue;
-    if (bytes > least || (bytes == least && count > USUAL_PART)) continue;
+    if (bytes[count] < 0 || bytes[count] > least || (bytes[count] == least && count > USUAL_PART))
+      continue;
     best = count;
-    least = bytes;
+    least = bytes[count];
   }
-  cut->count = best ? survey_frontier(survey, best, cut->nodes, &bytes) : 0;
+  cut->count = best ? survey_frontier(survey, best, cut->nodes) : 0;
   cut->reason = reason;
   cut->is_optional = false;
   return cut->count > 0;
@@ -141,9 +142,8 @@ static __attribute__((noinline)) bool cut_shifts(Planner *planner, Node *node, C
   survey_sort(survey, operands, node->arity);
   int unshifted = 0;
   while (!survey->nodes[unshifted]->shifts) unshifted++;
-  int64_t bytes;
   cut_at(cut, survey->nodes[0], REASON);
-  if ((cut->count = survey_frontier(survey, unshifted, cut->nodes, &bytes)) > 1) return true;
+  if ((cut->count = survey_frontier(survey, unshifted, cut->nodes)) > 1) return true;
   while (!*operands || !(*operands)->shifts) operands++;
   return cut_at(cut, *operands, REASON);
 }

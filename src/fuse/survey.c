@@ -1,6 +1,6 @@
 #include "fuse/survey.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "fuse/lower.h"
 
@@ -16,14 +16,24 @@ void survey_start(Survey *survey, Context *context, uint32_t plan) {
   survey->count = 0;
 }
 
+static inline bool is_new(const Survey *survey, const Node *node) {
+  return node && !survey_has(survey, node) && !is_stored(node, survey->plan);
+}
+
+static void add_new(Survey *survey, Node *node) {
+  for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++)
+    if (is_new(survey, edge->node) && !survey->is_full) add_new(survey, edge->node);
+  if (survey->count == SURVEY_ROOM) {
+    survey->is_full = true;
+    return;
+  }
+  node->visit = survey->walk;
+  node->slot = (uint16_t)survey->count;
+  survey->nodes[survey->count++] = node;
+}
+
 void survey_add(Survey *survey, Node *root) {
-  if (!root || is_stored(root, survey->plan) || survey_has(survey, root)) return;
-  for (int i = 0; i < root->arity && !survey->is_full; i++)
-    survey_add(survey, root->operands[i].node);
-  if ((survey->is_full |= survey->count == SURVEY_ROOM)) return;
-  root->visit = survey->walk;
-  root->slot = (uint16_t)survey->count;
-  survey->nodes[survey->count++] = root;
+  if (is_new(survey, root)) add_new(survey, root);
 }
 
 int survey_users(const Survey *survey, const Node *node, Node **user) {
@@ -91,12 +101,28 @@ bool survey_alone_reads(Survey *survey, const Array *stored) {
   return true;
 }
 
-static int compare_serials(const void *a, const void *b) {
-  return (*(Node *const *)a)->serial < (*(Node *const *)b)->serial ? -1 : 1;
+// By radix, since a long loop sorts its graph on every turn, and the serials lie close together.
+static void sort_by_serial(Survey *survey) {
+  enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS };
+  uint64_t oldest = UINT64_MAX, newest = 0;
+  for (int i = 0; i < survey->count; i++) {
+    if (survey->nodes[i]->serial < oldest) oldest = survey->nodes[i]->serial;
+    if (survey->nodes[i]->serial > newest) newest = survey->nodes[i]->serial;
+  }
+  for (int shift = 0; oldest < newest && (newest - oldest) >> shift; shift += DIGIT_BITS) {
+    Node *unsorted[SURVEY_ROOM];
+    memcpy((void *)unsorted, (void *)survey->nodes, (size_t)survey->count * sizeof(Node *));
+    int starts[DIGITS + 1] = {0};
+    for (int i = 0; i < survey->count; i++)
+      starts[((unsorted[i]->serial - oldest) >> shift) % DIGITS + 1]++;
+    for (int digit = 1; digit < DIGITS; digit++) starts[digit] += starts[digit - 1];
+    for (int i = 0; i < survey->count; i++)
+      survey->nodes[starts[((unsorted[i]->serial - oldest) >> shift) % DIGITS]++] = unsorted[i];
+  }
 }
 
 void survey_sort(Survey *survey, Node *const roots[], int count) {
-  qsort((void *)survey->nodes, (size_t)survey->count, sizeof(Node *), compare_serials);
+  sort_by_serial(survey);
   for (int i = 0; i < survey->count; i++)
     survey->last_uses[i] = survey->nodes[i]->slot = (uint16_t)i;
   FOR_EACH_OPERAND(survey, user, operand)
@@ -106,16 +132,32 @@ void survey_sort(Survey *survey, Node *const roots[], int count) {
     if (roots[i] && survey_has(survey, roots[i])) survey->last_uses[roots[i]->slot] = SURVEY_ROOM;
 }
 
-int survey_frontier(const Survey *survey, int count, Node *nodes[WIDEST_CUT], int64_t *bytes) {
+int survey_frontier(const Survey *survey, int count, Node *nodes[WIDEST_CUT]) {
   int width = 0;
-  *bytes = 0;
   for (int i = 0; i < count; i++) {
     if (survey->last_uses[i] < count) continue;
     if (width == WIDEST_CUT || survey->nodes[i]->op == NODE_VIEW) return -1;
     nodes[width++] = survey->nodes[i];
-    *bytes += node_bytes(survey->nodes[i]);
   }
   return width;
+}
+
+void survey_frontier_bytes(const Survey *survey, int most, int64_t bytes[]) {
+  // A node is in each frontier from the one just after it to the one just before its last use.
+  struct {
+    int width;
+    uint64_t bytes;
+  } frontier = {0}, leaving[SURVEY_ROOM];
+  memset(leaving, 0, (size_t)most * sizeof *leaving);
+  for (int i = 0; i < most; i++) {
+    const Node *node = survey->nodes[i];
+    int width = node->op == NODE_VIEW ? WIDEST_CUT + 1 : 1, last_use = survey->last_uses[i];
+    uint64_t own = (uint64_t)node_bytes(node);
+    if (last_use < most) leaving[last_use].width += width, leaving[last_use].bytes += own;
+    frontier.width += width - leaving[i].width;
+    frontier.bytes += own - leaving[i].bytes;
+    bytes[i + 1] = frontier.width > WIDEST_CUT ? -1 : (int64_t)frontier.bytes;
+  }
 }
 
 int survey_prefix(const Survey *survey, int most_nodes, int most_inputs, int most_draws) {

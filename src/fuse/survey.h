@@ -43,9 +43,12 @@ bool survey_alone_reads(Survey *survey, const Array *stored);
 // Puts the nodes in the order in which the script made them, and notes where each is last used.
 void survey_sort(Survey *survey, Node *const roots[], int count);
 
-// After sorting: those of the first `count` nodes that later ones need, and their bytes. Stored,
-// they would part the graph in two. -1 if they are more than WIDEST_CUT, or a view is among them.
-int survey_frontier(const Survey *survey, int count, Node *nodes[WIDEST_CUT], int64_t *bytes);
+// After sorting: those of the first `count` nodes that later ones need. Stored, they would part the
+// graph in two. -1 if they are more than WIDEST_CUT, or a view is among them.
+int survey_frontier(const Survey *survey, int count, Node *nodes[WIDEST_CUT]);
+
+// Sets bytes[count] to the size of that frontier, or to -1, for each count from 1 to `most`.
+void survey_frontier_bytes(const Survey *survey, int most, int64_t bytes[]);
 
 // After sorting: how many of the first nodes have no more than these inputs and draws between them.
 int survey_prefix(const Survey *survey, int most_nodes, int most_inputs, int most_draws);

@@ -97,6 +97,7 @@ static Status grow(Context *context, size_t bytes, Block **block) {
       if (pool->held_bytes + rounded > wanted) pool_trim(context);
       if (wanted > pool->trim_at) pool->trim_at = wanted;
     }
+    context->runtime->stats.pool_growths++;
     int count = blocks_for_slab(context, size_class, rounded);
     Status status = slab_alloc(context, size_class, rounded, count, block);
     if (status != DEVICE_FULL) return status;

@@ -9,9 +9,10 @@ static int find_arrays(lua_State *L, const State *state, int count, bool past_li
                        const Array *arrays[]) {
   int found = 0;
   for (int index = 1; index <= count; index++) {
-    if (past_lists && bind_test(L, state, index, CLASS_LIST)) continue;
-    const Array *array = check_operand(L, state, index).array;
+    const Array *array = test_array(L, state, index);
     if (array) arrays[found++] = array;
+    if (array ? array_check(array) != OK : !past_lists || !bind_test(L, state, index, CLASS_LIST))
+      check_operand(L, state, index);
   }
   return found;
 }
@@ -25,7 +26,8 @@ static int eval(lua_State *L) {
                           : (const Array **)lua_newuserdatauv(L, (size_t)count * sizeof(void *), 0);
   int found = find_arrays(L, state, count, true, arrays);
   BIND_TRY(L, state, evaluate_together(arrays, found, NULL));
-  for (int index = 1; index <= count; index++) test_list(L, state, index); // which computes it
+  for (int index = 1; index <= count && found < count; index++)
+    test_list(L, state, index); // which computes it
   lua_settop(L, count);
   return count;
 }

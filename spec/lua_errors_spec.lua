@@ -28,6 +28,12 @@ describe("a Lua kernel is refused, at its line, for", function()
     { "local t = {} for i = 1, n do t[#t + 1] = i end", "'t'", "gpu.zeros" },
     { "local t = {} table.insert(t, n)", "cannot grow" },
     { "local t for _ = 1, n do t = { t } end x[1] = #t", "grows" },
+    { "local t = {} for i = 1, 65 do t[i] = i end", "'t'", "short loop with <const> bounds" },
+    { "for i = 1, x.shape[0] do end", "got nil ('x.shape[0]')", "axes count from 1" },
+    { "x[1] = math.isnan(n)", "use gpu.isnan" },
+    { "x[1] = gpu.rand(1)", "'gpu.rand'", "gpu.rng" },
+    { "gpu.atomic.add(x, 1)", "#3 to 'gpu.atomic.add'", "no value" },
+    { "gpu.atomic.add(gpu.shared { 2, 2 }, 1, 2, 3)", "#2 to 'gpu.atomic.add'", "{i, j}" },
     { "for _ in pairs(config) do end", "ipairs" },
     { "local p, r = { x = 1 }, { x = 2 } local q = n > 1 and p or r p.x = 9 x[1] = q.x", "'p'" },
     {
@@ -90,6 +96,7 @@ describe("a name from Numba or CUDA is answered with ours:", function()
     { "atomicAdd(x, 1, n)", "gpu.atomic.add(a, i, v)" },
     { "gpu.atomic.exch(x, 1, n)", "gpu.atomic.swap(a, i, v)" },
     { "x[1] = len(x)", "#a" },
+    { "x[1] = fabsf(n)", "math.abs" },
   } do
     it(case[1], function()
       for _, interpret in ipairs { false, true } do
@@ -102,6 +109,8 @@ describe("a name from Numba or CUDA is answered with ours:", function()
 
   it("but not a field of the script's own", function()
     assert.matches("%('config.grid'%)$", problem_of "config.grid(1)")
+    assert.matches("'grid'%)$", problem_of("x[1] = config.grid[1]", { interpret = true }))
+    assert.matches("'len'%)$", problem_of "local len x[1] = len + 1")
   end)
 end)
 

@@ -35,6 +35,43 @@ describe("a Lua kernel", function()
     assert.same({ -4, -4, 1, math.mininteger, 321642, 3, 15, 0, 128 }, found)
   end)
 
+  it("writes out the short loops that fill its tables, and no others", function()
+    local function map(list, fn)
+      local mapped = {}
+      for i, value in ipairs(list) do
+        mapped[i] = fn(value)
+      end
+      return mapped
+    end
+    local function fill(out, n)
+      local series, grid, rows = { [0] = 1, n }, { { 0, 0 }, { 0, 0 } }, {}
+      for k = 2, 64 do
+        series[k] = series[k - 1] + series[k - 2]
+      end
+      for r = 2, 1, -1 do
+        rows[#rows + 1] = gpu.full(2, r, "int64")
+        for c = 1, 2 do
+          for _ = 1, n do
+            grid[r][c] = grid[r][c] + r * c
+          end
+          if n > r + c then break end
+        end
+      end
+      for _ = 1, 3 do
+        grid[1] = map(grid[1], function(value) return 2 * value + n end)
+      end
+      out[1], out[2], out[3], out[4] = series[5], grid[1][1], grid[1][2], grid[2][2]
+      out[5] = 10 * rows[1][1] + rows[2][1]
+    end
+    assert.same({ 18, 45, 21, 12, 21 }, results("int64", 5, fill, 3))
+    local source = gpu.kernel(function(out)
+      for i = 1, 50 do
+        out[i] = math.sqrt(map({ i, i }, math.abs)[2])
+      end
+    end):source(gpu.zeros(50))
+    assert.equal(1, select(2, source:gsub("op_sqrt", "")))
+  end)
+
   it("keeps float32 arithmetic in float32, and any other float a double", function()
     local scale = gpu.kernel(function(x, by)
       local sum = 0

@@ -154,6 +154,8 @@ local FORMS = {
     "for _ = 1, 2 do if $b then goto $l end do $s end ::$l:: end",
     "do local turn = 0 if $b then goto $lb end ::$la:: do $s end ::$lb:: turn = turn + 1 "
     .. "if turn < 3 then goto $la end end",
+    "do local t = {} for $n = 3, 1, -1 do t[$n] = $i if $b then break end $s end "
+    .. "i3 = i3 + (t[1] or 5) + t[3] end",
     "do local function change(by) $I = $i + by end change(1) if $b then change($i) end end",
   },
 }

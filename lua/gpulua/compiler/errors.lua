@@ -1,5 +1,6 @@
 -- The part of the machine that reports: refusals while compiling, and checks for run time.
 local flow = require "gpulua.compiler.flow"
+local unrolling = require "gpulua.compiler.unrolling"
 local values = require "gpulua.compiler.values"
 
 local BUILTIN = "^%[gpulua%] "
@@ -38,6 +39,14 @@ end
 ---@param ... any
 function Errors:refuse(format, ...)
   error { message = string.format(format, ...), places = self:places() }
+end
+
+---Refuses what might be compiled if a loop around it were unrolled.
+---@param format string
+---@param ... any
+function Errors:refuse_as_loop(format, ...)
+  local loop = unrolling.candidate(self --[[@as gpulua.Machine]])
+  error { message = string.format(format, ...), places = self:places(), loop = loop }
 end
 
 ---Raises what Lua itself would.
@@ -82,6 +91,17 @@ function Errors:about(value)
   return name and " ('" .. name .. "')" or ""
 end
 
+---"; use gpu.barrier()", where a missing value or a library's function is a habit from elsewhere.
+---@param value gpulua.Value
+---@param is_called? boolean
+---@return string?
+function Errors:advice(value, is_called)
+  local name = (value.kind == "nil" or value.kind == "library") and self:name_of(value)
+  local remedy = name
+    and require "gpulua.compiler.habits".remedy(name, is_called or value.kind == "library")
+  return remedy and "; use " .. remedy or nil
+end
+
 ---"attempt to index a nil value ('x')"
 ---@param action string
 ---@param value gpulua.Value
@@ -89,9 +109,7 @@ end
 function Errors:attempt(action, value)
   local message =
     string.format("attempt to %s a %s value%s", action, values.type_name(value), self:about(value))
-  if value.kind == "nil" or value.kind == "library" then
-    message = message .. require "gpulua.compiler.habits".advice(self:name_of(value) or "")
-  end
+  message = message .. (self:advice(value, action == "call") or "")
   if value.index then message = message .. "; index \1 is out of bounds for length \2" end
   error {
     message = message,

@@ -10,6 +10,7 @@ local flow = {}
 ---@field writes integer the mask of those that it writes
 ---@field last gpulua.Instruction
 ---@field is_loop boolean? whether something jumps back to it
+---@field last_position integer? that of the last block which does
 ---@field closes gpulua.Block? the loop whose last backward jump is here
 ---@field [integer] gpulua.Instruction
 
@@ -46,7 +47,7 @@ local function split(instructions)
     local to = block_at[block.last.target]
     block.last.to = to
     if to and to.position <= position and not to.is_loop then
-      to.is_loop, block.closes = true, to
+      to.is_loop, to.last_position, block.closes = true, position, to
     end
   end
   return blocks

@@ -45,9 +45,11 @@ for kind, methods in next, device.methods do
 end
 
 local function refuse_call(m)
+  local callee = m:read(m.frame.instruction.x)
   m:refuse(
-    "'%s' is a C function that a kernel cannot call; call it outside, and pass the result",
-    m:name_of(m:read(m.frame.instruction.x)) or "?"
+    "'%s' is a C function that a kernel cannot call%s",
+    m:name_of(callee) or "?",
+    m:advice(callee) or "; call it outside, and pass the result"
   )
 end
 

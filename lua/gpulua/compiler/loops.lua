@@ -25,7 +25,8 @@ end
 local function check_number(m, register, what)
   local value = m:choose(m:read(register))
   if value.kind ~= "number" then
-    m:mistake("'for' %s must be a number, got %s", what, values.type_name(value))
+    local found = values.type_name(value) .. m:about(value) .. (m:advice(value) or "")
+    m:mistake("'for' %s must be a number, got %s", what, found)
   end
   return value
 end
@@ -78,7 +79,9 @@ function loops.start(m, a)
     local high = rises.value and limit.high
       or rises.known and first.high
       or math.max(first.high, limit.high)
+    local start = first.known and limit.known and step.known and not m.frame.forks and first
     first = values.integer(first.code, low, high, first.ctype)
+    first.start = start or nil
   else
     local type, ctype = numbers.float_type(first, step)
     local blurred = (first.low or first.blurred) and (step.low or step.blurred)
@@ -115,7 +118,11 @@ function loops.continue(m, a)
   local counter, limit, step = m:read(a), m:read(a + 1), m:read(a + 2)
   local rises = comparisons.compare(m, "lt", values.ZERO, step)
   local following, continues
-  if counter.type == "integer" then
+  if counter.known then -- the loop is unrolled
+    following = values.constant(counter.value + step.value)
+    local has_wrapped = (following.value > counter.value) ~= rises.value
+    continues = has_wrapped and values.FALSE or precedes(m, "le", rises, following, limit)
+  elseif counter.type == "integer" then
     following, continues = next_integer(m, counter, limit, step, rises)
   else
     following = numbers.arithmetic(m, "add", counter, step)

@@ -218,7 +218,7 @@ function LOWER.CLOSURE(code, a, _, _, _, bx)
 end
 
 function LOWER.FORPREP(code, a, _, _, _, bx)
-  local start = reads(add(code, "for_start", a), a, 3)
+  local start = operands(code, add(code, "for_start", a), a, 3)
   start.writes, start.target = span(a, 3), code.pc + bx + 2
   reads(add(code, "for_variable", a + 3, a), a, 3).counter = a
 end

@@ -40,6 +40,7 @@ end
 ---@field steering gpulua.Value[] the conditions of the branches so far
 ---@field blocks table<gpulua.Prototype, gpulua.Blocks>
 ---@field loops table<string, gpulua.Join> the last for each loop, by call path
+---@field unrolled table<gpulua.Block, boolean> by a loop's head; false if it has too many turns
 ---@field steps integer
 ---@field has_effects boolean?
 ---@field draws string? the variable that counts a thread's calls of math.random
@@ -95,7 +96,7 @@ function Machine:check_unshared(reference, name)
   if self.state:find(self:live(), function(value)
       return twins[value]
     end) then
-    self:refuse(
+    self:refuse_as_loop(
       "cannot write to '%s': which table it is, or which others name it, is chosen at run time; "
       .. "make a new table, or use an array from gpu.zeros",
       name or self:name_of(reference) or "?"
@@ -103,13 +104,13 @@ function Machine:check_unshared(reference, name)
   end
 end
 
----The same text each time that this chain of calls is inlined.
----@param frame gpulua.Frame?
----@param last? table something in the innermost function
+---The same text each time that this chain of calls is inlined, in one turn of any unrolled loops.
+---@param frame gpulua.Frame
+---@param place? table in that frame, unless its running instruction
 ---@return string
-function Machine:call_path(frame, last)
-  local path = string.format("%p", last)
-  return frame and self:call_path(frame.caller, frame.instruction) .. path or path
+function Machine:call_path(frame, place)
+  local path = string.format("%p %d ", place or frame.instruction, frame.turns or 0)
+  return frame.caller and self:call_path(frame.caller) .. path or path
 end
 
 -- ---- Paths
@@ -151,10 +152,16 @@ end
 ---Goes to the running instruction's target if the C condition holds, or else always.
 ---@param condition? string
 function Machine:jump(condition)
-  local frame, edge = self.frame, self:depart(condition)
-  local block = frame.instruction.to
-  if block.position > frame.position then return rounds.expect(frame, block, edge) end
+  local frame, block = self.frame, self.frame.instruction.to
+  if block.position > frame.position then
+    return rounds.expect(frame, block, self:depart(condition))
+  end
   local loop = frame.loops[block]
+  if loop.turns then -- it is unrolled, so its next turn follows on
+    loop.next_state, self.state = self.state, nil
+    return
+  end
+  local edge = self:depart(condition)
   if not loop.join then
     loop.join, loop.is_stale = new_join(self.output, edge.state), true
     loop.join.is_loop = true
@@ -387,10 +394,10 @@ function Machine:inline(callee, arguments, wanted)
   return self.state.slots[base - 1]
 end
 
----@param fields table its output, capture, state, handlers and target
+---@param fields table its output, capture, state, handlers, target, blocks and unrolled
 ---@return gpulua.Machine
 return function(fields)
   fields.refusals, fields.excused, fields.steering, fields.steps = {}, {}, {}, 0
-  fields.loops, fields.blocks = {}, {}
+  fields.loops = {}
   return setmetatable(fields, Machine)
 end

@@ -1,6 +1,7 @@
 -- Runs a function's blocks in order. When a loop's body turns out to need a wider state than its
 -- head assumed, the output is wound back, and the loop has another round.
 local new_join = require "gpulua.compiler.join"
+local unrolling = require "gpulua.compiler.unrolling"
 
 local MOST_ROUNDS, NONE = 40, {}
 
@@ -25,6 +26,7 @@ local function enter_loop(m, frame, block, edges)
   if not loop then
     loop = {
       rounds = 0,
+      earlier_turns = frame.turns,
       live = m:live(block.live),
       join = edges[1] and new_join(m.output, edges[1].state:copy()),
     }
@@ -33,7 +35,7 @@ local function enter_loop(m, frame, block, edges)
       loop.join:absorb(edges[i].state, loop.live)
     end
     if loop.join then
-      local key = not frame.is_speculative and m:call_path(frame.caller, block)
+      local key = not frame.is_speculative and m:call_path(frame, block)
       if m.loops[key] then loop.join:recall(m.loops[key], loop.live) end
       if key then m.loops[key] = loop.join end
       loop.join.is_loop = true
@@ -66,6 +68,7 @@ local function rewind(m, frame, head)
       .. "gpu.zeros, or a sequence"
     )
   end
+  frame.turns = loop.earlier_turns
   truncate(m.output.lines, loop.lines)
   truncate(m.refusals, loop.refusals)
   for _, edges in next, frame.arrivals do
@@ -78,31 +81,49 @@ local function rewind(m, frame, head)
   end
 end
 
+local function enter(m, frame, block)
+  local arrivals = frame.arrivals
+  if block.is_loop and m.state and not frame.loops[block] then
+    unrolling.consider(m, frame, block)
+  end
+  if frame.loops[block] and frame.loops[block].turns then return end
+  if m.state and (block.is_loop or arrivals[block]) then rounds.expect(frame, block, m:depart()) end
+  local edges = arrivals[block] or NONE
+  if block.is_loop then
+    enter_loop(m, frame, block, edges)
+  elseif edges[1] then
+    m:meet(edges, block.live)
+    -- A `goto` into a loop's middle is followed again in each round.
+    if #edges == 1 and next(frame.loops) then m.state = m.state:copy() end
+  end
+end
+
+-- At a loop's foot, prepares another round or another unrolled turn, if it needs one.
+local function go_round(m, frame, head)
+  local loop = frame.loops[head]
+  if loop.is_stale then
+    rewind(m, frame, head)
+    m.state = nil
+  elseif loop.next_state then
+    unrolling.next_turn(m, frame, head)
+    m.state, loop.next_state = loop.next_state, nil
+  else
+    return false
+  end
+  return true
+end
+
 ---@param m gpulua.Machine
 ---@param frame gpulua.Frame
 ---@param blocks gpulua.Blocks
 function rounds.run(m, frame, blocks)
-  local arrivals = {}
-  frame.position, frame.loops, frame.arrivals = 1, {}, arrivals
+  frame.position, frame.loops, frame.arrivals, frame.countable, frame.turns = 1, {}, {}, {}, 0
   while blocks[frame.position] do
     local block = blocks[frame.position]
-    if m.state and (block.is_loop or arrivals[block]) then
-      rounds.expect(frame, block, m:depart())
-    end
-    local edges = arrivals[block]
-    if block.is_loop then
-      enter_loop(m, frame, block, edges or NONE)
-    elseif edges and edges[1] then
-      m:meet(edges, block.live)
-      -- A `goto` into a loop's middle is followed again in each round.
-      if #edges == 1 and next(frame.loops) then m.state = m.state:copy() end
-    end
+    enter(m, frame, block)
     if m.state then m:run_block(frame, block) end
-    frame.position = frame.position + 1
-    if block.closes and frame.loops[block.closes].is_stale then
-      rewind(m, frame, block.closes)
-      m.state, frame.position = nil, block.closes.position
-    end
+    local is_repeated = block.closes and go_round(m, frame, block.closes)
+    frame.position = is_repeated and block.closes.position or frame.position + 1
   end
 end
 

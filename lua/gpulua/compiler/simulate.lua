@@ -118,7 +118,12 @@ next,
 do
   simulate[name] = function(array, index, value, replacement)
     current("atomic." .. name)
-    local old = new_checks("atomic." .. name):array(1, array)[index]
+    local checks = new_checks("atomic." .. name)
+    local old = checks:array(1, array)[index]
+    if gpu.isarray(old) then checks:refuse(2, "give an index for each axis, as in {i, j}") end
+    if type(value) ~= "number" and type(value) ~= "boolean" then
+      checks:mismatch(3, "number", value)
+    end
     array[index] = change(old or bit(old), value, array.dtype, replacement)
     return old
   end
@@ -211,12 +216,14 @@ end
 
 -- ---- Running
 
--- Lua's message gives a field's name, and not its table's.
+-- Lua's message gives a field's name and not its table's, which is taken to be `gpu`.
 local function with_advice(problem)
   if type(problem) ~= "string" then return problem end
-  local kind, name = string.match(problem, "a %a+ value %((%a+) '([%w_]+)'%)$")
-  if not name then return problem end
-  return problem .. habits.advice(kind == "field" and "gpu." .. name or name)
+  local action, found, kind, name = string.match(problem, "(%a+) a (%a+) value %((%a+) '(.*)'%)$")
+  if found ~= "nil" and found ~= "function" then return problem end
+  local is_function = found == "function" or action == "call" and not gpu[name]
+  local remedy = habits.remedy(kind == "field" and "gpu." .. name or name, is_function)
+  return remedy and problem .. "; use " .. remedy or problem
 end
 
 local function resume(thread, ...)

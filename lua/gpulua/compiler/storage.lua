@@ -47,7 +47,7 @@ local function piece_for(m, dtype, count, is_local)
       return value.sources and value.sources[all[key]]
     end)
   then
-    m:refuse(
+    m:refuse_as_loop(
       "the array that this line made in an earlier turn of the loop is still in use; make both "
       .. "before the loop, and swap them"
     )

@@ -2,6 +2,7 @@
 local State = require "gpulua.compiler.state"
 local comparisons = require "gpulua.compiler.comparisons"
 local numbers = require "gpulua.compiler.numbers"
+local unrolling = require "gpulua.compiler.unrolling"
 local values = require "gpulua.compiler.values"
 
 local NIL, as, constant, format = values.NIL, values.as, values.constant, string.format
@@ -147,7 +148,7 @@ function tables.length(m, object)
   end
   for _, key in ipairs(m.state:record(object).keys) do
     if math.type(key) == "integer" and key > length and m.state:get(object, key).kind ~= "nil" then
-      m:refuse(
+      m:refuse_as_loop(
         "the length of '%s' is not fixed, and a kernel's tables cannot grow; use an array from "
         .. "gpu.zeros, and a count",
         m:name_of(object) or "?"
@@ -202,7 +203,9 @@ local GROWING = "a kernel's tables cannot grow, and this key is not one that '%s
 local function set_numbered(m, object, index, value)
   local keys, is_plain = numbered_keys(m, object)
   local message = format(GROWING, m:name_of(object) or "?")
-  if #keys == 0 then m:refuse("%s", message) end
+  if #keys == 0 or unrolling.may_add_keys(m, object, index) then
+    m:refuse_as_loop("%s, or fill it in a short loop with <const> bounds", message)
+  end
   if
     not is_plain
     or value.kind ~= m.state:get(object, 1).kind

@@ -4,6 +4,7 @@
 --   values, state, join             what is known of values, and how paths meet
 --   steps, capture                  the host's values, and what each launch must check of them
 --   machine, rounds, instructions   the abstract interpreter, on operators, tables and arrays
+--   unrolling                       the loops that compile only when written out
 --   library                         the functions that are not compiled but known
 --   emit, plan                      the source, and the checks as C takes them
 local State = require "gpulua.compiler.state"
@@ -84,7 +85,7 @@ local function declare_storage(storage, used)
   return table.concat(lines), offset
 end
 
-local function run(fn, arguments, lessons, target)
+local function run(fn, arguments, lessons, target, blocks, unrolled)
   local capture, prototype = new_capture(lessons), prototypes.of(fn)
   local m = new_machine {
     output = new_output(),
@@ -93,6 +94,8 @@ local function run(fn, arguments, lessons, target)
     handlers = instructions,
     library = library,
     target = target,
+    blocks = blocks,
+    unrolled = unrolled,
   }
   capture.machine = m
   m.output.locate = target.has_threads
@@ -115,27 +118,35 @@ local function run(fn, arguments, lessons, target)
   return m
 end
 
+-- Starts again for as long as a failure has something to teach.
+local function run_until_settled(fn, arguments, lessons, target)
+  local pinned, blocks, unrolled, as_loop = values.with(lessons.pinned), {}, {}, nil
+  while true do
+    local ok, outcome = pcall(run, fn, arguments, lessons, target, blocks, unrolled)
+    if ok then return outcome end
+    if type(outcome) ~= "table" or not (outcome.restart or outcome.fatal or outcome.places) then
+      error(outcome, 0)
+    end
+    local refusal = not outcome.restart and (outcome.fatal or outcome)
+    local lookup = refusal and refusal.places.lookup
+    if lookup and not lessons.looked_up[lookup] then
+      lessons.looked_up[lookup] = true
+    elseif refusal and refusal.loop then
+      unrolled[refusal.loop], as_loop, lessons.pinned = true, refusal, values.with(pinned)
+    elseif refusal then
+      lessons.pinned = pinned -- what was pinned in vain would only cost compiles
+      raise(outcome.fatal and as_loop or refusal) -- unrolling may be what passed a limit
+    end
+  end
+end
+
 ---@param fn function
 ---@param arguments table as from `table.pack`
 ---@param lessons gpulua.Lessons
 ---@param target gpulua.Target
 ---@return gpulua.Translation
 return function(fn, arguments, lessons, target)
-  local pinned = values.with(lessons.pinned)
-  local ok, m
-  repeat
-    ok, m = pcall(run, fn, arguments, lessons, target)
-    if not ok and (type(m) ~= "table" or not (m.restart or m.fatal or m.places)) then
-      error(m, 0)
-    end
-    local refusal = not ok and not m.restart and (m.fatal or m)
-    local lookup = refusal and refusal.places.lookup
-    if refusal and (not lookup or lessons.looked_up[lookup]) then
-      lessons.pinned = pinned -- what was pinned in vain would only cost compiles
-      raise(refusal)
-    end
-    if lookup then lessons.looked_up[lookup] = true end
-  until ok
+  local m = run_until_settled(fn, arguments, lessons, target)
   local body, used = m.output:render()
   local storage, shared_bytes = declare_storage(m.output.storage, used)
   local lines = { "  using namespace gpulua::lua;\n" }

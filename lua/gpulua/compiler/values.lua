@@ -20,6 +20,7 @@ local values = {}
 ---@field limit? string the code of an integer that this one never passes
 ---@field slack? integer by how much it at least falls short of that
 ---@field stride? gpulua.Value how far the next turn of its gpu.each loop moves it
+---@field start? gpulua.Value a counter's first value, if its loop could be unrolled
 ---@field previous? gpulua.Value this integer less 1
 ---@field blurred? boolean a float that Lua might hold as an integer
 ---@field single? string a float's code as a float32, where that needs no conversion

@@ -146,7 +146,9 @@ function globals.ipairs(m, object)
   if not object or not HAS_ENTRIES[object.kind] and object.kind ~= "array" then
     check.mismatch(m, 1, object, "table")
   end
-  return NEXT_IN_SEQUENCE, object, values.integer("0", 0, bound_of(m, object), "int")
+  local control = values.integer("0", 0, bound_of(m, object), "int")
+  control.start = values.type_name(object) == "table" and values.ZERO or nil
+  return NEXT_IN_SEQUENCE, object, control
 end
 
 -- ---- Messages

@@ -12,6 +12,18 @@ function check.callee(m)
   return m:name_of(m:read(m.frame.instruction.x)) or "?"
 end
 
+local function bad_argument(m, position, problem)
+  return string.format("bad argument #%d to '%s' (%s)", position, check.callee(m), problem)
+end
+
+---@param m gpulua.Machine
+---@param position integer
+---@param problem string
+---@return any never
+function check.refuse(m, position, problem)
+  return m:mistake("%s", bad_argument(m, position, problem))
+end
+
 ---@param m gpulua.Machine
 ---@param position integer
 ---@param value gpulua.Value?
@@ -20,13 +32,8 @@ function check.mismatch(m, position, value, expected)
   local found = value
     and (value.kind == "array" and "array" or values.type_name(value)) .. m:about(value)
     or "no value"
-  m:mistake(
-    "bad argument #%d to '%s' (%s expected, got %s)",
-    position,
-    check.callee(m),
-    expected,
-    found
-  )
+  local advice = value and m:advice(value) or ""
+  check.refuse(m, position, expected .. " expected, got " .. found .. advice)
 end
 
 ---@param m gpulua.Machine
@@ -44,7 +51,10 @@ end
 ---@param value gpulua.Value?
 ---@return gpulua.Value
 function check.integer(m, position, value)
-  return numbers.integer(m, check.kind(m, position, value, "number"))
+  value = check.kind(m, position, value, "number")
+  if value.type == "integer" then return value end
+  local problem = "number has no integer representation; round it, or divide with //"
+  return numbers.integer(m, value, bad_argument(m, position, problem))
 end
 
 ---An integer that is needed while compiling. Whatever the host gives towards it is compiled in.
@@ -58,7 +68,7 @@ function check.fixed(m, position, value, what)
   if not value.known then
     m.capture:pin { value }
     m.capture:pin(m.steering)
-    m:refuse(
+    m:refuse_as_loop(
       "%s%s must be the same for every thread, and known at the launch; use a constant, an "
       .. "argument, an upvalue or an array's length",
       what,
@@ -76,7 +86,7 @@ end
 function check.dtype(m, position, value)
   local name = check.kind(m, position, value, "string").value
   if not DTYPES[name] then
-    m:mistake("bad argument #%d to '%s' (unknown dtype '%s')", position, check.callee(m), name)
+    check.refuse(m, position, "unknown dtype '" .. name .. "'; use one such as float32 or int32")
   end
   return name
 end

@@ -29,8 +29,7 @@ end
 local function check_axis(m, position, value)
   check_threads(m)
   local axis = check.is_absent(value) and 1 or check.fixed(m, position, value, "the axis")
-  return AXES[axis]
-    or m:mistake("bad argument #%d to '%s' (the axis must be 1, 2 or 3)", position, check.callee(m))
+  return AXES[axis] or check.refuse(m, position, "the axis must be 1, 2 or 3")
 end
 
 -- Each "?" in the template is the axis.
@@ -196,9 +195,12 @@ for _, name in ipairs { "add", "min", "max", "band", "bor", "bxor", "swap", "cas
         dtype
       )
     end
-    local codes = { "&" .. arrays.target(m, array, index or values.NIL) }
-    codes[2] =
-      elements.code(m, value or values.NIL, dtype, label, name == "add" or TAKES_BITS[name])
+    if not value then check.mismatch(m, 3, value, "number") end
+    if array.rank > 1 and not array.form and index.kind == "number" then
+      check.refuse(m, 2, "give an index for each axis, as in {i, j}")
+    end
+    local codes = { "&" .. arrays.target(m, array, index) }
+    codes[2] = elements.code(m, value, dtype, label, name == "add" or TAKES_BITS[name])
     if name == "cas" then codes[3] = elements.code(m, replacement or values.NIL, dtype, label) end
     return elements.read(m, dtype, format("atomic_%s(%s)", name, table.concat(codes, ", ")), true)
   end

@@ -16,7 +16,7 @@ typedef struct Buffer {
   bool aliased;          // shared, and has overlapped another such buffer
   bool revoked;          // the host has taken its memory back
   bool abandoned;        // only its readers hold it, as of the last expressions_compact
-  uint8_t novelty; // how many new kernels for long chains lie behind its values; see fuse/plan.c
+  uint8_t novelty; // how many new kernels for long chains lie behind its values; see is_restless
   int references;
   int pins; // holders of its address (graphs, lists); while any remain it never swaps
   size_t bytes;

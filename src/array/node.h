@@ -55,7 +55,7 @@ typedef struct Node {
   Label site;       // of one that can fault
   Buffer *owner;    // the buffer whose `pending` it is, if that is still alive
 
-  // The planner's notes; see fuse/plan.c.
+  // The planner's notes; see fuse/plan/.
   uint8_t computed;  // by how many kernels that did not store it, up to 255
   uint8_t shifts;    // how many chains of shifted chains lie under it
   uint8_t height;    // how many levels of its graph were made since the planner last reviewed it

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "fuse/plan.h"
+#include "fuse/plan/plan.h"
 
 typedef struct {
   Text *text;

@@ -1,6 +1,6 @@
 // Turns graphs into one kernel's program. A node is lowered once for each place at which it is
 // needed, so a view, a pad or a broadcast of a pending array computes it again with its loads
-// moved. This decides nothing: it reports what it met, and fuse/plan.c chooses what to store.
+// moved. This decides nothing: it reports what it met, and the planner chooses what to store.
 #pragma once
 
 #include "fuse/program.h"

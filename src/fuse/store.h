@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "fuse/plan.h"
+#include "fuse/plan/plan.h"
 
 // The context's, made at first use. It serves one demand at a time.
 Status planner_get(Context *context, Planner **planner);

@@ -1,4 +1,4 @@
-#include "fuse/survey.h"
+#include "fuse/plan/survey.h"
 
 #include <string.h>
 

@@ -1,10 +1,13 @@
 // Every decision about what fuses and what is stored. The planner only looks and chooses;
 // fuse/store.c carries its choices out, or describes them for gpu.explain.
+//
+// Lua has no reference counts, so a dead temporary looks alive, and no rule asks whether it is: the
+// collector may save a copy, but it never chooses a kernel.
 #pragma once
 
 #include "fuse/lower.h"
+#include "fuse/plan/survey.h"
 #include "fuse/recipe.h"
-#include "fuse/survey.h"
 
 enum { MOST_ROOTS = 8, MOST_BESIDE = 3, SIGHTING_SLOTS = 256, REGRET_SLOTS = 64 };
 
@@ -66,7 +69,7 @@ static inline uint64_t plan_clock(const Planner *planner) {
 // Then the node has its notes.
 bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut);
 
-// Whether the node would be too costly to leave pending: see the rules in plan.c.
+// Whether the node would be too costly to leave pending.
 bool plan_runs_at_once(const Node *node);
 bool plan_waits_in_line(const Node *node);
 bool plan_has_waited_enough(const Planner *planner, const Node *node);

@@ -6,6 +6,12 @@
 #include "correlate_parameters.h"
 #include "element.cuh"
 
+#ifdef GPULUA_CPU // where GCC passes over CUDA's pragma
+#define GPULUA_UNROLL_FEW _Pragma("GCC unroll 8")
+#else
+#define GPULUA_UNROLL_FEW _Pragma("unroll")
+#endif
+
 namespace gpulua {
 
 // What is summed: integers wrap, and the half types are widened.
@@ -65,12 +71,12 @@ template <class T, int THREADS> struct Correlation {
 #pragma unroll 1
     for (unsigned first = threadIdx.x; first < size; first += COUNT * THREADS) {
       T items[COUNT];
-#pragma unroll
+      GPULUA_UNROLL_FEW
       for (int i = 0; i < COUNT; i++) {
         unsigned slot = first + i * THREADS, row = __umulhi(slot, p.pitch_inverse);
         if (slot < size) items[i] = read(row, slot - row * width);
       }
-#pragma unroll
+      GPULUA_UNROLL_FEW
       for (int i = 0; i < COUNT; i++)
         if (first + i * THREADS < size) ((Sum *)patch)[first + i * THREADS] = summand(items[i]);
     }
@@ -112,10 +118,10 @@ template <class T, int THREADS> struct Correlation {
 #pragma unroll UNROLLED
     for (int own = 0; own < OWN; own++) {
       Run<Sum> next = patch[starts[own] + offset];
-#pragma unroll
+      GPULUA_UNROLL_FEW
       for (int tap = 0; tap < CORRELATE_RUN; tap++) {
         if (!WHOLE && (tap >= count || tap == CORRELATE_RUN - 1)) break;
-#pragma unroll
+        GPULUA_UNROLL_FEW
         for (int i = 0; i < CORRELATE_RUN; i++) {
           Sum x = (i + tap < CORRELATE_RUN ? held[own] : next).items[(i + tap) % CORRELATE_RUN];
           sums[own].items[i] = add_product(sums[own].items[i], x, weights.items[tap]);
@@ -169,12 +175,12 @@ template <class T, int THREADS> struct Correlation {
       if (y >= down.results || x >= across.results) continue;
       T *out = static_cast<T *>(p.out) + (plane * down.results + y) * across.results + x;
       Run<T> results;
-#pragma unroll
+      GPULUA_UNROLL_FEW
       for (int i = 0; i < CORRELATE_RUN; i++) results.items[i] = cast<T>(sums[own].items[i]);
       if (x + CORRELATE_RUN <= across.results && uint64(out) % alignof(Run<T>) == 0) {
         *(Run<T> *)out = results;
       } else {
-#pragma unroll
+        GPULUA_UNROLL_FEW
         for (int i = 0; i < CORRELATE_RUN; i++)
           if (x + i < across.results) out[i] = results.items[i];
       }

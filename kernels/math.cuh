@@ -69,8 +69,10 @@ GPULUA_UNARY(op_floor, floor)
 GPULUA_UNARY(op_ceil, ceil)
 GPULUA_UNARY(op_round, rint)
 GPULUA_UNARY(op_trunc, trunc)
+#ifndef GPULUA_LIBMVEC
 GPULUA_BINARY(op_atan2, atan2)
 GPULUA_BINARY(library_hypot, hypot)
+#endif
 GPULUA_BINARY(library_max, fmax)
 GPULUA_BINARY(op_nextafter, nextafter)
 GPULUA_BINARY(op_power, pow)
@@ -151,7 +153,11 @@ template <class Integer> bool may_trap(Integer divisor) {
 // For integers of up to 16 bits, and far cheaper than integer division. The added half
 // keeps the quotient farther from any whole number than the approximate division can err.
 inline int small_floor_divide(float a, float b) {
+#ifdef GPULUA_CPU
+  return int(op_floor(a / (b == 0 ? 1 : b)));
+#else
   return __float2int_rd(__fdividef(a + op_copysign(0.5f, b), b));
+#endif
 }
 
 template <class T> T op_remainder(T a, T b) {
@@ -177,6 +183,11 @@ template <class T> T op_floor_divide(T a, T b) {
     return quotient - whole > T(0.5) ? whole + 1 : whole;
   } else if constexpr (sizeof(T) <= 2) {
     return b == 0 ? 0 : T(small_floor_divide(a, b));
+#ifdef GPULUA_CPU // which divides vectors of doubles, but not of integers
+  } else if constexpr (sizeof(T) == 4) {
+    T quotient = T(op_floor(a / double(may_trap(b) ? 1 : b)));
+    return may_trap(b) ? op_multiply(a, b) : quotient;
+#endif
   } else {
     if (may_trap(b)) return op_multiply(a, b);
     return T(a / b - is_above_floor(T(a % b), b));
@@ -251,8 +262,19 @@ inline bool op_signbit(float x) { return bit_cast<int>(x) < 0; }
 inline bool op_signbit(double x) { return bit_cast<int64>(x) < 0; }
 
 // NaN wins.
+#ifdef GPULUA_CPU // where branches would keep a loop from being vectorised
+template <class T> T op_minimum(T a, T b) {
+  T least = a < b ? a : b;
+  return a != a ? a : least;
+}
+template <class T> T op_maximum(T a, T b) {
+  T greatest = a > b ? a : b;
+  return a != a ? a : greatest;
+}
+#else
 template <class T> T op_minimum(T a, T b) { return a < b || a != a ? a : b; }
 template <class T> T op_maximum(T a, T b) { return a > b || a != a ? a : b; }
+#endif
 template <class T> T op_clip(T x, T low, T high) { return op_minimum(op_maximum(x, low), high); }
 
 template <class T> T op_where(bool condition, T a, T b) { return condition ? a : b; }

@@ -26,6 +26,18 @@ describe("operators", function()
     end
   end)
 
+  it("give exact logarithms of powers on the CPU device", function()
+    if support.on_gpu() then return pending "CUDA's functions may be a unit out" end
+    local exponents, tens, twos = {}, {}, {}
+    for k = -300, 300 do
+      table.insert(exponents, k)
+      table.insert(tens, tonumber("1e" .. k))
+      table.insert(twos, 2.0 ^ (k - 774))
+    end
+    assert.same(exponents, array(tens):log10():totable())
+    assert.same(exponents, (array(twos):log2() + 774):totable())
+  end)
+
   it("see their operands as they were", function()
     local x = array { 1, 2 }
     local y = x * 2

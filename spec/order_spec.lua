@@ -235,6 +235,19 @@ describe("sort and argsort", function()
     end
   end)
 
+  -- The CPU device sorts short rows sixteen at a time, with a network that depends on the length.
+  it("order many short rows", function()
+    for length = 2, 35 do
+      check_order(random_bits("int32", 19 * length):reshape { 19, length }, 2)
+    end
+    for _, dtype in ipairs { "float16", "float32", "float64" } do
+      check_order(floats(dtype, { 21, 37 }), 2)
+    end
+    for _, dtype in ipairs { "int8", "int64", "float32", "float64" } do
+      check_order(random_bits(dtype, 9 * 129):reshape { 9, 129 }, 2)
+    end
+  end)
+
   it("work along any axis and on views, and give contiguous results", function()
     local a = floats("float32", { 5, 11, 4 })
     for axis = 1, 3 do

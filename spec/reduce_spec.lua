@@ -30,6 +30,27 @@ describe("a reduction", function()
     assert.equal(3, gpu.array({ 1.0, 7.0, 0 / 0, 0 / 0 }):argmax())
   end)
 
+  it("finds the first extreme or NaN wherever it lies in a long row or column", function()
+    local places = { 1, 64, 65, 512, 513, 70001, 139999, 140003 }
+    for _, value in ipairs { 5, 0 / 0 } do
+      local rows = gpu.full({ #places, 140003 }, -math.huge):eval()
+      for row, place in ipairs(places) do
+        rows[row]:slice(place):assign(value)
+        assert.equal(place, rows[row]:argmax())
+      end
+      assert.same(places, rows:argmax(2):totable())
+      assert.same(places, rows.T:copy():eval():argmax(1):totable())
+    end
+    assert.equal(1, gpu.full(700, -math.huge):eval():argmax())
+  end)
+
+  it("counts and tests long runs of booleans", function()
+    local mask = gpu.ones(140003, "bool"):eval()
+    assert.same({ 140003, true }, { mask:sum(), mask:all() })
+    mask[-1] = false
+    assert.same({ 140002, false, true }, { mask:sum(), mask:all(), mask:any() })
+  end)
+
   it("takes ddof for a variance", function()
     support.near(3.5, matrix():var { ddof = 1 })
   end)

@@ -64,6 +64,10 @@ struct Operands {
 };
 
 template <int N, class T> GPULUA_INLINE Vector<T, N> read(const T *first) {
+#ifdef GPULUA_CPU // whose compiler vectorises neither loads of bool nor copies of one-byte structs
+  if constexpr (N == 1 && is_same<T, bool>) return {{*(const unsigned char *)first != 0}};
+  if constexpr (N == 1) return {{*first}};
+#endif
   return *reinterpret_cast<const Vector<T, N> *>(first);
 }
 

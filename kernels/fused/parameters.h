@@ -2,7 +2,8 @@
 #pragma once
 
 enum { MAP_THREADS = 256, REDUCE_THREADS = 256, TILE_SIDE = 64, TILE_ROWS_AT_ONCE = 8 };
-enum { MAP_RUN = 8192 }; // the elements that one thread of map_runs takes
+enum { MAP_RUN = 8192 };     // the elements that one thread of map_runs takes
+enum { REDUCE_TILE = 1024 }; // the most outputs that one thread of reduce_loops takes across
 enum { ROW_THREADS = 1024, ROW_CLUSTER = 8 };
 
 // How an axis continues past its ends. With PAD_FAR added, it does so for more than its length.

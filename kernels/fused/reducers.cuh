@@ -9,8 +9,25 @@ namespace gpulua::reducing {
 template <bool FIRST, class A, class B> struct Choice { typedef A Type; };
 template <class A, class B> struct Choice<false, A, B> { typedef B Type; };
 
+#ifdef GPULUA_CPU
+// Pairs each value with one in the other half, which the host's compiler can vectorise.
+template <class Rule, int N, class T> T by_halves(const T *values) {
+  T halved[N / 2];
+  for (int k = 0; k < N / 2; k++) halved[k] = Rule::combine(values[k], values[k + N / 2]);
+  if constexpr (N == 2)
+    return halved[0];
+  else
+    return by_halves<Rule, N / 2>(halved);
+}
+#endif
+
 template <class Rule, int N, class T> GPULUA_INLINE T pairwise(const T *values) {
-  if constexpr (N == 1)
+#ifdef GPULUA_CPU
+  if constexpr (N >= 64 && (N & (N - 1)) == 0)
+    return by_halves<Rule, N>(values);
+  else
+#endif
+      if constexpr (N == 1)
     return values[0];
   else
     return Rule::combine(pairwise<Rule, N / 2>(values), pairwise<Rule, N - N / 2>(values + N / 2));

@@ -26,13 +26,22 @@ GPULUA_INLINE void store(const Operands &operands, const Loaded<N> &loaded, cons
     }
   } else
 #endif
-  {
-    GPULUA_UNROLL
-    for (int lane = 0; lane < N; lane++) {
+#ifdef GPULUA_CPU
+    // GCC tangles a loop of one turn with the branches in it, and then vectorises nothing around
+    // it.
+    if constexpr (N == 1) {
+      constexpr int lane = 0;
       Results values = results(operands, loaded, lane, row);
       GPULUA_OUTPUTS(GPULUA_PLACE)
+    } else
+#endif
+    {
+      GPULUA_UNROLL
+      for (int lane = 0; lane < N; lane++) {
+        Results values = results(operands, loaded, lane, row);
+        GPULUA_OUTPUTS(GPULUA_PLACE)
+      }
     }
-  }
   GPULUA_OUTPUTS(GPULUA_STORE)
 #undef GPULUA_DECLARE
 #undef GPULUA_PLACE

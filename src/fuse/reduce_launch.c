@@ -8,7 +8,7 @@
 #include "fuse/rows.h"
 #include "fused/parameters.h"
 
-enum { LONG_PROGRAM = 24, NARROW_LANES = 64 };
+enum { LONG_PROGRAM = 24, NARROW_LANES = 64, NARROW_WORK = 1 << 16 };
 
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -85,7 +85,7 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
   int64_t columns = (int64_t)plan->outputs / (across ? class->width : 1);
   choose_team(plan, limits, across, class->width, columns, divide_up(count, along));
   int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
-  int64_t shortest_span = limits->wide ? 2 * round : 1 << 16;
+  int64_t shortest_span = limits->wide ? 2 * round : NARROW_WORK;
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
   int per_processor = class->width == 1 ? 16 : across ? 2 : 16 / class->unroll;
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
@@ -96,21 +96,40 @@ static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limi
                     .block = {plan->team * plan->lanes}};
 }
 
+static Geometry choose_loops(ReduceParameters *plan, const DeviceLimits *limits, bool across) {
+  int64_t count = (int64_t)plan->count, outputs = (int64_t)plan->outputs;
+  int64_t lanes = smaller(outputs, across ? REDUCE_TILE : divide_up(NARROW_WORK, count));
+  int64_t tiles = divide_up(outputs, lanes), wanted = 4 * (int64_t)limits->processors;
+  int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count * lanes / NARROW_WORK);
+  int64_t span = divide_up(count, splits > 1 ? splits : 1);
+  plan->lanes = (unsigned)lanes;
+  plan->span = (uint64_t)span;
+  return (Geometry){.grid = {(uint32_t)tiles, (uint32_t)divide_up(count, span)}};
+}
+
 Status reduce_launch(const Program *program) {
   Context *context = program->context;
+  const DeviceLimits *limits = &context->device->limits;
   Space space;
   space_start_rows(&space, program);
   bool across = pairs_vectors(&space) || runs_across(&space);
-  space_finish(&space, across ? KEPT : REDUCED, READS_VECTORS | (across ? 0 : FINISHES_RAGGED));
-  space.class.unroll = (uint8_t)choose_unroll(program, space.class.width, across);
   ReduceParameters plan = {.outputs = (uint64_t)space_part_size(&space, KEPT),
                            .count = (uint64_t)space_part_size(&space, REDUCED)};
-  FusedKernel kernel = {reduction_name(program),
-                        "fused/reduce.cuh",
-                        across ? "gpulua::reduce<true>" : "gpulua::reduce<false>",
-                        choose_geometry(&plan, &context->device->limits, &space.class, across),
-                        &plan,
-                        sizeof plan};
+  FusedKernel kernel = {reduction_name(program), .parameters = &plan,
+                        .parameter_bytes = sizeof plan};
+  // Random numbers come several at a time, so they need vectors on any device.
+  if (limits->wide || program->draw_count) {
+    space_finish(&space, across ? KEPT : REDUCED, READS_VECTORS | (across ? 0 : FINISHES_RAGGED));
+    space.class.unroll = (uint8_t)choose_unroll(program, space.class.width, across);
+    kernel.file = "fused/reduce.cuh";
+    kernel.entry = across ? "gpulua::reduce<true>" : "gpulua::reduce<false>";
+    kernel.geometry = choose_geometry(&plan, limits, &space.class, across);
+  } else {
+    space_finish(&space, across ? KEPT : REDUCED, 0);
+    kernel.file = "fused/reduce_loops.cuh";
+    kernel.entry = across ? "gpulua::reduce_loops<true>" : "gpulua::reduce_loops<false>";
+    kernel.geometry = choose_loops(&plan, limits, across);
+  }
   Block *partials = NULL;
   if (kernel.geometry.grid[1] > 1) {
     TRY(stream_tickets(context, &plan.tickets));

@@ -92,7 +92,6 @@ const char *rows_refusal(const Program *program) {
 
 static Status launch_loops(Space *space, RowParameters plan) {
   space_finish(space, REDUCED, 0);
-  space->class.unroll = THREAD_ELEMENTS / 2;
   plan.lanes = (unsigned)divide_up(NARROW_RUN, (int64_t)plan.count);
   FusedKernel kernel = {"rows",
                         "fused/row_loops.cuh",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device/cpu/cpu.h"
+#include "device/cpu/network.h"
 
 enum { FEW_ITEMS = 20, FEW_WORDS = 80, WIDEST_DIGIT = 11, CACHE_BYTES = 512 << 10 };
 
@@ -86,52 +87,95 @@ static inline uint64_t decode(Coding coding, uint64_t key) {
   return ((key ^ coding.sign) & ~negative) | ((2 * coding.sign - key) & negative);
 }
 
-// The same for whole rows of the commonest size, in loops that compilers vectorise. False if the
-// row has a NaN or a negative zero.
-static bool encode_words(Coding coding, const uint32_t *row, uint32_t *keys, size_t count) {
-  uint32_t sign = (uint32_t)coding.sign, flips = coding.infinity ? sign - 1 : 0, is_special = 0;
-  for (size_t i = 0; i < count; i++) {
-    is_special |= ((row[i] & flips) > (uint32_t)coding.infinity) | (row[i] == sign);
-    keys[i] = row[i] ^ sign ^ (-(row[i] >> 31) & flips);
+// The same for whole rows of 4 or 8 bytes, in loops that compilers vectorise. Encoding gives false
+// if a row has a NaN or a negative zero.
+#define DEFINE_WORD_CODING(Word, TOP)                                                              \
+  static bool encode_##Word(Coding coding, const Word *row, Word *keys, size_t count) {            \
+    Word sign = (Word)coding.sign, flips = coding.infinity ? sign - 1 : 0, specials = 0;           \
+    for (size_t i = 0; i < count; i++) {                                                           \
+      Word size = row[i] & flips;                                                                  \
+      specials |= ((Word)coding.infinity - size) | (row[i] & (size - 1));                          \
+      keys[i] = row[i] ^ sign ^ (-(row[i] >> (TOP)) & flips);                                      \
+    }                                                                                              \
+    return !(specials >> (TOP)) || !flips;                                                         \
+  }                                                                                                \
+  static void decode_##Word(Coding coding, const Word *keys, Word *out, size_t count) {            \
+    Word sign = (Word)coding.sign, flips = coding.infinity ? sign - 1 : 0;                         \
+    for (size_t i = 0; i < count; i++) out[i] = keys[i] ^ sign ^ (-(~keys[i] >> (TOP)) & flips);   \
   }
-  return !is_special || !flips;
-}
 
-static void decode_words(Coding coding, uint32_t *keys, size_t count) {
-  uint32_t sign = (uint32_t)coding.sign, flips = coding.infinity ? sign - 1 : 0;
-  for (size_t i = 0; i < count; i++) keys[i] ^= sign ^ (-(~keys[i] >> 31) & flips);
+DEFINE_WORD_CODING(uint32_t, 31)
+DEFINE_WORD_CODING(uint64_t, 63)
+
+static int key_size_of(int size) { return size == 8 ? 8 : 4; }
+
+// What encoding found in a row.
+typedef struct {
+  size_t numbers; // the elements that are not NaN
+  bool is_plain, has_negative_zero;
+} Contents;
+
+// The keys of the numbers come first, and the highest key stands for each NaN.
+FOR_EACH_SIZE Contents encode_row(Coding coding, int size, const void *row, void *keys,
+                                  size_t count) {
+  if ((size == 4 && encode_uint32_t(coding, row, keys, count)) ||
+      (size == 8 && encode_uint64_t(coding, row, keys, count)))
+    return (Contents){count, .is_plain = true};
+  Contents found = {0};
+  for (size_t i = 0; i < count; i++) {
+    uint64_t bits = load(row, i, size);
+    store(keys, found.numbers, key_size_of(size), encode(coding, bits));
+    found.numbers += !is_nan(coding, bits);
+    found.has_negative_zero |= coding.infinity && bits == coding.sign;
+  }
+  for (size_t i = found.numbers; i < count; i++) store(keys, i, key_size_of(size), UINT64_MAX);
+  return found;
 }
 
 // Keys lose the signs of zeros and leave NaNs out, so both are copied from the row, in its order.
-FOR_EACH_SIZE void sort_values(Coding coding, int size, const void *row, void *out, size_t count,
-                               void *workspace) {
-  int key_size = size == 8 ? 8 : 4;
-  void *keys = size == key_size ? out : (uint32_t *)workspace + count;
-  size_t numbers = count, zero = 0;
-  bool has_negative_zero = false, is_plain = size == 4 && encode_words(coding, row, keys, count);
-  if (!is_plain) numbers = 0;
-  for (size_t i = 0; i < count && !is_plain; i++) {
-    uint64_t bits = load(row, i, size);
-    store(keys, numbers, key_size, encode(coding, bits));
-    numbers += !is_nan(coding, bits);
-    has_negative_zero |= coding.infinity && bits == coding.sign;
-  }
-  if (size == 8)
-    radix_sort_64(keys, workspace, numbers, 0);
-  else
-    radix_sort_32(keys, workspace, numbers, 0);
-  if (is_plain) {
-    decode_words(coding, keys, count);
+FOR_EACH_SIZE void decode_row(Coding coding, int size, Contents found, const void *row,
+                              const void *keys, void *out, size_t count) {
+  if (found.is_plain) {
+    if (size == 4) decode_uint32_t(coding, keys, out, count);
+    if (size == 8) decode_uint64_t(coding, keys, out, count);
     return;
   }
-  while (has_negative_zero && load(keys, zero, key_size) != coding.sign) zero++;
+  int key_size = key_size_of(size);
+  size_t numbers = found.numbers, zero = 0;
+  while (found.has_negative_zero && load(keys, zero, key_size) != coding.sign) zero++;
   for (size_t i = 0; i < numbers; i++) store(out, i, size, decode(coding, load(keys, i, key_size)));
-  if (numbers == count && !has_negative_zero) return;
+  if (numbers == count && !found.has_negative_zero) return;
   for (size_t i = 0; i < count; i++) {
     uint64_t bits = load(row, i, size);
     if (is_nan(coding, bits)) store(out, numbers++, size, bits);
-    if (has_negative_zero && !(bits & (coding.sign - 1))) store(out, zero++, size, bits);
+    if (found.has_negative_zero && !(bits & (coding.sign - 1))) store(out, zero++, size, bits);
   }
+}
+
+FOR_EACH_SIZE void sort_values(Coding coding, int size, const void *row, void *out, size_t count,
+                               void *workspace) {
+  void *keys = size >= 4 ? out : (uint32_t *)workspace + count;
+  Contents found = encode_row(coding, size, row, keys, count);
+  if (size == 8)
+    radix_sort_64(keys, workspace, found.numbers, 0);
+  else
+    radix_sort_32(keys, workspace, found.numbers, 0);
+  decode_row(coding, size, found, row, keys, out, count);
+}
+
+// Sorts up to NETWORK_ROWS rows.
+FOR_EACH_SIZE void sort_together(Coding coding, int size, const char *rows, char *out,
+                                 size_t row_count, size_t count, char *workspace) {
+  size_t row_bytes = count * (size_t)size, key_bytes = count * (size_t)key_size_of(size);
+  char *keys = workspace + NETWORK_ROWS * key_bytes;
+  Contents found[NETWORK_ROWS];
+  for (size_t i = 0; i < row_count; i++)
+    found[i] = encode_row(coding, size, rows + i * row_bytes, keys + i * key_bytes, count);
+  memset(keys + row_count * key_bytes, 0, (NETWORK_ROWS - row_count) * key_bytes);
+  network_sort(keys, workspace, count, key_size_of(size));
+  for (size_t i = 0; i < row_count; i++)
+    decode_row(coding, size, found[i], rows + i * row_bytes, keys + i * key_bytes,
+               out + i * row_bytes, count);
 }
 
 // A key of up to 32 bits shares a word with its index.
@@ -153,13 +197,23 @@ FOR_EACH_SIZE void sort_positions(Coding coding, int size, const void *row, uint
   for (size_t i = 0; i < count; i++) out[i] = (size == 8 ? pairs[i].index : (uint32_t)out[i]) + 1;
 }
 
+static bool uses_network(const SortRows *job) {
+  return !job->positions &&
+         network_suits((size_t)job->rows, (size_t)job->length, key_size_of(dtype_size(job->dtype)));
+}
+
 FOR_EACH_SIZE void sort_each_row(const SortRows *job, int size, void *workspace) {
   Coding coding = coding_of(job->dtype);
   size_t count = (size_t)job->length;
-  for (int64_t first = 0; first < job->rows * job->length; first += job->length) {
+  bool together = uses_network(job);
+  for (int64_t done = 0; done < job->rows; done += together ? NETWORK_ROWS : 1) {
+    int64_t first = done * job->length, left = job->rows - done;
     const void *row = (const char *)job->keys + first * size;
     if (job->positions)
       sort_positions(coding, size, row, (uint64_t *)job->out + first, count, workspace);
+    else if (together)
+      sort_together(coding, size, row, (char *)job->out + first * size,
+                    left < NETWORK_ROWS ? (size_t)left : NETWORK_ROWS, count, workspace);
     else
       sort_values(coding, size, row, (char *)job->out + first * size, count, workspace);
   }
@@ -181,6 +235,7 @@ static Status sort_rows(Device *device, const SortRows *job, LibraryCall *call) 
   (void)device;
   int size = dtype_size(job->dtype);
   size_t each = !job->positions ? (size == 4 ? 4 : 8) : size == 8 ? 2 * sizeof(Pair) : 8;
+  if (uses_network(job)) each = (size_t)key_size_of(size) * 2 * NETWORK_ROWS;
   *call = LIBRARY_CALL(run_rows, job, each * (size_t)job->length);
   return OK;
 }

@@ -37,8 +37,10 @@ static const char *const GCC_FLAGS[] = {
     "-fno-diagnostics-show-caret", "-fmax-errors=20", "-fno-extern-tls-init",
     "-ftrack-macro-expansion=0", // an error in a macro is at its use, as NVRTC has it
     "-fvect-cost-model=cheap", "-fno-use-linker-plugin",
+    "-fno-tree-loop-distribute-patterns", // a short loop is quicker than a call of memcpy
 #ifdef __x86_64__
     "-mtls-dialect=gnu2", // the default makes each use of threadIdx a full call
+    "-fno-schedule-insns2", // these processors reorder instructions themselves
 #endif
     NULL};
 static const char *const CLANG_FLAGS[] = {

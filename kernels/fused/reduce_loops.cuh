@@ -1,0 +1,102 @@
+// The work of reduce.cuh on a device with few threads. A block is one thread, which takes a span of
+// the reduced axes for `lanes` outputs. With ACROSS, neighbours in memory belong to different ones.
+#pragma once
+
+#include "fused/chunks.cuh"
+#include "fused/results.cuh"
+
+namespace gpulua {
+
+// Keeps each word of a state beside that of the next state, so that a vector holds several.
+template <class State> struct Tile {
+  typedef typename reducing::Choice<alignof(State) == 8 && (sizeof(State) > 8), uint64, State>::Type
+      Word;
+  static constexpr int COUNT = sizeof(State) / sizeof(Word);
+  struct Parts {
+    Word words[COUNT];
+  };
+  alignas(32) Word words[COUNT][REDUCE_TILE];
+
+  State get(Offset k) const {
+    Parts parts;
+#pragma GCC unroll 8
+    for (int w = 0; w < COUNT; w++) parts.words[w] = words[w][k];
+    return __builtin_bit_cast(State, parts);
+  }
+  void set(Offset k, State state) {
+    Parts parts = __builtin_bit_cast(Parts, state);
+#pragma GCC unroll 8
+    for (int w = 0; w < COUNT; w++) words[w][k] = parts.words[w];
+  }
+};
+
+// Reduces a span for `width` neighbouring outputs, and calls deliver(output, states) for each.
+template <class Deliver>
+void reduce_across(const Operands &operands, Index first, int width, Index begin, Index end,
+                   Deliver deliver) {
+#define GPULUA_TILE(id, phase, scale)                                                              \
+  Tile<Reducer##id::State> tile##id;                                                               \
+  for (int k = 0; k < width; k++) tile##id.set(k, Reducer##id::identity());
+#define GPULUA_TAKE(id, phase, scale)                                                              \
+  auto partial##id = Reducer##id::lift(values.v##id, i);                                           \
+  tile##id.set(k, Reducer##id::absorb<1>(tile##id.get(k), &partial##id));
+#define GPULUA_GET(id, phase, scale) states.s##id = tile##id.get(k);
+  GPULUA_REDUCTIONS(GPULUA_TILE)
+  for (Index i = begin; i < end; i++)
+    walk<0>(operands, operands.locate<1>(i), first, width, [&](const Offsets &at, Offset k) {
+      Terms values = terms<0>(operands, fetch<1>(operands, at), 0, Row());
+      GPULUA_REDUCTIONS(GPULUA_TAKE)
+    });
+  for (int k = 0; k < width; k++) {
+    States<0> states;
+    GPULUA_REDUCTIONS(GPULUA_GET)
+    deliver(first + k, states);
+  }
+}
+
+// Not inlined, since two copies would take longer to compile than the calls take to run.
+__attribute__((noinline)) static void store_output(const Operands &operands, Index output,
+                                                   const States<0> &states) {
+  Row row;
+  finish(states, operands, row);
+  store(operands, fetch<1>(operands, operands.locate<0>(output)), row);
+}
+
+template <bool ACROSS>
+__global__ __attribute__((flatten)) void reduce_loops(Operands operands,
+                                                      ReduceParameters parameters) {
+  Index first = Index(blockIdx.x) * parameters.lanes;
+  Index last = op_minimum<uint64>(first + parameters.lanes, parameters.outputs);
+  Index begin = blockIdx.y * parameters.span;
+  Index end = op_minimum<uint64>(begin + parameters.span, parameters.count);
+  auto *partials = static_cast<States<0> *>(parameters.partials);
+  auto deliver = [&](Index output, const States<0> &states) {
+    if (gridDim.y == 1)
+      store_output(operands, output, states);
+    else
+      partials[output * uint64(gridDim.y) + blockIdx.y] = states;
+  };
+  if constexpr (ACROSS) {
+    reduce_across(operands, first, int(last - first), begin, end, deliver);
+  } else {
+    for (Index output = first; output < last; output++) {
+      States<0> states = no_states<0>();
+      absorb_span(states, operands, operands.locate<0>(output), begin, end, Row());
+      deliver(output, states);
+    }
+  }
+  // The last block of each column of the grid merges the spans, in their order.
+  if (gridDim.y == 1) return;
+  __threadfence();
+  if (atomicAdd(&parameters.tickets[blockIdx.x], 1) != gridDim.y - 1) return;
+  parameters.tickets[blockIdx.x] = 0;
+  __threadfence();
+  for (Index output = first; output < last; output++) {
+    States<0> states = no_states<0>();
+    for (unsigned split = 0; split < gridDim.y; split++)
+      merge(states, partials[output * uint64(gridDim.y) + split]);
+    store_output(operands, output, states);
+  }
+}
+
+} // namespace gpulua

@@ -1,0 +1,33 @@
+// How a device with few threads goes through elements: along the last axis, in a loop that the
+// host's compiler can vectorise.
+#pragma once
+
+namespace gpulua {
+
+// Calls visit(offsets, number from 0) for `count` elements of the part that holds the axis ALONG.
+template <int PART, class Visit>
+void walk(const Operands &operands, const Offsets &base, Index first, Offset count, Visit visit) {
+  constexpr bool HAS_ONE_AXIS = Part<PART>::first == ALONG;
+  Index length = Index(operands.axes[ALONG].length);
+  for (Offset done = 0, run; done < count; done += run) {
+    Index i = first + Index(done);
+    Offsets start = operands.locate<PART>(i, base);
+    run = count - done;
+    if (!HAS_ONE_AXIS) run = op_minimum(run, Offset(length - i % length));
+      // An output overlaps an input only position for position.
+#pragma GCC ivdep
+    for (Offset k = 0; k < run; k++) {
+      Offsets at;
+#pragma GCC unroll 32
+      for (int group = 0; group < GROUPS; group++) {
+        Offset stride = Offset(operands.axes[ALONG].strides[group]);
+        at.of[group] = start.of[group] + (UNIT >> group & 1       ? k
+                                          : REPEATED >> group & 1 ? 0
+                                                                  : k * stride);
+      }
+      visit(at, done + k);
+    }
+  }
+}
+
+} // namespace gpulua

@@ -79,7 +79,8 @@ _PROMPT = setmetatable({}, { __tostring = interrupt })
 
   describe("has help", function()
     it("for a function, a method or a name", function()
-      local zeros = "gpu.zeros(shape: Shape, dtype?: Dtype) -> Array\n  An array of zeros.\n"
+      local zeros = "gpu.zeros(shape: Shape, dtype?: Dtype|{dtype: Dtype}) -> Array\n"
+        .. "  An array of zeros.\n"
       assert.equal(zeros:rep(3), (session "help(gpu.zeros)\nhelp 'zeros'\nhelp 'gpu.zeros'"))
       assert.matches("^Array:var%(.*ddof.*keepdims", (session "help(gpu.empty(1).var)"))
       assert.matches("^Stream:run%(", (session "help(gpu.stream().run)"))

@@ -1,7 +1,5 @@
 #include "fuse/lower.h"
 
-#include <string.h>
-
 #include "fuse/cost.h"
 #include "fuse/expression.h"
 #include "fused/parameters.h"
@@ -33,9 +31,7 @@ static bool move(Lowering *lowering, const Place *from, const Shape *shape, cons
 
 static Value lower_at(Lowering *lowering, Node *node, const Place *place, Path path) {
   for (path.place = 0; path.place < lowering->place_count; path.place++)
-    if (lowering->places[path.place].offset == place->offset &&
-        memcmp(&lowering->places[path.place], place, sizeof *place) == 0)
-      return lower_node(lowering, node, path);
+    if (place_equal(&lowering->places[path.place], place)) return lower_node(lowering, node, path);
   if (lowering->place_count == MOST_PLACES) return stop(lowering, TOO_LARGE, NULL);
   lowering->places[lowering->place_count++] = *place;
   return lower_node(lowering, node, path);

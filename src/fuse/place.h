@@ -3,6 +3,8 @@
 // (of a pad or a gather), and the counter of one unrolled loop.
 #pragma once
 
+#include <string.h>
+
 #include "array/layout.h"
 
 enum { MOST_TERMS = 4, UNROLLED = MAX_AXES + MOST_TERMS, PLACE_VARIABLES };
@@ -17,6 +19,11 @@ typedef struct {
   uint16_t unrolled_length, unrolled_at;
   uint16_t unused;
 } Place;
+
+// A kernel's many places differ mostly in these two fields.
+static inline bool place_equal(const Place *a, const Place *b) {
+  return a->offset == b->offset && a->unrolled_at == b->unrolled_at && memcmp(a, b, sizeof *a) == 0;
+}
 
 // `from` counts the elements of `shape` in row-major order. Finds those elements where `shape` has
 // the given strides. False if no place can say that, as when `from` is a reshape that strides could

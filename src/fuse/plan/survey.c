@@ -4,16 +4,18 @@
 
 #include "fuse/lower.h"
 
-#define FOR_EACH_OPERAND(survey, user, operand)                                                    \
-  for (Node *const *user = (survey)->nodes; user < (survey)->nodes + (survey)->count; user++)      \
+#define FOR_EACH_EDGE(nodes, count, user, operand)                                                 \
+  for (Node *const *user = (nodes); user < (nodes) + (count); user++)                              \
     for (const Edge *operand = (*user)->operands; operand < (*user)->operands + (*user)->arity;    \
          operand++)
+#define FOR_EACH_OPERAND(survey, user, operand)                                                    \
+  FOR_EACH_EDGE((survey)->nodes, (survey)->count, user, operand)
 
 void survey_start(Survey *survey, Context *context, uint32_t plan) {
   survey->walk = ++context->runtime->walks;
   survey->plan = plan;
   survey->is_full = false;
-  survey->count = 0;
+  survey->count = survey->reader_count = 0;
 }
 
 static inline bool is_new(const Survey *survey, const Node *node) {
@@ -21,8 +23,11 @@ static inline bool is_new(const Survey *survey, const Node *node) {
 }
 
 static void add_new(Survey *survey, Node *node) {
-  for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++)
+  bool reads = false;
+  for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {
+    reads |= edge->node && edge->node->op == NODE_LOAD;
     if (is_new(survey, edge->node) && !survey->is_full) add_new(survey, edge->node);
+  }
   if (survey->count == SURVEY_ROOM) {
     survey->is_full = true;
     return;
@@ -30,6 +35,7 @@ static void add_new(Survey *survey, Node *node) {
   node->visit = survey->walk;
   node->slot = (uint16_t)survey->count;
   survey->nodes[survey->count++] = node;
+  if (reads) survey->readers[survey->reader_count++] = node;
 }
 
 void survey_add(Survey *survey, Node *root) {
@@ -55,7 +61,7 @@ Holdings survey_holdings(const Survey *survey) {
   Holdings holdings;
   int64_t bytes[MOST_HELD];
   holdings.count = 0;
-  FOR_EACH_OPERAND(survey, user, operand) {
+  FOR_EACH_EDGE(survey->readers, survey->reader_count, user, operand) {
     const Array *array = loaded_array(operand);
     if (!array || holdings.count == MOST_HELD) continue;
     int i = 0;
@@ -70,7 +76,7 @@ Holdings survey_holdings(const Survey *survey) {
 }
 
 bool survey_reads(const Survey *survey, const Buffer *buffer, const Array *part) {
-  FOR_EACH_OPERAND(survey, user, operand) {
+  FOR_EACH_EDGE(survey->readers, survey->reader_count, user, operand) {
     const Array *array = loaded_array(operand);
     if (array && array->buffer == buffer && (!part || array_may_overlap(array, part))) return true;
   }

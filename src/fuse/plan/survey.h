@@ -9,8 +9,9 @@ typedef struct {
   uint64_t walk;
   uint32_t plan;
   bool is_full; // so some are missing
-  int count;
-  Node *nodes[SURVEY_ROOM]; // operands before their users
+  int count, reader_count;
+  Node *nodes[SURVEY_ROOM];   // operands before their users
+  Node *readers[SURVEY_ROOM]; // those with a load among their operands
   uint16_t last_uses[SURVEY_ROOM];
 } Survey;
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "correlate_parameters.h"
-#include "element.cuh"
+#include "products.cuh"
 
 #ifdef GPULUA_CPU // where GCC passes over CUDA's pragma
 #define GPULUA_UNROLL_FEW _Pragma("GCC unroll 8")
@@ -13,23 +13,6 @@
 #endif
 
 namespace gpulua {
-
-// What is summed: integers wrap, and the half types are widened.
-template <class T> auto summand(T x) {
-  if constexpr (Traits<T>::is_float)
-    return widen(x);
-  else if constexpr (sizeof(T) == 8)
-    return uint64(x);
-  else
-    return unsigned(x);
-}
-
-template <class Sum> __forceinline__ Sum add_product(Sum sum, Sum x, Sum y) {
-#ifndef GPULUA_CPU // where it would be a call to the maths library
-  if constexpr (Traits<Sum>::is_float) return fma(x, y, sum);
-#endif
-  return sum + x * y;
-}
 
 template <class T> struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Run {
   T items[CORRELATE_RUN];
@@ -50,7 +33,7 @@ __forceinline__ int64 place_within(int64 place, int64 length, int edge) {
 }
 
 template <class T, int THREADS> struct Correlation {
-  typedef decltype(summand(T())) Sum;
+  typedef gpulua::Sum<T> Sum;
   static constexpr int RUNS = CORRELATE_TILE_BYTES / sizeof(Run<Sum>), OWN = RUNS / THREADS;
   static constexpr int UNROLLED = THREADS > 1 ? OWN : 1; // a lone thread owns a thousand runs
   static constexpr int BATCH = 8;
@@ -78,7 +61,7 @@ template <class T, int THREADS> struct Correlation {
       }
       GPULUA_UNROLL_FEW
       for (int i = 0; i < COUNT; i++)
-        if (first + i * THREADS < size) ((Sum *)patch)[first + i * THREADS] = summand(items[i]);
+        if (first + i * THREADS < size) ((Sum *)patch)[first + i * THREADS] = term(items[i]);
     }
   }
 
@@ -107,7 +90,7 @@ template <class T, int THREADS> struct Correlation {
     for (int slot = threadIdx.x; slot < rows * p.tap_columns; slot += THREADS) {
       int row = slot / p.tap_columns, column = slot % p.tap_columns;
       if (column < columns)
-        ((Sum *)taps)[slot] = summand(corner[row * down.tap_stride + column * across.tap_stride]);
+        ((Sum *)taps)[slot] = term(corner[row * down.tap_stride + column * across.tap_stride]);
     }
   }
 
@@ -124,7 +107,7 @@ template <class T, int THREADS> struct Correlation {
         GPULUA_UNROLL_FEW
         for (int i = 0; i < CORRELATE_RUN; i++) {
           Sum x = (i + tap < CORRELATE_RUN ? held[own] : next).items[(i + tap) % CORRELATE_RUN];
-          sums[own].items[i] = add_product(sums[own].items[i], x, weights.items[tap]);
+          sums[own].items[i] = add_product<Sum>(sums[own].items[i], x, weights.items[tap]);
         }
       }
       held[own] = next;

@@ -23,11 +23,9 @@ template <class Rule, int N, class T> T by_halves(const T *values) {
 
 template <class Rule, int N, class T> GPULUA_INLINE T pairwise(const T *values) {
 #ifdef GPULUA_CPU
-  if constexpr (N >= 64 && (N & (N - 1)) == 0)
-    return by_halves<Rule, N>(values);
-  else
+  if constexpr (N >= 64 && (N & (N - 1)) == 0) return by_halves<Rule, N>(values);
 #endif
-      if constexpr (N == 1)
+  if constexpr (N == 1)
     return values[0];
   else
     return Rule::combine(pairwise<Rule, N / 2>(values), pairwise<Rule, N - N / 2>(values + N / 2));

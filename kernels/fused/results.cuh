@@ -16,6 +16,15 @@ GPULUA_INLINE void store(const Operands &operands, const Loaded<N> &loaded, cons
   *reinterpret_cast<Vector<Type, N> *>(static_cast<Type *>(operands.addresses[id]) +               \
                                        loaded.at.of[group]) = y##id;
   GPULUA_OUTPUTS(GPULUA_DECLARE)
+#ifdef GPULUA_CPU // GCC tangles a loop of one turn with the branches in it, and vectorises nothing
+  if constexpr (N == 1) {
+    constexpr int lane = 0;
+    Results values = results(operands, loaded, lane, row);
+    GPULUA_OUTPUTS(GPULUA_PLACE)
+    GPULUA_OUTPUTS(GPULUA_STORE)
+    return;
+  }
+#endif
 #if GPULUA_PACKS
   if constexpr (N == WIDTH) {
 #define GPULUA_PLACE_WORD(id, Type, group) y##id.words[word] = values.y##id.bits;
@@ -26,22 +35,13 @@ GPULUA_INLINE void store(const Operands &operands, const Loaded<N> &loaded, cons
     }
   } else
 #endif
-#ifdef GPULUA_CPU
-    // GCC tangles a loop of one turn with the branches in it, and then vectorises nothing around
-    // it.
-    if constexpr (N == 1) {
-      constexpr int lane = 0;
+  {
+    GPULUA_UNROLL
+    for (int lane = 0; lane < N; lane++) {
       Results values = results(operands, loaded, lane, row);
       GPULUA_OUTPUTS(GPULUA_PLACE)
-    } else
-#endif
-    {
-      GPULUA_UNROLL
-      for (int lane = 0; lane < N; lane++) {
-        Results values = results(operands, loaded, lane, row);
-        GPULUA_OUTPUTS(GPULUA_PLACE)
-      }
     }
+  }
   GPULUA_OUTPUTS(GPULUA_STORE)
 #undef GPULUA_DECLARE
 #undef GPULUA_PLACE

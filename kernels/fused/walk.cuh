@@ -14,8 +14,7 @@ void walk(const Operands &operands, const Offsets &base, Index first, Offset cou
     Offsets start = operands.locate<PART>(i, base);
     run = count - done;
     if (!HAS_ONE_AXIS) run = op_minimum(run, Offset(length - i % length));
-      // An output overlaps an input only position for position.
-#pragma GCC ivdep
+#pragma GCC ivdep // an output overlaps an input only position for position
     for (Offset k = 0; k < run; k++) {
       Offsets at;
 #pragma GCC unroll 32

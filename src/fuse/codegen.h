@@ -6,7 +6,3 @@
 
 // `file`, under kernels/, holds the kernel that runs the program, and is included last.
 void write_kernel(Text *text, const Space *space, const char *file);
-
-// As kernels/fused/reducers.cuh spells it, and as a profile shows it.
-const char *reducer_type(Reducer reducer);
-const char *reducer_name(Reducer reducer);

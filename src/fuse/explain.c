@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "fuse/codegen.h"
 #include "fuse/rows.h"
 
 static const char *node_name(const Node *node) {

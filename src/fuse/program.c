@@ -5,6 +5,26 @@
 
 #include "fuse/gate.h"
 
+static const struct {
+  const char *type, *name;
+} REDUCERS[] = {
+    [SUM] = {"Sum", "sum"},
+    [SHORT_SUM] = {"ShortSum", "sum"},
+    [MEAN] = {"Mean", "mean"},
+    [MEAN_SQUARE] = {"MeanSquare", "var"},
+    [ROOT_MEAN_SQUARE] = {"RootMeanSquare", "norm"},
+    [PRODUCT] = {"Product", "prod"},
+    [MINIMUM] = {"Minimum", "min"},
+    [MAXIMUM] = {"Maximum", "max"},
+    [ANY] = {"Any", "any"},
+    [ALL] = {"All", "all"},
+    [ARGMIN] = {"ArgMin", "argmin"},
+    [ARGMAX] = {"ArgMax", "argmax"},
+};
+
+const char *reducer_type(Reducer reducer) { return REDUCERS[reducer].type; }
+const char *reducer_name(Reducer reducer) { return REDUCERS[reducer].name; }
+
 static Value overflow(Program *program) {
   program->is_full = true;
   return 0;

@@ -39,6 +39,10 @@ typedef enum {
   ARGMAX
 } Reducer;
 
+// As kernels/fused/reducers.cuh spells it, and as a profile shows it.
+const char *reducer_type(Reducer reducer);
+const char *reducer_name(Reducer reducer);
+
 // The distributions of kernels/random.cuh.
 typedef enum { UNIFORM, NORMAL, INTEGERS, DRAWN_IN_GRAPH = 4 } Distribution;
 

@@ -3,7 +3,6 @@
 // the last to finish merges their results in a fixed order.
 #include "fuse/reduce_launch.h"
 
-#include "fuse/codegen.h"
 #include "fuse/dispatch.h"
 #include "fuse/rows.h"
 #include "fused/parameters.h"

@@ -5,7 +5,7 @@
 // collector may save a copy, but it never chooses a kernel.
 #pragma once
 
-#include "fuse/lower.h"
+#include "fuse/lower/lower.h"
 #include "fuse/plan/survey.h"
 #include "fuse/recipe.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "fuse/lower.h"
+#include "fuse/lower/lower.h"
 
 #define FOR_EACH_EDGE(nodes, count, user, operand)                                                 \
   for (Node *const *user = (nodes); user < (nodes) + (count); user++)                              \

@@ -168,6 +168,20 @@ describe("a whole program", function()
   end)
 end)
 
+describe("a lambda", function()
+  it("may be marked as for nvcc, by a macro too", function()
+    local kernel = gpu.kernel [=[
+      #define BOTH __host__ __device__
+      #define LAMBDA [=] __device__
+      __global__ void k(float *out) {
+        auto one = [] __device__ { return 1; };
+        auto twice = [&] BOTH(int n) { return 2 * n; };
+        *out = LAMBDA(int n) { return n + one(); }(twice(3));
+      }]=]
+    assert.same({ 7 }, results_of(kernel, 1))
+  end)
+end)
+
 describe("host code in a string", function()
   local HOST = "\nvoid go() { k<<<1, 1>>>(0); }"
 

@@ -179,7 +179,8 @@ static Status start_extract(Plan *plan) {
   TRY(extract_select(plan->extract, ""));
   choose_only(plan, plan->guessed);
   bool may_launch = strstr(text_string(&plan->source->text), "<<<"); // the extract explains that
-  if (plan->extract->sheds || plan->extract->libraries || may_launch) return OK;
+  const Extract *extract = plan->extract;
+  if (extract->sheds || extract->libraries || extract->has_marked_lambdas || may_launch) return OK;
   extract_free(plan->extract);
   plan->extract = NULL;
   return OK;

@@ -15,6 +15,7 @@ static void add_entries(Extract *extract, const File *file) {
     if (piece->members) parent = entry;
     extract->has_host_code |= piece->for_host;
   }
+  extract->has_marked_lambdas |= outline->lambda_marks.count > 0;
   for (size_t i = 0; i < file->include_count; i++)
     extract->sheds |= file->includes[i].kind == INCLUDES_OTHER;
 }
@@ -58,6 +59,15 @@ static void restore_directives(const File *file, Text *copy) {
   }
 }
 
+// They say nothing here, where all code is the device's.
+static void blank_lambda_marks(const File *file, Text *copy) {
+  const Tokens *marks = &file->outline.lambda_marks;
+  for (size_t i = 0; i < marks->count; i++) {
+    char *word = copy->data + (marks->items[i].origin - file->text.data);
+    while (is_word_letter(*word)) *word++ = ' ';
+  }
+}
+
 static void add_include(const Extract *extract, const Include *include, Text *text) {
   if (include->kind == INCLUDES_MACRO)
     return text_append(text, include->directive->text, include->directive->length);
@@ -82,6 +92,7 @@ static void write_file(const Extract *extract, const File *file, const Entry *en
   for (const Entry *entry = entries; entry < entries + file->outline.count; entry++)
     if (!entry->kept) blank(file, entry->piece->first->origin, entry->piece->end->origin, &copy);
   restore_directives(file, &copy);
+  blank_lambda_marks(file, &copy);
   size_t done = 0;
   for (const Include *next = file->includes; next < file->includes + file->include_count; next++) {
     size_t start = (size_t)(next->directive->text - file->text.data);

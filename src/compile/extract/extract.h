@@ -21,7 +21,7 @@ typedef struct {
   Tree tree;
   Entry *entries; // every file's pieces, in order
   size_t count;
-  bool has_host_code;
+  bool has_host_code, has_marked_lambdas;
   bool sheds; // else it is plain device code, which at most lacks a header
   LibrarySet libraries;
 } Extract;

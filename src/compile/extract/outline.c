@@ -174,6 +174,20 @@ static Status read_pieces(Outline *outline) {
   return OK;
 }
 
+static Status find_lambda_marks(Outline *outline, const Tokens *tokens) {
+  for (const Token *first = tokens->items + 1; first->kind != TOKEN_END; first++) {
+    const Token *end = first;
+    while (first[-1].kind == ']' && token_among(end, " __device__ __host__ ")) end++;
+    if (!token_is_mark(end, "({<\n")) continue;
+    // A macro that makes more than the marks loses them in its definition instead.
+    for (const Token *mark = first; mark < end; mark++)
+      if (mark->origin != first[-1].origin && mark->origin != end->origin &&
+          !tokens_add(&outline->lambda_marks, *mark))
+        return fail_host_memory();
+  }
+  return OK;
+}
+
 Status outline_read(Outline *outline, Macros *macros, const char *text, size_t length) {
   Tokens written = {0};
   Status status =
@@ -182,6 +196,8 @@ Status outline_read(Outline *outline, Macros *macros, const char *text, size_t l
   host_free(written.items);
   TRY(status);
   pair_brackets(&outline->code);
+  TRY(find_lambda_marks(outline, &outline->code));
+  TRY(find_lambda_marks(outline, &outline->defines));
   return read_pieces(outline);
 }
 
@@ -190,5 +206,6 @@ void outline_free(Outline *outline) {
   host_free(outline->directives.items);
   host_free(outline->defines.items);
   host_free(outline->names.items);
+  host_free(outline->lambda_marks.items);
   host_free(outline->pieces);
 }

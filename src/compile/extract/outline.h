@@ -20,6 +20,7 @@ typedef struct {
   Tokens code;                // expanded
   Tokens directives, defines; // as tokenize_directives gives them
   Tokens names;               // what the pieces declare
+  Tokens lambda_marks;        // each __device__ or __host__ on a lambda, which NVRTC refuses
   Piece *pieces;
   size_t count, capacity;
 } Outline;

@@ -196,6 +196,35 @@ describe("host code in a string", function()
     assert.same({ 16 }, results_of(module:kernel "k<Wide>", 1))
   end)
 
+  it("takes with it the device code that only the host's libraries use", function()
+    local source = [[
+      #include <thrust/random.h>
+      #include <vector>
+      struct Draw {
+        __device__ float operator()(int seed) { return thrust::minstd_rand(seed)(); }
+      };
+      struct Mesh {
+        std::vector<float> points;
+        __host__ __device__ int axes() const { return 3; }
+      };
+      __device__ float first(Mesh &mesh) { return mesh.points[0]; }
+      __global__ void k(float *out) { *out = VALUE; }]] .. HOST
+    local module = gpu.module(source, { defines = { VALUE = 5 } })
+    assert.same({ 5 }, results_of(module:kernel "k", 1))
+    assert.matches("'Draw' does not compile", module.log)
+    refuses(function()
+      gpu.module(source, { defines = { VALUE = "Draw()(1)" }, name = "draw.cu" })
+    end, "draw.cu:4: error", "<thrust/random.h>")
+  end)
+
+  it("is named where a macro makes it along with a kernel", function()
+    refuses(function()
+      gpu.module [[
+        #define BOTH(k) __global__ void k() {} void go() { k<<<1, 1>>>(); }
+        BOTH(nothing)]]
+    end, "a macro of its own")
+  end)
+
   it("hides no failed assertion", function()
     refuses(function()
       gpu.kernel('static_assert(4 < 3, "too small");\n__global__ void k(int *) {}' .. HOST)

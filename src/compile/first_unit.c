@@ -77,7 +77,11 @@ static bool lacks_a_name(const char *message) {
   return false;
 }
 
-static bool any_lacks_a_name(const char *log) {
+static bool may_lack_a_header(const char *log) {
+  static const char *const SIGNS[] = {"qualified name is not allowed", "is not a template",
+                                      "has no storage class", "no operator", "match for 'operator"};
+  for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
+    if (strstr(log, SIGNS[i])) return true;
   while (*log && !lacks_a_name(log)) log = next_message(log);
   return *log;
 }
@@ -88,7 +92,7 @@ Status fail_job(const Job *job, const char *headline, Text *log) {
   extract_explain(job->extract, log);
   extract_list_missing(job->extract, &missing);
   Status status = log->failed ? fail_host_memory() : fail_compile(job->source, headline, log);
-  if (missing.length && any_lacks_a_name(failure_message()))
+  if (missing.length && may_lack_a_header(failure_message()))
     set_failure("%s\nthese headers were left out, since kernels have CUDA's and those for numbers, "
                 "but not the C++ library: %s; give other headers' folders in the `include` option",
                 failure_message(), missing.data);

@@ -18,7 +18,7 @@ static const Token *entry_name(const Entry *entry) {
   return piece->name_count ? &entry->file->outline.names.items[piece->first_name] : NULL;
 }
 
-// The innermost piece on the message's line, unless device code shares that line.
+// The innermost piece on the message's line, unless device code that is needed shares that line.
 static Entry *find_culprit(const Extract *extract, const char *message) {
   Entry *culprit = NULL;
   const File *file = NULL;
@@ -30,10 +30,11 @@ static Entry *find_culprit(const Extract *extract, const char *message) {
     }
     const Piece *piece = entry->piece;
     if (!entry->kept || line < piece->first->line || line > piece->end[-1].line) continue;
-    if (piece->for_device && !piece->members) return NULL;
+    if (piece->for_device && entry->parent && entry->parent->spare) return entry->parent;
+    if (piece->for_device && !piece->members && !entry->spare) return NULL;
     culprit = entry;
   }
-  return culprit && !culprit->piece->for_device ? culprit : NULL;
+  return culprit && (culprit->spare || !culprit->piece->for_device) ? culprit : NULL;
 }
 
 // With no sign of host code, a function that a kernel calls is one of its helpers.
@@ -105,8 +106,12 @@ void extract_explain(const Extract *extract, Text *log) {
     if (launch && has_error_on(extract, entry->file, launch->line, text_string(log))) {
       text_free(log);
       add_place(extract, entry->file, launch->line, log);
-      text_add(log, "error: child launches (dynamic parallelism) are not supported; launch each "
-                    "kernel from Lua\n");
+      text_add(log,
+               entry->piece->is_joined && !entry->piece->is_kernel
+                   ? "error: this macro makes a launcher along with other code, so the launcher "
+                     "cannot be left out; give it a macro of its own\n"
+                   : "error: child launches (dynamic parallelism) are not supported; launch "
+                     "each kernel from Lua\n");
     }
     if (entry->reason && is_missed(entry, text_string(log))) text_add(&causes, entry->reason);
   }

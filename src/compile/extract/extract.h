@@ -1,7 +1,7 @@
 // The device's part of a source that does not compile as it stands, such as a whole program for
 // nvcc. Declarations that device code never reaches are blanked, along with the host's headers, so
 // every line keeps its number. Names only tell what may be reached; what then turns out not to
-// compile, and is not marked as device code, goes too.
+// compile goes too, unless it is marked as device code and a kernel reaches it.
 #pragma once
 
 #include "compile/extract/libraries.h"
@@ -12,6 +12,7 @@ typedef struct Entry {
   const File *file;
   struct Entry *parent; // the struct around a member
   bool wanted, kept;    // by the last selection; a wanted member is kept if its struct is
+  bool spare;           // marked for the device, but no kernel reaches it
   bool refused;         // by the compiler
   char *reason;         // its message, if that was in this process
 } Entry;

@@ -9,7 +9,7 @@ typedef struct {
   const Token *end;
   const Token *function; // its name, or the word `operator`
   const Token *body;     // of a struct or an enum
-  bool is_type, is_enum, has_value, opens_scope;
+  bool is_type, is_enum, has_value, opens_scope, is_joined;
   bool global, device, host, is_virtual, is_static, is_alias;
 } Head;
 
@@ -116,7 +116,8 @@ static Status add_piece(Outline *outline, const Token *first, const Head *head, 
                  .is_function = name != NULL,
                  .is_member = in_struct || (name && token_is_mark(name - 1, "S~")),
                  .is_kernel = head->global,
-                 .for_device = head->global || head->device};
+                 .is_joined = head->is_joined,
+                 .for_device = head->global || head->device || head->is_joined};
   piece.for_host = name && !piece.for_device &&
                    (head->host || token_among(name, " main ") || piece_find_launch(&piece));
   // A library may ask a struct for one of its aliases.
@@ -166,7 +167,7 @@ static Status read_pieces(Outline *outline) {
     Head head = read_head(token, limit);
     if (!head.opens_scope && !token_is_mark(token, "};")) {
       // What cannot be cut out counts as device code, which always stays.
-      head.device |= !starts_afresh(token) || !starts_afresh(head.end);
+      head.is_joined = !starts_afresh(token) || !starts_afresh(head.end);
       TRY(add_with_members(outline, token, &head));
     }
     token = head.end;

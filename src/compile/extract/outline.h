@@ -11,6 +11,7 @@ typedef struct {
   size_t members;                // how many of the pieces after it are inside it
   bool is_function, is_member;   // a member may be defined outside its struct
   bool is_kernel;
+  bool is_joined;  // to another that the same use of a macro makes
   bool for_device; // it, or a member, is marked __global__, __device__ or the like
   bool for_host;   // it is main, launches a kernel, or is marked only __host__
 } Piece;

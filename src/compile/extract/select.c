@@ -176,13 +176,31 @@ static bool is_macro_use(Selector *selector, const Entry *entry) {
 static void learn_names(Selector *selector) {
   Extract *extract = selector->extract;
   for (Entry *entry = extract->entries; entry < extract->entries + extract->count; entry++) {
-    entry->wanted = entry->kept = false;
+    entry->wanted = entry->kept = entry->spare = false;
     for (size_t i = 0; i < entry->piece->name_count; i++)
       add_meaning(selector, &entry->file->outline.names.items[entry->piece->first_name + i],
                   (Meaning){.entry = entry});
   }
   for (size_t i = 0; i < extract->tree.count; i++)
     add_macros(selector, &extract->tree.files[i]->outline.defines);
+}
+
+// Such as a functor that only the host hands to Thrust.
+static bool may_be_spare(const Entry *entry) {
+  const Piece *piece = entry->piece;
+  return piece->for_device && piece->name_count && (piece->is_function || piece->members) &&
+         !piece->is_kernel && !piece->is_joined && !entry->parent;
+}
+
+// They stay, for the sake of their errors and of `m:layout`, until the compiler refuses one.
+static void want_spares(Selector *selector) {
+  Extract *extract = selector->extract;
+  Entry *end = extract->entries + extract->count;
+  for (Entry *entry = extract->entries; entry < end; entry++)
+    entry->spare = may_be_spare(entry) && !entry->kept;
+  for (Entry *entry = extract->entries; entry < end; entry++)
+    if (entry->spare) want(selector, entry);
+  follow_pending(selector);
 }
 
 Status extract_select(Extract *extract, const char *seeds) {
@@ -197,10 +215,11 @@ Status extract_select(Extract *extract, const char *seeds) {
   for (size_t i = 0; i < extract->tree.count; i++)
     follow_conditions(&selector, &extract->tree.files[i]->outline.directives);
   for (Entry *entry = extract->entries; entry < extract->entries + extract->count; entry++)
-    if (!extract->sheds || entry->piece->for_device || !entry->piece->name_count ||
-        is_macro_use(&selector, entry))
+    if (!extract->sheds || (entry->piece->for_device && !may_be_spare(entry)) ||
+        !entry->piece->name_count || is_macro_use(&selector, entry))
       want(&selector, entry);
   follow_pending(&selector);
+  want_spares(&selector);
   if (selector.uses_std) extract->libraries |= selector.with_using;
   map_free(&selector.names, free_name);
   host_free(selector.pending);

@@ -23,6 +23,16 @@ describe("what nvcc declares with no #include", function()
     support.near({ math.pi, -math.huge, 2 ^ -23, 0.75, 15 }, results_of(kernel, 5), 1e-7)
   end)
 
+  it("includes the C library's rarer types, and the toolkit's version", function()
+    local kernel = gpu.kernel [[
+      static_assert(__CUDACC_VER_MAJOR__ >= 12 && MAXFLOAT == FLT_MAX);
+      static_assert(sizeof(cudaPitchedPtr) == 32 && sizeof(cudaExtent) == 24);
+      __global__ void k(float_t *out, time_t seed, u_char a, u_int b, u_int16_t c, double_t d) {
+        *out = seed + a + b + c + d;
+      }]]
+    assert.same({ 10.5 }, results_of(kernel, 1, 1, 2, 3, 4, 0.5))
+  end)
+
   it("gives way to the source's own names", function()
     local kernel = gpu.kernel [[
       typedef unsigned long uint64_t;

@@ -3,6 +3,8 @@
 
 #define GPULUA_CPU 1
 #define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 12 // or sources would take their branches for ancient toolkits
+#define __CUDACC_VER_MINOR__ 0
 
 #define __global__
 #define __device__
@@ -33,6 +35,14 @@
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef long clock_t;
+
+struct cudaExtent {
+  size_t width, height, depth;
+};
+struct cudaPitchedPtr {
+  void *ptr;
+  size_t pitch, xsize, ysize;
+};
 
 namespace __gpulua {
 template <class T> struct identity { using type = T; };

@@ -98,9 +98,18 @@ describe("options", function()
   it("take nvcc's flags, and a macro with a backslash inside", function()
     local kernel = gpu.kernel("__global__ void k(int *x) { *x = A; }", {
       defines = { A = "'\\n' /* ten */" },
-      flags = { "-O3", "-lcublas", "--expt-relaxed-constexpr", "-Xcompiler=-fopenmp" },
+      flags = {
+        "-O3", "-lcublas", "--expt-relaxed-constexpr", "-Xcompiler=-fopenmp", "-m64", "-lpthread",
+        "-gencode=arch=compute_80,code=sm_80",
+      },
     })
     assert.equal(10, result_of(kernel))
+  end)
+
+  it("lose no flag that shares a string with an ignored one", function()
+    refuses(function()
+      gpu.kernel("", { flags = "-O3 --use_fast_math" })
+    end, "one word")
   end)
 end)
 

@@ -121,24 +121,32 @@ static bool is_needless(const char *flag) {
                                          "-O2",
                                          "-O3",
                                          "-Xcompiler",
+                                         "--compiler-options",
+                                         "-ccbin",
+                                         "-m64",
                                          "-L",
-                                         "-lcu",
-                                         "-lnv",
+                                         "-Xlinker",
+                                         "-rdc",
+                                         "--relocatable-device-code",
                                          "--expt-",
                                          "-expt-",
                                          "--extended-lambda",
                                          "-extended-lambda",
-                                         "--compiler-options",
-                                         "-rdc",
-                                         "--relocatable-device-code"};
+                                         "-gencode",
+                                         "--generate-code",
+                                         "-Wno-deprecated-gpu-targets"};
   for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++)
     if (strncmp(flag, PREFIXES[i], strlen(PREFIXES[i])) == 0) return true;
-  return strcmp(flag, "-g") == 0 || strcmp(flag, "-lm") == 0 || strcmp(flag, "-arch=native") == 0;
+  bool names_library = flag[1] == 'l' && strncmp(flag, "-lineinfo", strlen("-lineinfo")) != 0;
+  return names_library || strcmp(flag, "-g") == 0 || strcmp(flag, "-arch=native") == 0;
 }
 
 Status source_add_flag(Source *source, const char *flag) {
-  if (*flag != '-' || strcmp(flag, "-D") == 0 || strstr(flag, " -D") || strpbrk(flag, "\r\n"))
-    return fail("'%.80s' is not a flag; give each as one word, such as \"-DN=4\"", flag);
+  // What follows an ignored flag must not be ignored with it.
+  if (*flag != '-' || strcmp(flag, "-D") == 0 || strstr(flag, is_needless(flag) ? " -" : " -D") ||
+      strpbrk(flag, "\r\n"))
+    return fail("'%.80s' is not a flag; give each as one word, as in {\"-DN=4\", \"-Xptxas=-v\"}",
+                flag);
   const char *definition = option_value(flag, "-D", "--define-macro");
   if (definition) return add_define_flag(source, flag, definition);
   if (is_needless(flag)) return OK;

@@ -322,7 +322,8 @@ describe("the CPU device", function()
     local declared = { declare = "__global__ void k(int *x);" }
     for reason, case in pairs {
       ["PTX " .. ON_CPU] = { "// made by hand\n/* */ .version 8.0\n", declared },
-      ["needs its kernels declared"] = { ".version 8.0\n" },
+      ["needs its kernels declared"] = { "\u{FEFF}.version 8.0\r\n" },
+      ["`declare` option does not compile"] = { ".version 8.0\n", { declare = "k" } },
       ["this is source"] = { "__global__ void k(int *x) {}", declared },
       ["not a whole cubin"] = { support.read(support.command):sub(1, 4096), declared },
       ["or fatbin"] = { string.pack("<I4I2I2I8", 0xBA55ED50, 1, 16, 1000), declared },

@@ -168,6 +168,21 @@ describe("a whole program", function()
   end)
 end)
 
+describe("what cannot load", function()
+  it("says what to do instead", function()
+    local folder <close> = support.folder()
+    refuses(function()
+      gpu.loadmodule(support.write(folder.path .. "/host.cu", "int main() { cudaFree(handle); }"))
+    end, "no __global__ function")
+    refuses(function()
+      gpu.module "texture<float, 2> image;\n__global__ void k(int *x) { *x = sizeof image; }"
+    end, "texture references", "gpu.texture")
+    refuses(function()
+      gpu.module ".version 8.0\n"
+    end, "gpu.loadmodule")
+  end)
+end)
+
 describe("a lambda", function()
   it("may be marked as for nvcc, by a macro too", function()
     local kernel = gpu.kernel [=[

@@ -121,10 +121,17 @@ static bool is_file_name(const Text *text) {
 }
 
 static void add_hints(const Source *source, Text *message) {
+  if (strstr(text_string(message), " texture is not a template") ||
+      strstr(text_string(message), "'texture' does not name"))
+    text_add(message, "\nCUDA 12 removed texture references; give the kernel a "
+                      "cudaTextureObject_t parameter, and pass it a gpu.texture");
+  if (source->is_file && !source->image.length && !source->scan.count)
+    text_add(message, "\nthe file has no __global__ function, and host code never runs; load the "
+                      "file that defines the kernels");
   if (!source->is_file && has_open_bracket(&source->text))
     text_add(message, "\nif ]] in the source has ended its Lua string, write it as [=[ ... ]=]");
   if (is_file_name(&source->text)) text_add(message, "\nto compile a file, use gpu.loadmodule");
-  if (strstr(text_string(message), "#include <"))
+  if (strstr(text_string(message), "#include <") && !strstr(text_string(message), GPU_ONLY))
     text_add(message, "\nkernels have C's headers for numbers and CUDA's own, but not the C++ "
                       "library; give other headers' folders in the `include` option");
 }

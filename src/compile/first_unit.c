@@ -6,8 +6,6 @@
 // Each round may uncover more wrong guesses, or host code that needed what the last one removed.
 enum { MAX_ROUNDS = 16 };
 
-static const char SOURCE_FAILS[] = "the kernel source does not compile:";
-
 typedef struct {
   Source *source;
   Compiler *compiler;
@@ -103,6 +101,12 @@ Status fail_job(const Job *job, const char *headline, Text *log) {
 static Status explain(Plan *plan, Status status, const char *headline) {
   Job job = make_job(plan, 0, 0);
   return plan->log.length ? fail_job(&job, headline, &plan->log) : status;
+}
+
+static Status explain_source(Plan *plan, Status status) {
+  return explain(plan, status,
+                 plan->source->image.length ? "the `declare` option does not compile:"
+                                            : "the kernel source does not compile:");
 }
 
 static void accept(Plan *plan, size_t first, size_t count) {
@@ -203,7 +207,7 @@ static Status revise(Plan *plan, bool *is_final) {
     if (plan->extract) return OK;
   }
   // With no roots, the errors are the source's alone.
-  TRY(explain(plan, is_sure ? try_roots(plan, 0, 0) : status, SOURCE_FAILS));
+  TRY(explain_source(plan, is_sure ? try_roots(plan, 0, 0) : status));
   *is_final = true;
   return search_roots(plan);
 }
@@ -227,8 +231,7 @@ static Status build(Plan *plan, Labels *labels, Unit **unit) {
   }
   int rounds = 0;
   for (Status status; (status = build_chosen(plan, labels, unit)) != OK; rounds++) {
-    if (!plan->log.length || is_final || rounds == MAX_ROUNDS)
-      return explain(plan, status, SOURCE_FAILS);
+    if (!plan->log.length || is_final || rounds == MAX_ROUNDS) return explain_source(plan, status);
     TRY(revise(plan, &is_final));
   }
   // With no root left, the failure may have been the machine's, and no script works anyway.

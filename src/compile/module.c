@@ -88,7 +88,8 @@ static Status fail_later_root(Module *module, const Unit *first, const Job *job,
   RootName root = *job->roots;
   const Declaration *declaration = find_declaration(module, root.name);
   if (root.kind == ROOT_TYPE) return fail("the module has no type '%s'", root.name);
-  if (!declaration) return fail_missing(first, root.kind, root.name, "");
+  const char *advice = module->source.image.length ? "; add it to `declare`, with __global__" : "";
+  if (!declaration) return fail_missing(first, root.kind, root.name, advice);
   if (declaration->kind == DECLARES_TEMPLATE && !strchr(root.name, '<'))
     return fail("kernel '%s' is a template; name an instance, such as \"%s<float>\"", root.name,
                 root.name);

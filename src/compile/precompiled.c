@@ -24,6 +24,10 @@ static bool starts_with(const Text *text, const char *prefix) {
   return strncmp(text_string(text), prefix, strlen(prefix)) == 0;
 }
 
+static size_t byte_order_mark_length(const Text *text) {
+  return starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+}
+
 // Only comments may come before PTX's first directive.
 static bool is_ptx(const char *text) {
   for (;;) {
@@ -39,7 +43,7 @@ static bool is_ptx(const char *text) {
 static Form find_form(const Text *contents) {
   if (starts_with(contents, ELFMAG)) return FORM_CUBIN;
   if (starts_with(contents, "\x50\xED\x55\xBA")) return FORM_FATBIN;
-  return is_ptx(text_string(contents)) ? FORM_PTX : FORM_SOURCE;
+  return is_ptx(text_string(contents) + byte_order_mark_length(contents)) ? FORM_PTX : FORM_SOURCE;
 }
 
 bool precompiled_recognises(const Text *contents) { return find_form(contents) != FORM_SOURCE; }
@@ -85,6 +89,7 @@ static bool is_whole_fatbin(const Text *image) {
 
 Status precompiled_set_image(Source *source, Text *contents) {
   Form form = find_form(contents);
+  if (form == FORM_PTX) memset(contents->data, ' ', byte_order_mark_length(contents));
   source->image = *contents;
   *contents = (Text){0};
   if ((form == FORM_CUBIN && !is_whole_cubin(&source->image)) ||

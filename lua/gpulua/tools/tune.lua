@@ -48,7 +48,9 @@ end
 ---@return number seconds
 local function measure(prepare, params)
   local run = prepare(params)
-  if type(run) ~= "function" then error("no function was returned for these parameters", 0) end
+  if type(run) ~= "function" then
+    error("no function was returned for these parameters; return one that launches the kernel", 0)
+  end
   local once = gpu.time(run, 1)
   if once >= BATCH_SECONDS then return gpu.time(run, REPEATS) end
   local batch = math.min(MAX_BATCH, math.ceil(BATCH_SECONDS / math.max(once, 1e-9)))

@@ -106,7 +106,8 @@ static void read_declarations(lua_State *L, Source *source, bool has_options) {
   bool declares = has_options && lua_getfield(L, OPTIONS, "declare") != LUA_TNIL;
   if (declares && !source->image.length)
     bind_argument_error(L, OPTIONS,
-                        "'declare' is for PTX, a cubin or a fatbin, and this is source");
+                        "'declare' is for PTX, a cubin or a fatbin, and this is source, or a file "
+                        "that is damaged at its start");
   if (!declares && source->image.length)
     bind_argument_error(L, OPTIONS,
                         "compiled code needs its kernels declared, as in {declare = "
@@ -245,6 +246,12 @@ static Status load_file(Source *source, const char *path) {
   return status;
 }
 
+static Status load_string(Source *source, const char *string) {
+  TRY(source_set_text(source, string, strlen(string)));
+  if (!precompiled_recognises(&source->text)) return OK;
+  return fail("this is compiled code; load it from a file, with gpu.loadmodule");
+}
+
 void read_source(lua_State *L, State *state, Source *source, bool from_file) {
   const char *string = check_string(L, SOURCE);
   if (lua_isinteger(L, OPTIONS))
@@ -252,8 +259,7 @@ void read_source(lua_State *L, State *state, Source *source, bool from_file) {
                         "table of options expected, got number; if that is gsub's count, put the "
                         "gsub call in parentheses");
   bool has_options = check_options(L, OPTIONS, OPTION_NAMES);
-  BIND_TRY(L, state,
-           from_file ? load_file(source, string) : source_set_text(source, string, strlen(string)));
+  BIND_TRY(L, state, from_file ? load_file(source, string) : load_string(source, string));
   read_declarations(L, source, has_options);
   if (has_options) read_options(L, source);
   if (state->runtime->settings.lineinfo) BIND_TRY(L, state, source_add_line_information(source));

@@ -168,6 +168,35 @@ describe("a whole program", function()
   end)
 end)
 
+describe("what cannot load", function()
+  it("says what to do instead", function()
+    local folder <close> = support.folder()
+    refuses(function()
+      gpu.loadmodule(support.write(folder.path .. "/host.cu", "int main() { cudaFree(handle); }"))
+    end, "no __global__ function")
+    refuses(function()
+      gpu.module "texture<float, 2> image;\n__global__ void k(int *x) { *x = sizeof image; }"
+    end, "texture references", "gpu.texture")
+    refuses(function()
+      gpu.module ".version 8.0\n"
+    end, "gpu.loadmodule")
+  end)
+end)
+
+describe("a lambda", function()
+  it("may be marked as for nvcc, by a macro too", function()
+    local kernel = gpu.kernel [=[
+      #define BOTH __host__ __device__
+      #define LAMBDA [=] __device__
+      __global__ void k(float *out) {
+        auto one = [] __device__ { return 1; };
+        auto twice = [&] BOTH(int n) { return 2 * n; };
+        *out = LAMBDA(int n) { return n + one(); }(twice(3));
+      }]=]
+    assert.same({ 7 }, results_of(kernel, 1))
+  end)
+end)
+
 describe("host code in a string", function()
   local HOST = "\nvoid go() { k<<<1, 1>>>(0); }"
 
@@ -180,6 +209,35 @@ describe("host code in a string", function()
       struct Wide { double a; int_fast64_t b; };
       template <class T> __global__ void k(float *out) { *out = sizeof(T); }]] .. HOST)
     assert.same({ 16 }, results_of(module:kernel "k<Wide>", 1))
+  end)
+
+  it("takes with it the device code that only the host's libraries use", function()
+    local source = [[
+      #include <thrust/random.h>
+      #include <vector>
+      struct Draw {
+        __device__ float operator()(int seed) { return thrust::minstd_rand(seed)(); }
+      };
+      struct Mesh {
+        std::vector<float> points;
+        __host__ __device__ int axes() const { return 3; }
+      };
+      __device__ float first(Mesh &mesh) { return mesh.points[0]; }
+      __global__ void k(float *out) { *out = VALUE; }]] .. HOST
+    local module = gpu.module(source, { defines = { VALUE = 5 } })
+    assert.same({ 5 }, results_of(module:kernel "k", 1))
+    assert.matches("'Draw' does not compile", module.log)
+    refuses(function()
+      gpu.module(source, { defines = { VALUE = "Draw()(1)" }, name = "draw.cu" })
+    end, "draw.cu:4: error", "<thrust/random.h>")
+  end)
+
+  it("is named where a macro makes it along with a kernel", function()
+    refuses(function()
+      gpu.module [[
+        #define BOTH(k) __global__ void k() {} void go() { k<<<1, 1>>>(); }
+        BOTH(nothing)]]
+    end, "a macro of its own")
   end)
 
   it("hides no failed assertion", function()

@@ -6,8 +6,6 @@
 // Each round may uncover more wrong guesses, or host code that needed what the last one removed.
 enum { MAX_ROUNDS = 16 };
 
-static const char SOURCE_FAILS[] = "the kernel source does not compile:";
-
 typedef struct {
   Source *source;
   Compiler *compiler;
@@ -77,7 +75,11 @@ static bool lacks_a_name(const char *message) {
   return false;
 }
 
-static bool any_lacks_a_name(const char *log) {
+static bool may_lack_a_header(const char *log) {
+  static const char *const SIGNS[] = {"qualified name is not allowed", "is not a template",
+                                      "has no storage class", "no operator", "match for 'operator"};
+  for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
+    if (strstr(log, SIGNS[i])) return true;
   while (*log && !lacks_a_name(log)) log = next_message(log);
   return *log;
 }
@@ -88,7 +90,7 @@ Status fail_job(const Job *job, const char *headline, Text *log) {
   extract_explain(job->extract, log);
   extract_list_missing(job->extract, &missing);
   Status status = log->failed ? fail_host_memory() : fail_compile(job->source, headline, log);
-  if (missing.length && any_lacks_a_name(failure_message()))
+  if (missing.length && may_lack_a_header(failure_message()))
     set_failure("%s\nthese headers were left out, since kernels have CUDA's and those for numbers, "
                 "but not the C++ library: %s; give other headers' folders in the `include` option",
                 failure_message(), missing.data);
@@ -99,6 +101,12 @@ Status fail_job(const Job *job, const char *headline, Text *log) {
 static Status explain(Plan *plan, Status status, const char *headline) {
   Job job = make_job(plan, 0, 0);
   return plan->log.length ? fail_job(&job, headline, &plan->log) : status;
+}
+
+static Status explain_source(Plan *plan, Status status) {
+  return explain(plan, status,
+                 plan->source->image.length ? "the `declare` option does not compile:"
+                                            : "the kernel source does not compile:");
 }
 
 static void accept(Plan *plan, size_t first, size_t count) {
@@ -179,7 +187,8 @@ static Status start_extract(Plan *plan) {
   TRY(extract_select(plan->extract, ""));
   choose_only(plan, plan->guessed);
   bool may_launch = strstr(text_string(&plan->source->text), "<<<"); // the extract explains that
-  if (plan->extract->sheds || plan->extract->libraries || may_launch) return OK;
+  const Extract *extract = plan->extract;
+  if (extract->sheds || extract->libraries || extract->has_marked_lambdas || may_launch) return OK;
   extract_free(plan->extract);
   plan->extract = NULL;
   return OK;
@@ -198,7 +207,7 @@ static Status revise(Plan *plan, bool *is_final) {
     if (plan->extract) return OK;
   }
   // With no roots, the errors are the source's alone.
-  TRY(explain(plan, is_sure ? try_roots(plan, 0, 0) : status, SOURCE_FAILS));
+  TRY(explain_source(plan, is_sure ? try_roots(plan, 0, 0) : status));
   *is_final = true;
   return search_roots(plan);
 }
@@ -222,8 +231,7 @@ static Status build(Plan *plan, Labels *labels, Unit **unit) {
   }
   int rounds = 0;
   for (Status status; (status = build_chosen(plan, labels, unit)) != OK; rounds++) {
-    if (!plan->log.length || is_final || rounds == MAX_ROUNDS)
-      return explain(plan, status, SOURCE_FAILS);
+    if (!plan->log.length || is_final || rounds == MAX_ROUNDS) return explain_source(plan, status);
     TRY(revise(plan, &is_final));
   }
   // With no root left, the failure may have been the machine's, and no script works anyway.

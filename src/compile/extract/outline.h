@@ -11,6 +11,7 @@ typedef struct {
   size_t members;                // how many of the pieces after it are inside it
   bool is_function, is_member;   // a member may be defined outside its struct
   bool is_kernel;
+  bool is_joined;  // to another that the same use of a macro makes
   bool for_device; // it, or a member, is marked __global__, __device__ or the like
   bool for_host;   // it is main, launches a kernel, or is marked only __host__
 } Piece;
@@ -20,6 +21,7 @@ typedef struct {
   Tokens code;                // expanded
   Tokens directives, defines; // as tokenize_directives gives them
   Tokens names;               // what the pieces declare
+  Tokens lambda_marks;        // each __device__ or __host__ on a lambda, which NVRTC refuses
   Piece *pieces;
   size_t count, capacity;
 } Outline;

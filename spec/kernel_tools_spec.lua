@@ -153,6 +153,7 @@ describe("gpu.tune", function()
     for reason, space in pairs {
       ["list of values"] = { TILE = 16 },
       ["each name needs"] = { TILE = {} },
+      ["value 2 of 'TILE' is nil"] = { TILE = { 16, nil, 32 } },
       ["limit is 1048576"] = many,
       ["the first one's error: no function"] = { TILE = { 16 } },
     } do

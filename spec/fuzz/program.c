@@ -19,8 +19,10 @@ static void check_written(Extract *extract) {
   if (extract_select(extract, "k<E>;") == OK && extract_write(extract, &body) == OK &&
       extract->source->text.length)
     REQUIRE(count_lines(&body.text) == count_lines(&extract->source->text) + 1);
-  for (size_t i = 0; i < extract->count && body.text.length; i++)
-    REQUIRE(!extract->entries[i].piece->for_device || extract->entries[i].kept);
+  for (size_t i = 0; i < extract->count && body.text.length; i++) {
+    const Entry *entry = &extract->entries[i], *outer = entry->parent ? entry->parent : entry;
+    REQUIRE(!entry->piece->for_device || entry->kept || (outer->spare && outer->refused));
+  }
   text_free(&body.prelude);
   text_free(&body.text);
   words_free(&body.headers);

@@ -22,6 +22,9 @@ local function read_space(space)
     if #values > MAX_COMBINATIONS // count then
       check:refuse(1, "the limit is %d combinations", MAX_COMBINATIONS)
     end
+    for i = 1, #values do
+      if values[i] == nil then check:refuse(1, "value %d of '%s' is nil; remove it", i, name) end
+    end
     count = count * #values
   end
   table.sort(names)

@@ -10,6 +10,13 @@ jobs.describe(describe, pending, "gpulua", function(family)
     fails(jobs.script(family, 3, source), "gpulua: rank 2: ", "no data", "traceback", "step")
   end)
 
+  it("ends the job at an error before the ranks have met", function()
+    local source = [[
+      if (os.getenv "PMI_RANK" or os.getenv "OMPI_COMM_WORLD_RANK") == "1" then error "no data" end
+      gpu.world()]]
+    fails(jobs.run_on_cpu(family, 2, support.command, "-e", source), "gpulua: rank 2: ", "no data")
+  end)
+
   it("ends the job when one rank exits with a failure", function()
     assert.equal(7,
       jobs.script(family, 2, "if world.rank == 2 then os.exit(7) end while true do end").code)

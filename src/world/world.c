@@ -1,6 +1,7 @@
 // Joining and leaving a job, and splitting its worlds.
 #include "world/world.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,11 +127,18 @@ static Status say_farewell(Job *job) {
 static bool is_ours_to_end(void) { return ending.process == getpid() && !mpi_has_ended(); }
 
 void job_abort(int code) {
-  if (!is_ours_to_end()) return;
+  // MPICH's launcher overlooks the failure of a rank that has yet to start MPI, unless a signal
+  // ends it. The others would wait in MPI_Init for ever.
+  Launcher launcher = launcher_find();
+  bool needs_signal = !mpi.started_here && launcher.prefers_mpich && launcher.size > 1;
+  if (!needs_signal && !is_ours_to_end()) return;
   // The launcher kills every rank at once, and may drop what it has yet to pass on.
   fflush(NULL);
   usleep(100000);
-  mpi.Abort(mpi.comm_world, code);
+  if (needs_signal)
+    raise(SIGTERM);
+  else
+    mpi.Abort(mpi.comm_world, code);
 }
 
 static void end_mpi(int code, void *unused) {

@@ -53,7 +53,8 @@ Status job_join(Runtime *runtime, const void *communicator, Job **result);
 // In a job that started MPI, this waits for the other ranks to leave too.
 void job_leave(Job *job);
 
-// Ends every rank, in a process that started MPI; in any other it returns.
+// Ends every rank, before a failing exit. It returns where that exit will do so, or there is no
+// job.
 void job_abort(int code);
 
 // Where the ranks cannot be brought back into step: makes the present failure final.

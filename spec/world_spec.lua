@@ -1,4 +1,4 @@
--- A world of one, which needs no MPI. Real jobs are in world_jobs_spec.lua.
+-- A world of one, which needs no MPI. Real jobs are in the other world_*_spec.lua files.
 local gpu = require "gpulua"
 local support = require "spec.support"
 
@@ -77,6 +77,7 @@ describe("a world of one", function()
     for _, case in ipairs {
       { "text", "array, table or list expected, got string" },
       { { layers = { a, { rate = 0.1 } } }, "expected at .layers[2].rate, got number" },
+      { gpu.complex(1, 2), "expected, got gpulua.complex" },
       { { [true] = a }, "string and integer keys expected, got boolean" },
       { { a, freed }, "was freed" },
       { circle, "contain themselves" },

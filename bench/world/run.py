@@ -30,6 +30,8 @@ ROWS = [
     Row("2^23 floats", "cpu", 1, 2**23, 2, 1.05),
     Row("200 arrays of 64 floats", "cpu", 200, 64, 50, 0.25),
     Row("200 arrays of 1,024 floats", "cpu", 200, 1024, 10),
+    # What MPI alone takes for the row above, which no packing can beat.
+    Row("the same bytes in one array", "cpu", 1, 200 * 1024, 10),
 ]
 GPU_ROWS = [
     Row("16 floats", "cuda", 1, 16, 30),

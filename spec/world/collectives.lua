@@ -93,6 +93,18 @@ case("reductions by the library", function()
   end
 end)
 
+case("a reduction in several pieces", function()
+  local piece = (8 << 20) // 8
+  local a, places = gpu.empty(piece + 3, "float64"), { 1, piece, piece + 1, piece + 3 }
+  for _, place in ipairs(places) do
+    a[place] = place
+  end
+  world:reduce(world:allreduce(a), { root = size })
+  for _, place in ipairs(places) do
+    assert(a[place] == place * size * (rank == size and size or 1))
+  end
+end)
+
 case("integers wrap, and unsigned ones compare as unsigned", function()
   for _, length in ipairs { SHORT * size, MIDDLING } do
     local function wrapping_add(a, b)

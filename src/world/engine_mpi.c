@@ -6,8 +6,12 @@
 // MPI counts in ints, so longer runs go in pieces.
 static const size_t PIECE_BYTES = 1 << 30;
 
-static int piece_at(size_t done, size_t bytes) {
-  return (int)(bytes - done < PIECE_BYTES ? bytes - done : PIECE_BYTES);
+// MPI allocates scratch for each reduction. Past 32 MiB malloc maps that afresh every time, and the
+// page faults cost more than the sums.
+static const size_t REDUCED_PIECE_BYTES = 8 << 20;
+
+static int piece_at(size_t done, size_t bytes, size_t most) {
+  return (int)(bytes - done < most ? bytes - done : most);
 }
 
 static DType carrier(DType dtype) { return dtype_is_half(dtype) ? FLOAT32 : dtype; }
@@ -41,8 +45,8 @@ static int reduce_pieces(const World *world, const Operation *operation, const c
                          size_t bytes, int root) {
   int code = 0;
   bool receives = root == EVERYONE || root == world->rank;
-  for (size_t done = 0; code == 0 && done < bytes; done += PIECE_BYTES) {
-    int count = piece_at(done, bytes) / (int)operation->size;
+  for (size_t done = 0; code == 0 && done < bytes; done += REDUCED_PIECE_BYTES) {
+    int count = piece_at(done, bytes, REDUCED_PIECE_BYTES) / (int)operation->size;
     const void *source = receives && from == to ? mpi.in_place : from + done;
     if (root == EVERYONE)
       code = mpi.Allreduce(source, to + done, count, operation->type, operation->op, world->comm);
@@ -94,8 +98,8 @@ static Status reducescatter(const Link *link, const void *from, void *to, Arithm
 static Status broadcast(const Link *link, void *data, size_t bytes, int root) {
   const World *world = link->world;
   for (size_t done = 0; done < bytes; done += PIECE_BYTES)
-    TRY(world_mpi(
-        world, mpi.Bcast((char *)data + done, piece_at(done, bytes), mpi.byte, root, world->comm)));
+    TRY(world_mpi(world, mpi.Bcast((char *)data + done, piece_at(done, bytes, PIECE_BYTES),
+                                   mpi.byte, root, world->comm)));
   return OK;
 }
 
@@ -115,7 +119,7 @@ static Status shift(const Link *link, const void *from, int to_rank, void *to, i
   const World *world = link->world;
   bool sends = to_rank != NOBODY, receives = from_rank != NOBODY;
   for (size_t done = 0; done < bytes; done += PIECE_BYTES) {
-    int piece = piece_at(done, bytes);
+    int piece = piece_at(done, bytes, PIECE_BYTES);
     TRY(world_mpi(world, mpi.Sendrecv(sends ? (const char *)from + done : NULL, sends ? piece : 0,
                                       mpi.byte, sends ? to_rank : mpi.no_rank, TAG_DATA,
                                       receives ? (char *)to + done : NULL, receives ? piece : 0,

@@ -93,6 +93,12 @@ case("reductions by the library", function()
   end
 end)
 
+case("reductions that ride in one, two and three messages", function()
+  for _, length in ipairs { 996, 997, 1996, 1997, 2048 } do
+    check(total { length }, world:allreduce(array(numbered({ length }, rank))))
+  end
+end)
+
 case("a reduction in several pieces", function()
   local piece = (8 << 20) // 8
   local a, places = gpu.empty(piece + 3, "float64"), { 1, piece, piece + 1, piece + 3 }
@@ -385,7 +391,7 @@ case("disagreements", function()
     refused(("%s called %s, but rank %d called %s;"):format(others, most, size, odd_one), ...)
   end
   local sum = 'allreduce {op = "sum"} with '
-  for _, length in ipairs { 3, LONG } do
+  for _, length in ipairs { 3, 1000, LONG } do
     local a = array(numbered({ length }, rank), last and "float64" or "float32")
     local shape = (" {%d}"):format(length)
     disagree(sum .. "float32" .. shape, sum .. "float64" .. shape, world.allreduce, a)

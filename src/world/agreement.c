@@ -1,21 +1,10 @@
 #include "world/agreement.h"
 
-#include <stdalign.h>
 #include <string.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
 #include "world/engine.h"
-#include "world/waiting.h"
-
-typedef struct {
-  uint64_t signature; // the description's hash
-  // Among all: whether any differed. In a pair: what this side does.
-  enum { AGREED, DISAGREED, SENDING, RECEIVING, ASKING } state;
-  alignas(16) char rider[RIDER_BYTES];
-} Envelope;
-
-enum { HEADER_BYTES = offsetof(Envelope, rider) };
 
 typedef struct Mail {
   Envelope envelopes[2];
@@ -151,9 +140,8 @@ typedef struct {
 } Round;
 
 static Status trade(const Round *round, int peer, bool sends, Envelope *into) {
-  return trade_envelopes(
-      round->world, (Meeting){CHANNEL_ALL, peer, round->pattern}, sends ? round->ours : NULL,
-      HEADER_BYTES + (round->rider ? round->rider->bytes : 0), into, sizeof *into);
+  return trade_envelopes(round->world, (Meeting){CHANNEL_ALL, peer, round->pattern},
+                         sends ? round->ours : NULL, into);
 }
 
 static void take_theirs(Round *round) {
@@ -201,6 +189,7 @@ Status agree(World *world, const Text *description, const Rider *rider) {
   uint64_t signature = hash_bytes(description->data, description->length);
   round.ours->signature = signature;
   round.ours->state = AGREED;
+  round.ours->rider_bytes = rider ? (uint32_t)rider->bytes : 0;
   if (rider) memcpy(round.ours->rider, rider->from, rider->bytes);
   TRY(double_up(&round));
   if (round.ours->state != AGREED) return explain_to_all(world, description, signature);
@@ -220,8 +209,8 @@ static Status meet(World *world, int peer, const Text *description, bool asking)
   ours->signature =
       hash_bytes(description->data + sizeof pattern, description->length - sizeof pattern);
   ours->state = asking ? ASKING : pattern == SEND ? SENDING : RECEIVING;
-  return trade_envelopes(world, (Meeting){CHANNEL_PAIR, peer, pattern}, ours, HEADER_BYTES,
-                         ours + 1, HEADER_BYTES);
+  ours->rider_bytes = 0;
+  return trade_envelopes(world, (Meeting){CHANNEL_PAIR, peer, pattern}, ours, ours + 1);
 }
 
 Status agree_with(World *world, int peer, const Text *description) {

@@ -3,11 +3,9 @@
 #pragma once
 
 #include "world/description.h"
-#include "world/world.h"
+#include "world/waiting.h"
 
 // A small reduction rides along with the comparison, which is then its only message.
-enum { RIDER_BYTES = 8 << 10 };
-
 typedef struct {
   const void *from;
   void *to; // NULL on a rank that does not want the result

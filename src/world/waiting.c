@@ -137,23 +137,45 @@ static Status wait_for(World *world, Meeting meeting, MpiHandle *request) {
   }
 }
 
-Status trade_envelopes(World *world, Meeting meeting, const void *out, size_t out_bytes, void *in,
-                       size_t in_capacity) {
-  Traffic *traffic = &world->traffic[meeting.peer][meeting.channel];
+// Open MPI sends a message of 4 KiB or more only after a handshake, which doubles its time. So an
+// envelope goes as several shorter ones, and the first tells how many follow.
+enum { SHEET_BYTES = 4000, MOST_SHEETS = sizeof(Envelope) / SHEET_BYTES + 1 };
+
+// 0 past the last.
+static int sheet_bytes(const Envelope *envelope, size_t sheet) {
+  size_t bytes = offsetof(Envelope, rider) + envelope->rider_bytes, done = sheet * SHEET_BYTES;
+  if (done >= bytes) return 0;
+  return bytes - done < SHEET_BYTES ? (int)(bytes - done) : SHEET_BYTES;
+}
+
+static Status receive_envelope(World *world, Meeting meeting, Envelope *in) {
   int tag = (int)meeting.channel;
-  MpiHandle sending = 0, receiving = 0;
-  if (out) {
-    traffic->sent++;
-    TRY(world_mpi(
-        world, mpi.Isend(out, (int)out_bytes, mpi.byte, meeting.peer, tag, world->comm, &sending)));
-  }
+  MpiHandle first = 0;
+  TRY(world_mpi(world,
+                mpi.Irecv(in, SHEET_BYTES, mpi.byte, meeting.peer, tag, world->comm, &first)));
+  if (++world->job->envelopes % ENVELOPES_PER_SWEEP == 0) TRY(discard_notices(world->job));
+  TRY(wait_for(world, meeting, &first));
+  for (size_t sheet = 1; sheet_bytes(in, sheet); sheet++)
+    TRY(world_mpi(world, mpi.Recv((char *)in + sheet * SHEET_BYTES, sheet_bytes(in, sheet),
+                                  mpi.byte, meeting.peer, tag, world->comm, mpi.no_status)));
+  return OK;
+}
+
+Status trade_envelopes(World *world, Meeting meeting, const Envelope *out, Envelope *in) {
+  Traffic *traffic = &world->traffic[meeting.peer][meeting.channel];
+  MpiHandle sending[MOST_SHEETS] = {0};
+  size_t sheets = 0;
+  if (out) traffic->sent++;
+  for (; out && sheet_bytes(out, sheets); sheets++)
+    TRY(world_mpi(world, mpi.Isend((const char *)out + sheets * SHEET_BYTES,
+                                   sheet_bytes(out, sheets), mpi.byte, meeting.peer,
+                                   (int)meeting.channel, world->comm, &sending[sheets])));
   if (in) {
-    TRY(world_mpi(world, mpi.Irecv(in, (int)in_capacity, mpi.byte, meeting.peer, tag, world->comm,
-                                   &receiving)));
-    if (++world->job->envelopes % ENVELOPES_PER_SWEEP == 0) TRY(discard_notices(world->job));
-    TRY(wait_for(world, meeting, &receiving));
+    TRY(receive_envelope(world, meeting, in));
     traffic->received++;
   }
   // A rank sends only to one that it has heard from, or now has: that one is sure to receive.
-  return out ? world_mpi(world, mpi.Wait(&sending, mpi.no_status)) : OK;
+  for (size_t sheet = 0; sheet < sheets; sheet++)
+    TRY(world_mpi(world, mpi.Wait(&sending[sheet], mpi.no_status)));
+  return OK;
 }

@@ -68,6 +68,23 @@ describe("the example of a frame loop #heavy", function()
     local shown = result.out:gsub("peaks[^\n]*centre ", ""):gsub(" /[^\n]*", ""):gsub("frame ", "")
     assert.equal("1: loaded\n3: 1.00\n6: 6.00\n8: loaded\n9: 7.50\n12: 7.50\n", shown)
   end)
+
+  it("keeps its script past an empty file, and its picture past a fault", function()
+    local folder <close> = support.folder()
+    local script = support.write(folder.path .. "/draw.lua", [[
+      local gpu, path = require "gpulua", debug.getinfo(1).source:sub(2)
+      local past = gpu.kernel "__global__ void past(gpu::span<float> a) { a[3] = 1; }"
+      return function(world, frame)
+        if frame <= 2 then io.open(path, "w"):write((" "):rep(frame - 1)):close() end
+        if frame == 4 then past:forall(1, gpu.ones(3)) end
+        if frame == 5 or frame == 6 then error {} end
+        return gpu.full({ world.rows, world.columns }, frame, "float32")
+      end]])
+    local result = support.run { live, script, "7" }
+    assert.matches("^frame 2: the script must[^\n]*\nframe 3: the script must[^\n]*\n"
+      .. "frame 4: index 3[^\n]*\nframe 5: an error that is not a string\n$", result.err)
+    assert.equal("1233337", (result.out:gsub(".-centre (%d)%.00\n", "%1")))
+  end)
 end)
 
 describe("the example for Python", function()

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -32,33 +33,43 @@ static bool has_changed(const char *path) {
 
 // Once, though a broken script fails in every frame.
 static void complain(lua_State *L, long frame) {
+  if (!lua_isstring(L, -1)) lua_pushliteral(L, "an error that is not a string");
   const char *message = lua_tostring(L, -1);
-  if (!lua_rawequal(L, -1, COMPLAINT))
-    fprintf(stderr, "frame %ld: %s\n", frame, message ? message : "an error that is not a string");
+  if (!lua_rawequal(L, -1, COMPLAINT)) fprintf(stderr, "frame %ld: %s\n", frame, message);
   lua_replace(L, COMPLAINT);
 }
 
 // A script that fails to load leaves the last good one in place.
 static void reload(lua_State *L, const char *path, long frame) {
+  lua_pushnil(L);
+  lua_replace(L, COMPLAINT); // a new version may repeat an old mistake
   if (luaL_loadfile(L, path) || lua_pcall(L, 0, 1, 0)) {
     complain(L, frame);
-    return;
+  } else if (!lua_isfunction(L, -1)) {
+    lua_pushliteral(L, "the script must return a function");
+    complain(L, frame);
+  } else {
+    lua_replace(L, DRAW);
+    printf("frame %ld: loaded %s\n", frame, path);
   }
-  lua_replace(L, DRAW);
-  printf("frame %ld: loaded %s\n", frame, path);
+  lua_settop(L, COMPLAINT);
 }
 
 // A frame that fails, or returns the wrong dtype or shape, leaves the last good picture.
 static void run_frame(lua_State *L, long frame) {
+  static float next[ROWS][COLUMNS]; // a read that reports a kernel's fault may have written
   static const gpulua_desc WANTED = {.struct_size = sizeof WANTED,
-                                     .data = picture,
+                                     .data = next,
                                      .dtype = "float32",
                                      .ndim = 2,
                                      .shape = {ROWS, COLUMNS}};
   lua_pushvalue(L, DRAW);
   lua_pushvalue(L, WORLD);
   lua_pushinteger(L, frame);
-  if (lua_pcall(L, 2, 1, 0) || gpulua_readinto(L, -1, &WANTED)) complain(L, frame);
+  if (lua_pcall(L, 2, 1, 0) || gpulua_readinto(L, -1, &WANTED))
+    complain(L, frame);
+  else
+    memcpy(picture, next, sizeof picture);
   lua_settop(L, COMPLAINT);
 }
 

@@ -166,6 +166,20 @@ static void lend(lua_State *L, const char *name, float *data, int64_t length, in
   lua_setglobal(L, name);
 }
 
+static void revoked_round_trip(void) {
+  lua_State *L = open_state();
+  float data[3] = {1, 2, 3};
+  lend(L, "a", data, 3, 0);
+  RUN(L, "b, tensor = gpu.fromdlpack(a:slice(3, 2, -1):todlpack()), a:todlpack()");
+  holds(L, "b", (float[]){3, 2}, 2);
+  RUN(L, "return a, tensor");
+  SUCCEEDS(L, gpulua_revoke(L, 1));
+  REFUSES(L, luaL_dostring(L, "return b[1]"), "revoked");
+  REFUSES(L, luaL_dostring(L, "gpu.fromdlpack(tensor)"), "revoked");
+  delete_tensor(lua_touserdata(L, 2));
+  lua_close(L);
+}
+
 #define COUNTING                                                                                   \
   "function grows(name, f) local n = gpu.stats()[name] f() return gpu.stats()[name] - n end "
 
@@ -248,17 +262,33 @@ static void no_copy_for_the_dead(void) {
   lua_close(L);
 }
 
+static void no_copy_on_sharing(void) {
+  lua_State *L = open_state();
+  lua_gc(L, LUA_GCGEN, 0, 0);
+  RUN(L, "function read_once()\n"
+         "  local x = gpu.ones(1 << 18):eval()\n"
+         "  total = (x * 2):sum() copies = gpu.stats().copies return x\n"
+         "end");
+  delete_tensor(export_result(L, "return read_once()"));
+  RUN(L, "assert(gpu.stats().copies == copies) return read_once()");
+  SUCCEEDS(L, gpulua_expose(L, -1, &(gpulua_desc){.struct_size = sizeof(gpulua_desc)}));
+  RUN(L, "assert(gpu.stats().copies == copies)");
+  lua_close(L);
+}
+
 int main(int argc, char **argv) {
   static const Case CASES[] = {
       {"imports any layout with no copy, and deletes each tensor once", layouts},
       {"refuses a bad tensor, and leaves it to the caller", refusals},
       {"keeps exported memory past free and lua_close, for any thread", outliving},
       {"passes an import on at the same address", passing_on},
+      {"revokes wrapped memory that a script has exported and imported", revoked_round_trip},
       {"collects dropped imports by their size", pressure},
       {"fuses over memory that the host flushes", fusing},
       {"reads nothing after the host may have written", never_late},
       {"keeps order between two loans of the same memory", aliases},
       {"copies nothing at a flush for dead temporaries", no_copy_for_the_dead},
+      {"copies nothing for them when it exports or exposes an array", no_copy_on_sharing},
   };
   return run_case(CASES, sizeof CASES / sizeof *CASES, argc > 1 ? argv[1] : NULL);
 }

@@ -153,6 +153,7 @@ static void expose(lua_State *L, State *state, const Call *call) {
   BIND_TRY(L, state, queue_refuse_capture(array_context(array), call->name));
   Hold *hold = hold_of(L, state, CALL_ARRAY, true);
   // The host may write from now on, even through another view.
+  bind_before_write(L, state, array);
   BIND_TRY(L, state, array->buffer ? gate_buffer(array->buffer, WRITE) : array_check(array));
   buffer_expose(array->buffer, opts_in(out));
   // The host's own memory needs no keeping, and its release must not be put off.
@@ -182,6 +183,7 @@ static void push_dlpack(lua_State *L, State *state, const Call *call) {
 static void to_dlpack(lua_State *L, State *state, const Call *call) {
   if (!call->pointer) bind_error(L, "%s: pass the address of a pointer for the tensor", call->name);
   const Array *array = given_array(L, state, call);
+  bind_before_write(L, state, array);
   BIND_TRY(L, state, exchange_export(array, (Terms){0}, call->pointer));
 }
 

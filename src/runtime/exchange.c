@@ -177,6 +177,24 @@ static bool is_spent(const Context *context, const ManagedTensor *tensor) {
   return false;
 }
 
+static Buffer *exported_loan(const Context *context, const ManagedTensor *tensor) {
+  if (tensor->deleter != delete_export) return NULL;
+  Buffer *buffer = lease_buffer(tensor->manager_ctx, context);
+  return buffer && loan_of(buffer) ? buffer : NULL;
+}
+
+// Wrapped memory comes back as a view, since a buffer of its own would outlast gpulua_revoke.
+static Status import_as_view(ManagedTensor *tensor, const Foreign *foreign, Buffer *buffer,
+                             Array *out) {
+  TRY(gate_buffer(buffer, WRITE));
+  *out = foreign->layout;
+  out->buffer = buffer_retain(buffer);
+  out->offset = foreign->data ? foreign->data - (char *)buffer->block->data : 0;
+  delete_export(tensor);
+  leases_collect(buffer->context->runtime);
+  return OK;
+}
+
 Status exchange_import(Runtime *runtime, ManagedTensor *tensor, Terms terms, Array *out) {
   if (!tensor) return fail("the tensor is NULL");
   if (tensor->version.major != MAJOR_VERSION)
@@ -192,6 +210,8 @@ Status exchange_import(Runtime *runtime, ManagedTensor *tensor, Terms terms, Arr
   TRY(parse(tensor, &foreign));
   runtime_collect(runtime);
   TRY(stream_follow_foreign(context, other_stream(context, terms)));
+  Buffer *lent = exported_loan(context, tensor);
+  if (lent) return import_as_view(tensor, &foreign, lent, out);
   TRY(foreign_wrap(&foreign, context, call_deleter, tensor, out));
   if (tensor->deleter == delete_export) ((Export *)tensor)->imported = true;
   if (terms.flushed) buffer_allow_late_reads(out->buffer);

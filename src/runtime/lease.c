@@ -34,6 +34,10 @@ Status lease_begin(Buffer *buffer, Lease **result) {
   return OK;
 }
 
+Buffer *lease_buffer(const Lease *lease, const Context *context) {
+  return lease->context == context ? lease->buffer : NULL;
+}
+
 static void destroy(Leases *leases, Lease *lease) {
   *(lease->previous ? &lease->previous->next : &leases->all) = lease->next;
   if (lease->next) lease->next->previous = lease->previous;

@@ -7,6 +7,9 @@ typedef struct Lease Lease;
 
 Status lease_begin(Buffer *buffer, Lease **result);
 
+// NULL if the lease is from another context, whose buffers are not this thread's to touch.
+Buffer *lease_buffer(const Lease *lease, const Context *context);
+
 // From any thread. The runtime lets go of the buffer at its next leases_collect.
 void lease_end(Lease *lease);
 

@@ -69,6 +69,30 @@ static void freed_while_exposed(void) {
   lua_close(L);
 }
 
+static int revoke_own_array(lua_State *L) {
+  lua_rawgeti(L, 1, 1);
+  SUCCEEDS(L, gpulua_revoke(L, -1));
+  return 0;
+}
+
+// Lua finalizes the array first, as it is newer than its owner.
+static void revoking_finalizer(void) {
+  lua_State *L = open_state();
+  float data[2] = {1, 2};
+  int releases = 0;
+  gpulua_desc d = describe_vector(data, "float32", 2);
+  lua_register(L, "revoke", revoke_own_array);
+  RUN(L, "owner = setmetatable({}, { __gc = revoke }) return owner");
+  SUCCEEDS(L, gpulua_wrap(L, &d, count_release, &releases));
+  lua_rawseti(L, 1, 1);
+  lua_settop(L, 0);
+  RUN(L, "view = owner[1]:flip(1) owner = nil collectgarbage()");
+  CHECK(releases == 1);
+  REFUSES(L, luaL_dostring(L, "return view[1]"), "revoked");
+  lua_close(L);
+  CHECK(releases == 1);
+}
+
 static void describing(void) {
   lua_State *L = open_state();
   gpulua_desc d = {.struct_size = sizeof d};
@@ -164,6 +188,7 @@ int main(int argc, char **argv) {
       {"calls on a coroutine that has yielded", yielded},
       {"has one runtime when a script finds another copy of the library", two_copies},
       {"keeps exposed memory that a script frees", freed_while_exposed},
+      {"revokes from the finalizer of what owns the memory", revoking_finalizer},
       {"describes an array with no effect, and checks a read", describing},
       {"serves a host compiled against release 0.1", older_header},
       {"bounds a frame loop's memory beside a large incremental heap", large_heap},

@@ -13,32 +13,36 @@
 // A host compiled against release 0.1 passes a struct that ends there.
 enum { OLDEST_DESCRIPTION = offsetof(gpulua_desc, fuse) };
 
-// What an array's Lua value keeps for the host, where a script's `free` cannot reach it.
-typedef struct {
-  Loan *loan;
-  Buffer *exposed;
-} Hold;
-
-static void release_hold(void *object) {
-  Hold *hold = object;
-  loan_release(hold->loan);
-  if (hold->exposed) buffer_release(hold->exposed);
-}
-
-// Of the value at an absolute index. Without `create` it may be NULL.
-static Hold *hold_of(lua_State *L, State *state, int index, bool create) {
+// An array's Lua value keeps a note for the host, where a script's `free` cannot reach it: a loan's
+// number, or an exposed buffer. A number has no finalizer, so it still serves in the host's own.
+static int push_note(lua_State *L, const State *state, int index) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->loans);
   lua_pushvalue(L, index);
-  lua_rawget(L, -2);
-  Hold *hold = bind_test(L, state, -1, CLASS_LOAN);
-  lua_pop(L, 1);
-  if (!hold && create) {
-    lua_pushvalue(L, index);
-    hold = bind_new(L, state, CLASS_LOAN, sizeof *hold);
-    lua_rawset(L, -3);
-  }
-  lua_pop(L, 1);
-  return hold;
+  int type = lua_rawget(L, -2);
+  lua_remove(L, -2);
+  return type;
+}
+
+// Pops the note.
+static void set_note(lua_State *L, const State *state, int index) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->loans);
+  lua_pushvalue(L, index);
+  lua_pushvalue(L, -3);
+  lua_rawset(L, -3);
+  lua_pop(L, 2);
+}
+
+static void release_exposed(void *object) {
+  Buffer **exposed = object;
+  if (*exposed) buffer_release(*exposed);
+}
+
+// Where the call's array keeps its buffer once it is exposed.
+static Buffer **exposed_note(lua_State *L, State *state) {
+  if (push_note(L, state, CALL_ARRAY) != LUA_TNIL) return bind_test(L, state, -1, CLASS_LOAN);
+  Buffer **exposed = bind_new(L, state, CLASS_LOAN, sizeof(Buffer *));
+  set_note(L, state, CALL_ARRAY);
+  return exposed;
 }
 
 static Array *given_array(lua_State *L, const State *state, const Call *call) {
@@ -92,8 +96,12 @@ static void wrap(lua_State *L, State *state, const Call *call) {
   Context *context;
   BIND_TRY(L, state, runtime_context(state->runtime, device ? device : "cpu", &context));
   Array *out = push_array(L, state);
-  Hold *hold = hold_of(L, state, lua_gettop(L), true);
-  BIND_TRY(L, state, loan_begin(&foreign, context, call->release, call->pointer, out, &hold->loan));
+  int index = lua_gettop(L);
+  lua_pushinteger(L, 0); // makes room, since nothing may fail once the loan has begun
+  set_note(L, state, index);
+  BIND_TRY(L, state, loan_begin(&foreign, context, call->release, call->pointer, out));
+  lua_pushinteger(L, loan_of(out->buffer));
+  set_note(L, state, index);
   if (opts_in(call->description)) buffer_allow_late_reads(out->buffer);
 }
 
@@ -151,28 +159,28 @@ static void expose(lua_State *L, State *state, const Call *call) {
                "row-major; expose a :copy()",
                call->name);
   BIND_TRY(L, state, queue_refuse_capture(array_context(array), call->name));
-  Hold *hold = hold_of(L, state, CALL_ARRAY, true);
+  // The host's own memory needs no keeping, and its release must not be put off.
+  Buffer **kept = loan_of(array->buffer) ? NULL : exposed_note(L, state);
   // The host may write from now on, even through another view.
   bind_before_write(L, state, array);
   BIND_TRY(L, state, array->buffer ? gate_buffer(array->buffer, WRITE) : array_check(array));
   buffer_expose(array->buffer, opts_in(out));
-  // The host's own memory needs no keeping, and its release must not be put off.
-  if (!hold->exposed && !loan_of(array->buffer)) hold->exposed = buffer_retain(array->buffer);
+  if (kept && !*kept) *kept = buffer_retain(array->buffer);
   fill_description(array, out);
   out->data = array_data(array);
   for (int axis = 0; axis < array->shape.ndim; axis++) out->strides[axis] = array->strides[axis];
 }
 
 static void revoke_loan(lua_State *L, State *state, const Call *call) {
-  const Hold *hold = hold_of(L, state, CALL_ARRAY, false);
+  push_note(L, state, CALL_ARRAY);
+  int64_t loan = lua_tointeger(L, -1);
   const Array *array = test_array(L, state, CALL_ARRAY);
-  Loan *loan = hold ? hold->loan : NULL;
   if (!loan && array && array->buffer) loan = loan_of(array->buffer);
   if (!loan)
     bind_error(L, "%s: the value at index %d is not an array from gpulua_wrap, or a view of one",
                call->name, call->index);
-  collector_before_copy(L, state, loan_revoke_cost(loan));
-  loan_revoke(loan);
+  collector_before_copy(L, state, loan_revoke_cost(state->runtime, loan));
+  loan_revoke(state->runtime, loan);
 }
 
 static void push_dlpack(lua_State *L, State *state, const Call *call) {
@@ -237,6 +245,6 @@ CallBody *const CALL_BODIES[] = {
 };
 
 void open_embedding(lua_State *L, State *state) {
-  bind_class(L, state, CLASS_LOAN, "gpulua.loan", release_hold, NULL, NULL);
+  bind_class(L, state, CLASS_LOAN, "gpulua.loan", release_exposed, NULL, NULL);
   state->loans = new_weak_table(L, "k");
 }

@@ -7,12 +7,11 @@
 #include "fuse/gate.h"
 #include "runtime/transfer.h"
 
-struct Loan {
-  int references;
-  Buffer *buffer; // NULL once it has ended
+typedef struct {
+  int64_t number;
   void (*release)(void *);
   void *owner;
-};
+} Loan;
 
 static Status check_strides(const Array *layout) {
   int64_t reach = 0;
@@ -148,49 +147,56 @@ size_t foreign_flush_cost(const Runtime *runtime) {
   return bytes;
 }
 
-void loan_release(Loan *loan) {
-  if (loan && --loan->references == 0) host_free(loan);
-}
-
 static void give_back(Loan *loan) {
-  if (loan->buffer && loan->release) loan->release(loan->owner);
-  loan->buffer = NULL;
+  if (loan->release) loan->release(loan->owner);
+  loan->release = NULL;
 }
 
 static void end_loan(void *loan) {
   give_back(loan);
-  loan_release(loan);
+  host_free(loan);
 }
 
 Status loan_begin(const Foreign *foreign, Context *context, void (*release)(void *), void *owner,
-                  Array *out, Loan **result) {
+                  Array *out) {
+  static _Atomic int64_t last_number;
   Loan *loan = host_alloc(sizeof *loan);
   if (!loan) return fail_host_memory();
+  *loan = (Loan){++last_number, release, owner};
   Status status = foreign_wrap(foreign, context, end_loan, loan, out);
-  if (status != OK) {
-    host_free(loan);
-    return status;
+  if (status != OK) host_free(loan);
+  return status;
+}
+
+int64_t loan_of(const Buffer *buffer) {
+  const Block *block = buffer->block;
+  return block && block->release == end_loan ? ((const Loan *)block->owner)->number : 0;
+}
+
+// NULL once the memory has gone back.
+static Buffer *find_loan(const Runtime *runtime, int64_t number) {
+  for (int slot = 0; slot <= MAX_GPUS; slot++) {
+    const Context *context = runtime->contexts[slot];
+    if (!context) continue;
+    for (Buffer *buffer = context->shared_buffers; buffer; buffer = buffer->next_shared)
+      if (loan_of(buffer) == number) return buffer->revoked ? NULL : buffer;
   }
-  *loan = (Loan){2, out->buffer, release, owner};
-  *result = loan;
-  return OK;
+  return NULL;
 }
 
-Loan *loan_of(const Buffer *buffer) {
-  return buffer->block && buffer->block->release == end_loan ? buffer->block->owner : NULL;
+size_t loan_revoke_cost(const Runtime *runtime, int64_t number) {
+  const Buffer *buffer = find_loan(runtime, number);
+  return buffer ? gate_write_cost(buffer) : 0;
 }
 
-size_t loan_revoke_cost(const Loan *loan) {
-  return loan->buffer ? gate_write_cost(loan->buffer) : 0;
-}
-
-void loan_revoke(Loan *loan) {
-  if (!loan->buffer) return;
-  Buffer *buffer = buffer_retain(loan->buffer);
+void loan_revoke(Runtime *runtime, int64_t number) {
+  Buffer *buffer = find_loan(runtime, number);
+  if (!buffer) return;
+  buffer_retain(buffer);
   // The host gets its memory back whatever happens: a reader left with no copy is refused later.
-  if (buffer->readers && !buffer->context->runtime->capture) (void)gate_buffer(buffer, WRITE);
+  if (buffer->readers && !runtime->capture) (void)gate_buffer(buffer, WRITE);
   buffer->revoked = true;
   streams_drain(buffer->context);
-  give_back(loan);
+  give_back(buffer->block->owner);
   buffer_release(buffer);
 }

@@ -24,18 +24,14 @@ Status foreign_wrap(const Foreign *foreign, Context *context, void (*release)(vo
 Status foreign_flush(Runtime *runtime);
 size_t foreign_flush_cost(const Runtime *runtime);
 
-// The host's memory on loan to a buffer. It outlives the buffer while anyone holds it.
-typedef struct Loan Loan;
-
-// Gives the caller one reference to the loan.
+// As foreign_wrap, for memory that the host may take back.
 Status loan_begin(const Foreign *foreign, Context *context, void (*release)(void *), void *owner,
-                  Array *out, Loan **result);
+                  Array *out);
 
-// NULL if the buffer is not on loan.
-Loan *loan_of(const Buffer *buffer);
+// The loan's number, which is never used again; 0 if the buffer is not on loan.
+int64_t loan_of(const Buffer *buffer);
 
-// Waits for the device and gives the memory back, keeping a copy for pending readers. May be
-// repeated.
-void loan_revoke(Loan *loan);
-size_t loan_revoke_cost(const Loan *loan); // that copy's bytes
-void loan_release(Loan *loan);
+// Waits for the device and gives the memory back, keeping a copy for pending readers. Does nothing
+// if the loan has ended.
+void loan_revoke(Runtime *runtime, int64_t number);
+size_t loan_revoke_cost(const Runtime *runtime, int64_t number); // that copy's bytes

@@ -94,6 +94,22 @@ describe("the example for Python", function()
     assert.equal(0, result.code, result.err)
     assert.matches("after 1 launch", result.out)
   end)
+
+  under("SPEC_PYTHON_WITH_LUPA", "frees an array that NumPy refuses", function(python)
+    local env = { LUA_CPATH = support.build .. "/?.so", PYTHONPATH = "examples/python" }
+    local result = support.run { python, "-B", "-c", env = env, [[
+import numpy, gpulua_host
+host = gpulua_host.Host()
+host.gpu.use("cpu")
+array = host.gpu.empty(1000, "bfloat16")
+try:
+    numpy.from_dlpack(host.offer(array))
+except (BufferError, RuntimeError):
+    array.free(array)
+host.gpu.sync()
+print(host.gpu.stats().live_bytes)]] }
+    assert.equal("0\n", result.out, result.err)
+  end)
 end)
 
 describe("the module", function()

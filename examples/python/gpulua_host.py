@@ -22,10 +22,19 @@ def declare(library, name, result, *parameters):
 address, text, api = ctypes.c_void_p, ctypes.c_char_p, ctypes.pythonapi
 new_capsule = declare(api, "PyCapsule_New", ctypes.py_object, address, text, address)
 capsule_pointer = declare(api, "PyCapsule_GetPointer", address, ctypes.py_object, text)
+is_named = declare(api, "PyCapsule_IsValid", ctypes.c_int, ctypes.py_object, text)
 rename_capsule = declare(api, "PyCapsule_SetName", ctypes.c_int, ctypes.py_object, text)
 lua_library = ctypes.CDLL(lua54.__file__)
 push_pointer = declare(lua_library, "lua_pushlightuserdata", None, address, address)
 set_global = declare(lua_library, "lua_setglobal", None, address, text)
+
+
+class TensorHead(ctypes.Structure):
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager", address),
+        ("deleter", ctypes.PYFUNCTYPE(None, address)),
+    )
 
 
 class Host:
@@ -42,8 +51,8 @@ class Host:
     def _pointer(self, number):
         """lupa has no way of its own to make a light userdata."""
         push_pointer(self._state, number)
-        set_global(self._state, b"pointer")
-        return self.lua.eval("pointer")
+        set_global(self._state, b"gpulua_pointer")
+        return self.lua.execute("local p = gpulua_pointer gpulua_pointer = nil return p")
 
     def lend(self, tensor, fuse=False):
         """A Lua array over the tensor. With `fuse`, call `gpu.flush()` before you write to it."""
@@ -62,6 +71,15 @@ class Host:
 class Offer:
     def __init__(self, host, array, fuse):
         self.host, self.array, self.fuse = host, array, fuse
+        self.capsules = []
+
+    def __del__(self):
+        """A library renames the capsule that it takes. What it refused is still ours to free."""
+        for capsule in self.capsules:
+            if is_named(capsule, FRESH):
+                tensor = capsule_pointer(capsule, FRESH)
+                rename_capsule(capsule, USED)
+                TensorHead.from_address(tensor).deleter(tensor)
 
     def __dlpack_device__(self):
         kind, _, ordinal = self.array.device.partition(":")
@@ -76,4 +94,5 @@ class Offer:
         if stream and stream > 0:
             options.stream = self.host._pointer(stream)
         tensor = self.array.todlpack(self.array, options)
-        return new_capsule(self.host._address(tensor), FRESH, None)
+        self.capsules.append(new_capsule(self.host._address(tensor), FRESH, None))
+        return self.capsules[-1]

@@ -46,6 +46,41 @@ describe("a loop with no eval #heavy", function()
     assert.equal(1 << 20, u:sum() + v:sum())
   end)
 
+  it("settles on a few kernels when it keeps running totals of its state", function()
+    local function run(v, u, count, last, rate, current)
+      for turn = 1, 300 do
+        v = v + 0.1 * (v * v + current - u)
+        u = u + 0.1 * rate * (rate * v - u)
+        local fired = gpu.gt(v, 3)
+        v, u = gpu.where(fired, 0, v), u + gpu.where(fired, 1, 0)
+        count, last = count + gpu.where(fired, 1, 0), gpu.where(fired, turn, last)
+      end
+      return count, last
+    end
+    local arrays, count, last = {}, nil, nil
+    for i, value in ipairs { 0, 0, 0, 0, 0.25, 2 } do
+      arrays[i] = gpu.full(8, value, "float64")
+    end
+    local counts = support.counts(function()
+      count, last = run(table.unpack(arrays))
+    end)
+    assert.is_true(counts.launches <= 200, counts.launches .. " launches")
+    assert.is_true(new_kernels(counts) <= 6, new_kernels(counts) .. " kernels")
+    assert.same({ run(0, 0, 0, 0, 0.25, 2) }, { count[1], last[1] })
+  end)
+
+  it("keeps few operations that are slow to compile in one kernel", function()
+    local x, expected = gpu.ones(8, "float64"), 1
+    for _ = 1, 36 do
+      x, expected = x:sin(), math.sin(expected)
+    end
+    assert.matches("slow to compile", gpu.explain(x))
+    assert.equal(3, support.counts(function()
+      x:eval()
+    end).launches)
+    support.near(expected, x[1], 1e-12)
+  end)
+
   it("stops compiling even if its chain never repeats", function()
     math.randomseed(1)
     local data, average, expected = {}, gpu.zeros(8), 0
@@ -63,6 +98,22 @@ describe("a loop with no eval #heavy", function()
     local early, late = turns(1000), turns(3000)
     assert.is_true(early <= 12 and late <= 1, ("%d kernels, then %d"):format(early, late))
     support.near(expected, average[1], 1e-4)
+  end)
+
+  it("stops compiling when it mixes the arrays of a table at random", function()
+    math.randomseed(1)
+    local arrays, expected = {}, {}
+    for i = 1, 30 do
+      arrays[i], expected[i] = gpu.full(8, i, "int64"), i
+    end
+    local kernels = new_kernels(support.counts(function()
+      for _ = 1, 1000 do
+        local i, j = math.random(30), math.random(30)
+        arrays[i], expected[i] = (arrays[i] + arrays[j]) * 3, (expected[i] + expected[j]) * 3
+      end
+    end))
+    assert.is_true(kernels <= 50, kernels .. " kernels")
+    assert.equal(expected[1], arrays[1][1])
   end)
 end)
 

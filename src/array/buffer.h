@@ -4,6 +4,12 @@
 
 #include "queue/context.h"
 
+// The planner's note of the new kernels behind some values; see is_restless.
+typedef struct {
+  uint8_t run;    // how many for long chains came one after another
+  uint8_t family; // shared by arrays that come from one another, or 0
+} Novelty;
+
 typedef struct Buffer {
   Context *context;
   Block *block;          // NULL while pending
@@ -16,7 +22,7 @@ typedef struct Buffer {
   bool aliased;          // shared, and has overlapped another such buffer
   bool revoked;          // the host has taken its memory back
   bool abandoned;        // only its readers hold it, as of the last expressions_compact
-  uint8_t novelty; // how many new kernels for long chains lie behind its values; see is_restless
+  Novelty novelty;
   int references;
   int pins; // holders of its address (graphs, lists); while any remain it never swaps
   size_t bytes;

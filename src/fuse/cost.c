@@ -47,3 +47,16 @@ double node_cost(const Node *node) {
   default: return operation_cost((Op)node->op) * (size == 1 ? 0.5 : width);
   }
 }
+
+bool is_slow_to_compile(int op, DType dtype) {
+  switch (op) {
+  case OP_SIN:
+  case OP_COS:
+  case OP_TAN:
+  case OP_LGAMMA:
+  case OP_POWER:
+  case OP_FLOOR_DIVIDE:
+  case OP_REMAINDER: return dtype_is_inexact(dtype);
+  default: return false;
+  }
+}

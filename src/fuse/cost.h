@@ -12,6 +12,10 @@ static inline double load_cost(const Node *node) { return 1.5 * dtype_size(node-
 // Of one element of a pending node, given its operands.
 double node_cost(const Node *node);
 
+// Whether its code is so long that each copy adds about as much to a compile as a whole short
+// kernel.
+bool is_slow_to_compile(int op, DType dtype);
+
 static inline double launch_cost(const Context *context) {
   return context->device->limits.wide ? 5e7 : 2e5;
 }

@@ -3,6 +3,7 @@
 // the last to finish merges their results in a fixed order.
 #include "fuse/reduce_launch.h"
 
+#include "fuse/cost.h"
 #include "fuse/dispatch.h"
 #include "fuse/rows.h"
 #include "fused/parameters.h"
@@ -45,10 +46,18 @@ static bool runs_across(const Space *space) {
          (!reduced->input_step || kept->input_step < reduced->input_step);
 }
 
-// Gathers, draws and short inner loops do best with many threads, and the rest with many loads
-// each.
+static bool has_many_slow_steps(const Program *program) {
+  enum { FEW = 2 };
+  int slow = 0;
+  for (const Step *step = program->steps; step < program->steps + program->step_count; step++)
+    slow += is_slow_to_compile(step->op, step->type);
+  return slow > FEW;
+}
+
+// Gathers, draws, long functions and short inner loops do best with many threads, and the rest with
+// many loads each.
 static int choose_unroll(const Program *program, int width, bool across) {
-  if (program->draw_count) return 1;
+  if (program->draw_count || has_many_slow_steps(program)) return 1;
   for (int i = 0; i < program->input_count; i++)
     if (program->inputs[i].is_late || program->inputs[i].run) return 1;
   int unroll = width == 1 || (across && program->input_count == 1) ? 8 : 4;

@@ -11,6 +11,9 @@ static bool cut_for_size(Survey *survey, Node *operand, Cut *cut) {
   return cut_narrowly(survey, LARGEST_PART, cut, TOO_MUCH) || cut_at(cut, operand, TOO_MUCH);
 }
 
+// A long loop's own parts bring it no new inputs, so they do not count as time spent waiting.
+static uint64_t hoard_clock(const Planner *planner) { return plan_clock(planner) - planner->parts; }
+
 // A pending chain keeps its inputs alive, and x = x + step in a loop would keep every turn's step.
 static bool cut_hoard(const Planner *planner, Node *operand, Cut *cut) {
   enum { FEW_BUFFERS = 3, MOST_BUFFERS = 16, LAUNCHES_TO_COUNT_AS_CARRIED = 4 };
@@ -20,8 +23,8 @@ static bool cut_hoard(const Planner *planner, Node *operand, Cut *cut) {
   if (holdings.count <= FEW_BUFFERS || 2 * node_bytes(operand) > holdings.bytes) return false;
   uint64_t waited = 0;
   for (int i = 0; i < survey->count; i++)
-    if (plan_clock(planner) - survey->nodes[i]->born > waited)
-      waited = plan_clock(planner) - survey->nodes[i]->born;
+    if (hoard_clock(planner) - survey->nodes[i]->born > waited)
+      waited = hoard_clock(planner) - survey->nodes[i]->born;
   if (holdings.count < MOST_BUFFERS && waited < LAUNCHES_TO_COUNT_AS_CARRIED &&
       (uint64_t)holdings.bytes <= most_held_bytes(planner->context))
     return false;
@@ -95,7 +98,8 @@ bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut) {
     if (operand->height >= height) height = operand->height + 1;
     if (operand->shifts > shifts) shifts = operand->shifts;
   }
-  node->born = node->reviewed = clock;
+  node->born = hoard_clock(planner);
+  node->reviewed = clock;
   node->height = (uint8_t)height;
   node->shifts = (uint8_t)(node->op >= NODE_CAST ? shifts : count_shifts(node));
   return node->shifts >= 2 && cut_shifts(planner, node, cut);

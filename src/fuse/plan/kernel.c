@@ -90,6 +90,24 @@ static bool cut_waste(Planner *planner, const Job *job, Cut *cut) {
          cut_at(cut, wasted->node, "computing it at each use would cost more");
 }
 
+// A loop over x:sin() would fill a kernel with them, which takes many seconds to compile. They are
+// slow to run as well, so a store among them costs little.
+static bool cut_slow_compile(Planner *planner, const Job *job, Cut *cut) {
+  enum { MOST_SLOW_NODES = 16 };
+  const Lowering *lowering = &planner->lowering;
+  if (lowering->visit_count <= MOST_SLOW_NODES || job->is_frugal) return false;
+  int slow = 0;
+  for (const Visit *visit = lowering->visits; visit < lowering->visits + lowering->visit_count;
+       visit++)
+    slow += visit->earlier < 0 && !is_stored(visit->node, planner->plan) &&
+            is_slow_to_compile(visit->node->op, visit->node->array.dtype);
+  if (slow <= MOST_SLOW_NODES) return false;
+  Survey *survey = survey_of(planner, job->roots, job->count);
+  survey_sort(survey, job->roots, job->count);
+  return cut->is_optional =
+             cut_narrowly(survey, LARGEST_PART, cut, "one kernel would be slow to compile");
+}
+
 void plan_kernel(Planner *planner, Job *job, Decision *decision) {
   Lowering *lowering = &planner->lowering;
   Cut *cut = &decision->cut;
@@ -105,7 +123,10 @@ void plan_kernel(Planner *planner, Job *job, Decision *decision) {
   while (!lower_job(planner, job, -1))
     if (plan_around_obstacle(planner, job, decision)) return;
   if (cut_unfit_reduction(planner, job, cut) || cut_waste(planner, job, cut)) return;
+  if (cut_slow_compile(planner, job, cut)) return;
   if (lowering->has_repeated && !job->is_frugal && cut_repeated(planner, job, decision)) return;
-  if (is_restless(planner, decision) && (job->is_piecemeal = cut_piece(planner, job, cut))) return;
+  if (is_restless(planner, job, decision) && (job->is_piecemeal = cut_piece(planner, job, cut)))
+    return;
+  planner->parts += job->reason == TOO_MUCH && !planner->is_explaining;
   decision->kind = PROGRAM;
 }

@@ -9,7 +9,7 @@
 #include "fuse/plan/survey.h"
 #include "fuse/recipe.h"
 
-enum { MOST_ROOTS = 8, MOST_BESIDE = 3, SIGHTING_SLOTS = 256, REGRET_SLOTS = 64 };
+enum { MOST_ROOTS = 8, MOST_BESIDE = 3, SIGHTING_SLOTS = 256, REGRET_SLOTS = 64, FAMILIES = 256 };
 
 // Nodes to store before the work that was asked about.
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
   // A program is the planner's lowering. These nodes are its last outputs, after the roots'.
   int beside_count;
   Node *beside[MOST_BESIDE];
-  uint8_t novelty; // for the buffers that it writes
+  Novelty novelty; // for the buffers that it writes
   // The job's root is the last of these, or the node with the recipe if there are none.
   Node *with_recipe;
   int follower_count;
@@ -50,11 +50,14 @@ typedef struct Planner {
   uint32_t plan; // numbers each demand for values, with all the kernels that it takes
   bool is_explaining;
   uint64_t incidental_launches; // those that a collection could have saved
+  uint64_t parts;               // kernels for graphs that were cut for their size
   struct {
     uint64_t hash;
     uint32_t count;
     bool is_fused;
   } sightings[SIGHTING_SLOTS];
+  uint32_t family_kernels[FAMILIES]; // how many new ones each has had; the first stays 0
+  uint8_t last_family;
   uint8_t regrets[REGRET_SLOTS];
   Lowering lowering;
   Survey survey;

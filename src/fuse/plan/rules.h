@@ -5,7 +5,7 @@
 
 enum { LARGEST_PART = 144 }; // of a graph that is cut for its size
 
-#define TOO_MUCH "the rest would not fit in one kernel with it"
+extern const char TOO_MUCH[]; // the reason for such a cut
 
 static inline bool is_root(const Job *job, const Node *node) {
   for (int i = 0; i < job->count; i++)
@@ -45,5 +45,5 @@ int choose_spread(const Lowering *lowering, const Shape *shape, const Visit *was
 // ---- repeats.c
 
 bool cut_repeated(Planner *planner, const Job *job, Decision *decision);
-bool is_restless(Planner *planner, Decision *decision);
+bool is_restless(Planner *planner, const Job *job, Decision *decision);
 bool cut_piece(Planner *planner, const Job *job, Cut *cut);

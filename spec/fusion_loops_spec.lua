@@ -69,6 +69,22 @@ describe("a loop with no eval #heavy", function()
     assert.same({ run(0, 0, 0, 0, 0.25, 2) }, { count[1], last[1] })
   end)
 
+  it("stops compiling for a chain of lists that never repeats", function()
+    math.randomseed(1)
+    local data, total, expected = {}, gpu.list { gpu.zeros(8, "int64") }, 0
+    for i = 1, 20 do
+      data[i] = gpu.list { gpu.full(8, i, "int64") }
+    end
+    local kernels = new_kernels(support.counts(function()
+      for _ = 1, 1000 do
+        local i = math.random(20)
+        total, expected = total * 3 + data[i], expected * 3 + i
+      end
+    end))
+    assert.is_true(kernels <= 24, kernels .. " kernels")
+    assert.equal(expected, total[1][1])
+  end)
+
   it("keeps few operations that are slow to compile in one kernel", function()
     local x, expected = gpu.ones(8, "float64"), 1
     for _ = 1, 36 do
@@ -164,6 +180,18 @@ describe("program order holds", function()
 end)
 
 describe("memory", function()
+  it("is not held for every turn by a moving average of a list", function()
+    local weights = gpu.list { gpu.zeros(1e5) }
+    local average, before, most = gpu.zeroslike(weights), support.live_bytes(), 0
+    for _ = 1, 12 do
+      weights:assign(weights + 1)
+      average = average + weights
+      most = math.max(most, support.live_bytes() - before)
+    end
+    assert.is_true(most <= 4.5 * weights[1].nbytes, most .. " bytes")
+    assert.equal(78, average[1][1])
+  end)
+
   it("is not held by small results of large dropped arrays", function()
     local before, kept = support.live_bytes(), {}
     for i = 1, 20 do

@@ -41,6 +41,7 @@ static Status gate_past_input(const List *list, Term *input) {
 
 static void move_to_backup(Term *input, const List *list, Buffer *backup) {
   int64_t offset = 0;
+  input->is_backup = true;
   for (size_t i = 0; i < list->count; i++) {
     const Array *entry = &list->arrays[i];
     Node *load = input->loads[i];

@@ -25,6 +25,7 @@ typedef struct Term {
 
   // An input: a list, or an array of one element.
   bool is_urgent;         // its memory may change without the gate, so it cannot be read late
+  bool is_backup;         // it reads the old values that an assignment has saved for it
   struct Term **sharing;  // where its list keeps it for other expressions, or NULL
   const Array *originals; // that list's arrays, while it does
   AddressTable *addresses;

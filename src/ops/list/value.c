@@ -202,6 +202,36 @@ Status list_evaluate(ListValue *list) {
 
 // ---- Building
 
+static int greatest_novelty(const ListOperand operands[], int arity) {
+  int most = 0;
+  for (int i = 0; i < arity; i++)
+    if (operands[i].list && operands[i].list->novelty > most) most = operands[i].list->novelty;
+  return most;
+}
+
+// A loop whose operations never repeat would compile every part of its chain. So after many new
+// kernels it goes on in short parts, of which there are few kinds.
+static int most_steps_in_part(const ListOperand operands[], int arity) {
+  enum { MANY_NEW_KERNELS = 16, SHORT_PART = 3 };
+  return greatest_novelty(operands, arity) < MANY_NEW_KERNELS ? MOST_TERM_STEPS : SHORT_PART;
+}
+
+static Status store_part(Context *context, ListValue *list) {
+  const Stats *stats = &context->runtime->stats;
+  uint64_t kernels = stats->compiles + stats->cache_hits;
+  TRY(list_evaluate(list));
+  list->novelty += stats->compiles + stats->cache_hits > kernels;
+  return OK;
+}
+
+// A moving average of weights that are assigned on each turn would keep every turn's.
+static bool hoards_backups(const TermWalk *walk) {
+  enum { MOST_BACKUPS = 2 };
+  int backups = 0;
+  for (int i = 0; i < walk->input_count; i++) backups += walk->inputs[i]->is_backup;
+  return backups > MOST_BACKUPS;
+}
+
 // As with arrays, what a kernel has computed is stored before it is built upon: a loop would
 // otherwise grow a new expression, and need a new kernel, on each turn.
 static ListValue *choose_to_store(Context *context, const ListOperand operands[], int arity) {
@@ -214,6 +244,7 @@ static ListValue *choose_to_store(Context *context, const ListOperand operands[]
     walk_start(&walk, context);
     walk_add(&walk, list->pending);
     if (walk.any_computed || list->pending->capture != context->runtime->capture) return list;
+    if (hoards_backups(&walk)) return list;
     if (walk.step_count <= most_steps) continue;
     most_steps = walk.step_count;
     largest = list;
@@ -227,8 +258,8 @@ static ListValue *choose_to_store(Context *context, const ListOperand operands[]
     else
       new_inputs += list || operands[i].plain.array;
   }
-  bool fits =
-      walk.step_count < MOST_TERM_STEPS && walk.input_count + new_inputs <= MOST_TERM_INPUTS;
+  bool fits = walk.step_count < most_steps_in_part(operands, arity) &&
+              walk.input_count + new_inputs <= MOST_TERM_INPUTS;
   return fits ? NULL : largest;
 }
 
@@ -251,7 +282,7 @@ static Status build(Context *context, const Resolved *operation, const ListOpera
   for (int i = 0; i < arity; i++)
     if (operands[i].plain.array) TRY(evaluate(operands[i].plain.array));
   for (ListValue *list; (list = choose_to_store(context, operands, arity));)
-    TRY(list_evaluate(list));
+    TRY(store_part(context, list));
   Term *step;
   TRY(term_step(context, operation, &step));
   Status status = OK;
@@ -279,6 +310,7 @@ Status list_elementwise(const Resolved *operation, const ListOperand operands[],
   (out->tiling = model->list->tiling)->references++;
   out->uniform = out->disjoint = true;
   out->dtype = operation->result;
+  out->novelty = greatest_novelty(operands, op_info(operation->op)->arity);
   bool at_once = !context->runtime->settings.fuse;
   for (int i = 0; i < MAX_OPERANDS; i++)
     at_once |= out->pending->operands[i] && out->pending->operands[i]->is_urgent;

@@ -9,6 +9,7 @@
 typedef struct {
   List *stored; // NULL while pending
   Term *pending;
+  int novelty; // how many new kernels it took to store the parts of the chain behind it
 
   // From list_describe on.
   Tiling *tiling;

@@ -8,6 +8,18 @@ local function matrix()
 end
 
 describe("reading through a mask", function()
+  it("computes a pending array once, though its mask of rows is made from it", function()
+    local function kernels_for(a)
+      local before = gpu.stats()
+      assert.same({ 1, 4 }, a[a:sum(2):gt(40)]:eval().shape)
+      local after = gpu.stats()
+      return after.compiles + after.cache_hits - before.compiles - before.cache_hits
+    end
+    local a = matrix():eval()
+    kernels_for((a + 1):eval())
+    assert.equal(0, kernels_for(a + 1))
+  end)
+
   it("keeps elements in row-major order, from any view", function()
     local a = matrix()
     assert.same({ 9, 10, 11, 12 }, a[a:gt(8)]:totable())

@@ -115,8 +115,6 @@ Status findall(const Array *mask, Array *out) {
 }
 
 Status mask_compact(const Array *array, const Array *mask, Array *out) {
-  // A pending array is stored first, so that a mask made from it reads it and does not repeat it.
-  TRY(evaluate(array));
   PackedMask packed;
   Status status = pack_mask(mask, &packed);
   if (status == OK) status = write_elements(&packed, array, out);

@@ -28,6 +28,8 @@ static Positions kept_by(const Array *mask, int axis, const Array *found) {
 }
 
 static Status read_by_mask(const Array *view, int axis, const Array *mask, Array *out) {
+  // A pending array is stored first, so that a mask made from it reads it and does not repeat it.
+  TRY(evaluate(view));
   if (mask->shape.ndim == view->shape.ndim) return mask_compact(view, mask, out);
   Array found = {0};
   TRY(findall(mask, &found));

@@ -19,6 +19,11 @@ using UnsignedTypes = void(unsigned char, unsigned char, unsigned short, unsigne
                            unsigned long long);
 using PlainlySignedTypes = void(signed char, signed char, short, int, long, long long);
 
+// void has no reference.
+template <class T, class = T> struct Reference : Is<T> {};
+template <class T>
+struct Reference<T, typename decltype(void(Is<T &>()), Is<T>())::type> : Is<T &> {};
+
 template <class To> __device__ void accept(To);
 } // namespace gpulua
 
@@ -63,6 +68,11 @@ template <class T, gpulua::Size N> struct remove_extent<T[N]> : gpulua::Is<T> {}
 GPULUA_TRANSFORM(decay, remove_cvref_t<T>)
 template <class T, gpulua::Size N> struct decay<T[N]> : gpulua::Is<T *> {};
 template <class T, gpulua::Size N> struct decay<T (&)[N]> : gpulua::Is<T *> {};
+GPULUA_TRANSFORM(add_const, const T)
+GPULUA_TRANSFORM(add_volatile, volatile T)
+GPULUA_TRANSFORM(add_cv, const volatile T)
+GPULUA_TRANSFORM(add_pointer, remove_reference_t<T> *)
+GPULUA_TRANSFORM(add_lvalue_reference, typename gpulua::Reference<T>::type)
 GPULUA_TRANSFORM(underlying_type, __underlying_type(T))
 GPULUA_TRANSFORM(make_unsigned,
                  typename gpulua::Counterpart<T, gpulua::SignedTypes, gpulua::UnsignedTypes>::type)

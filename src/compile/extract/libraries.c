@@ -43,6 +43,8 @@ static const struct {
      "typedef double cufftDoubleReal; typedef double2 cufftDoubleComplex;"},
     {"RAND_MAX ", "", "#define RAND_MAX 2147483647"},
     {"__extension__ ", "", "#define __extension__"},
+    {"_Bool ", "", "#define _Bool bool"},
+    {"__assert_fail ", "", "#define __assert_fail(text, ...) assert(!text)"},
     {"offsetof ", "", "#include <stddef.h>"},
     {"uint ", "sys/types.h ", "typedef unsigned int uint;"},
     {"ushort ", "", "typedef unsigned short ushort;"},
@@ -60,12 +62,18 @@ static const struct {
     {"std ", "", "#include <cstddef>\n#include <cmath>"},
     {"std::int* std::uint* ", "cinttypes ", "#include <cstdint>"},
     {"std::numeric_limits ", "limits ", "#include \"user/std/limits.cuh\""},
-    {"std::is_* std::enable_if* std::conditional* std::remove_* std::decay* std::make_signed* "
+    {"std::is_* std::add_* std::enable_if* std::conditional* std::remove_* std::decay* "
+     "std::make_signed* "
      "std::make_unsigned* std::common_type* std::underlying_type* std::void_t std::declval "
      "std::integral_constant std::bool_constant std::true_type std::false_type ",
      "type_traits ", "#include \"user/std/type_traits.cuh\""},
     {"std::min std::max std::clamp std::swap ", "algorithm utility ",
      "#include \"user/std/algorithm.cuh\""},
+    {"std::plus std::minus std::multiplies std::divides std::modulus std::less* "
+     "std::greater* std::equal_to std::not_equal_to std::logical_and std::logical_or std::bit_and "
+     "std::bit_or "
+     "std::bit_xor ",
+     "", "#include \"user/std/functional.cuh\""},
     {"std::array std::pair std::make_pair std::tuple std::make_tuple std::tie std::get "
      "std::integer_sequence std::index_sequence std::make_integer_sequence "
      "std::make_index_sequence ",

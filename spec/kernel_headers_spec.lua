@@ -28,6 +28,8 @@ describe("what nvcc declares with no #include", function()
       static_assert(__CUDACC_VER_MAJOR__ >= 12 && MAXFLOAT == FLT_MAX);
       static_assert(sizeof(cudaPitchedPtr) == 32 && sizeof(cudaExtent) == 24);
       __global__ void k(float_t *out, time_t seed, u_char a, u_int b, u_int16_t c, double_t d) {
+        _Bool is_small = a < 9;
+        is_small ? void() : __assert_fail("a < 9", __FILE__, __LINE__, __func__);
         *out = seed + a + b + c + d;
       }]]
     assert.same({ 10.5 }, results_of(kernel, 1, 1, 2, 3, 4, 0.5))
@@ -41,9 +43,19 @@ describe("what nvcc declares with no #include", function()
     assert.same({ 13.5 }, results_of(kernel, 1))
   end)
 
+  it("is there though the source defines it for another system", function()
+    local kernel = gpu.kernel [[
+      #ifdef _WIN32
+      typedef int ssize_t;
+      #endif
+      __global__ void k(float *out) { *out = sizeof(ssize_t); }]]
+    assert.same({ 8 }, results_of(kernel, 1))
+  end)
+
   it("includes the traits, limits and small algorithms of the C++ library", function()
     local kernel = gpu.kernel [[
       #include <algorithm>
+      #include <functional>
       #include <limits>
       #include <type_traits>
       using namespace std;
@@ -58,6 +70,11 @@ describe("what nvcc declares with no #include", function()
       static_assert(numeric_limits<int>::min() == -2147483647 - 1 && numeric_limits<bool>::max());
       static_assert(numeric_limits<unsigned short>::max() == 65535);
       static_assert(numeric_limits<long long>::digits10 == 18);
+      static_assert(numeric_limits<float>::is_iec559 && numeric_limits<double>::max_digits10 == 17);
+      static_assert(is_same_v<add_pointer_t<add_const_t<int>>, const int *>);
+      static_assert(is_same_v<add_lvalue_reference_t<int>, int &>);
+      static_assert(is_void_v<add_lvalue_reference_t<void>>);
+      static_assert(std::minus<int>()(5, 3) == 2 && std::greater<>()(2.5, 2));
       template <class T, std::enable_if_t<std::is_floating_point<T>::value, int> = 0>
       __device__ T least() { return std::numeric_limits<T>::lowest(); }
       __global__ void k(float *out) {

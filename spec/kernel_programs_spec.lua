@@ -267,3 +267,87 @@ describe("host code in a string", function()
     end, "nested.cu:3: error: child launches")
   end)
 end)
+
+describe("a large project's header", function()
+  local function load(source)
+    local folder <close> = support.folder()
+    return gpu.loadmodule(support.write(folder.path .. "/main.cu", source))
+  end
+
+  it("may serve other compilers and platforms, and make host code with macros", function()
+    local module = load [[
+      #include <ostream>
+      #include "generated.h"
+      #if defined(__GNUC__)
+      #elif defined(_MSC_VER)
+      #define constexpr
+      typedef unsigned short ushort;
+      #else
+      #error what compiler is this?
+      #endif
+      #define PRINTERS(T) void put(std::ostream &, T) {} void put_line(std::ostream &, T) {}
+      PRINTERS(int)
+      #define SIDES(n) const int WIDTH = n; const int HEIGHT = 2 * n;
+      SIDES(3)
+      constexpr bool is_verbose() { return true; }
+      namespace shapes {}
+      void log(std::ostream &);
+      constexpr int four() { return 4; }
+      template <class T, class = std::enable_if_t<std::is_signed<T>{}>>
+      void show(std::ostream &, T) {}
+      struct Row {
+        float cell;
+        __host__ __device__ std::ostream *owner() { return nullptr; }
+        __host__ __device__ float twice() { return 2 * cell; }
+      };
+      ushort area() { return WIDTH * HEIGHT; }
+      __global__ void k(float *out) { float x[four()]; *out = Row{1}.twice() + area() + sizeof x; }
+      void go(void **arguments) { cudaLaunchKernel((void *)k, 1, 1, arguments, 0, 0); }
+      #define auto __auto_type
+    ]]
+    assert.same({ "k" }, module.kernels)
+    assert.same({ 36 }, results_of(module:kernel "k", 1))
+    assert.matches("member 'owner' does not compile", module.log)
+  end)
+
+  it("may name kernels with a macro that an #if chooses", function()
+    local module = load [[
+      #ifdef WIDE
+      #define NAME(x) wide_##x
+      #else
+      #define NAME(x) narrow_##x
+      #endif
+      __global__ void NAME(fill)(float *out) { *out = 1; }
+      void go() { NAME(fill)<<<1, 1>>>(0); }]]
+    assert.same({ 1 }, results_of(module:kernel "narrow_fill", 1))
+  end)
+
+  it("may have more overloads for the host than there are rounds to find them in", function()
+    local lines = { "#include <archive.h>" }
+    for i = 1, 40 do
+      lines[i + 1] = ("template <class T> void mix(Archive &to, T (&from)[%d]) {}"):format(i)
+    end
+    local module = load(table.concat(lines, "\n") .. [[
+
+      __device__ float mix(float x) { return x; }
+      __global__ void k(float *out) { *out = mix(2); }
+      int main() {}]])
+    assert.same({ 2 }, results_of(module:kernel "k", 1))
+  end)
+
+  it("is blamed at the first link of a chain, and its missing headers come first", function()
+    local message = refuses(function()
+      load [[
+        #include <vector>
+        #include "config.h"
+        struct Row {
+          using Cell = CONFIGURED;
+          using Pointer = Cell *;
+          __device__ static Pointer none() { return nullptr; }
+        };
+        __global__ void k(Real *out, Real *in) { Row::none(); }
+        int main() {}]]
+    end, "main.cu:4: ", "CONFIGURED", '"config.h", <vector>')
+    assert.not_matches("does not apply", message)
+  end)
+end)

@@ -21,7 +21,8 @@ static void check_written(Extract *extract) {
     REQUIRE(count_lines(&body.text) == count_lines(&extract->source->text) + 1);
   for (size_t i = 0; i < extract->count && body.text.length; i++) {
     const Entry *entry = &extract->entries[i], *outer = entry->parent ? entry->parent : entry;
-    REQUIRE(!entry->piece->for_device || entry->kept || (outer->spare && outer->refused));
+    REQUIRE(!entry->piece->for_device || entry->kept || (outer->spare && outer->refused) ||
+            (entry->spare && entry->refused));
   }
   text_free(&body.prelude);
   text_free(&body.text);

@@ -64,6 +64,15 @@ bool message_is_error(const char *line) {
           message_mentions(line, "undefined reference"));
 }
 
+bool message_lacks_a_name(const char *message) {
+  static const char *const SIGNS[] = {"is undefined",    "declared",     "not name",
+                                      "unknown type",    "not a member", "no member",
+                                      "name followed by"};
+  for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
+    if (message_mentions(message, SIGNS[i])) return true;
+  return false;
+}
+
 static void add_message(const Source *source, long line, const char *text, Text *message) {
   text_add(message, "\n");
   if (line)
@@ -72,10 +81,28 @@ static void add_message(const Source *source, long line, const char *text, Text 
   if (line) add_source_line(source, line, message);
 }
 
+// NVRTC says this of a kernel whose first parameter has an unknown type, before it names the type.
+static bool is_distraction(const char *at) {
+  if (!message_mentions(at, "\"__global__\" does not apply") &&
+      !message_mentions(at, "incomplete type \"void\""))
+    return false;
+  for (int errors = 0; *at && errors < 4; at = next_message(at)) {
+    if (!message_is_error(at)) continue;
+    if (message_mentions(at, "is undefined")) return true;
+    errors++;
+  }
+  return false;
+}
+
+static bool same_message(const char *left, const char *right) {
+  return strncmp(left, right, strcspn(left, "\n") + 1) == 0;
+}
+
 // Keeps the errors, and for one inside a header the user's line that led there.
 static int add_errors(const Source *source, const char *log, Text *message) {
   int errors = 0;
   long used_at = 0;
+  const char *last = "";
   // What the CPU device lacks brings more errors in its wake, which would only mislead.
   bool unplaced = false, needs_gpu = strstr(log, GPU_ONLY) != NULL;
   for (const char *at = log, *rest; *at && errors < MAX_ERRORS; at = next_message(at)) {
@@ -85,8 +112,10 @@ static int add_errors(const Source *source, const char *log, Text *message) {
         errors &&
         (message_mentions(at, ROOTS_FILE_NAME) || message_mentions(at, "gpulua_signatures") ||
          message_mentions(at, "<names>") || message_mentions(at, "__nv_name_map"));
+    if (message_is_error(at) && (same_message(at, last) || is_distraction(at))) continue;
     if (message_is_error(at) && !is_echo && (!needs_gpu || message_mentions(at, GPU_ONLY))) {
       errors++;
+      last = at;
       add_message(source, line, rest, message);
       unplaced = !line;
     } else if (line && (message_mentions(at, "required from") ||
@@ -125,7 +154,7 @@ static void add_hints(const Source *source, Text *message) {
       strstr(text_string(message), "'texture' does not name"))
     text_add(message, "\nCUDA 12 removed texture references; give the kernel a "
                       "cudaTextureObject_t parameter, and pass it a gpu.texture");
-  if (source->is_file && !source->image.length && !source->scan.count)
+  if (source->is_file && !source->image.length && !source->scan.has_kernels && !source->scan.count)
     text_add(message, "\nthe file has no __global__ function, and host code never runs; load the "
                       "file that defines the kernels");
   if (!source->is_file && has_open_bracket(&source->text))

@@ -18,6 +18,7 @@ static inline const char *next_message(const char *message) {
   return message + (*message == '\n');
 }
 bool message_is_error(const char *message);
+bool message_lacks_a_name(const char *message);
 bool message_mentions(const char *message, const char *word);
 
 // The line of that file which the message is about, else 0. `rest`, if given, gets what follows.

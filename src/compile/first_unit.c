@@ -4,7 +4,8 @@
 #include "compile/diagnostics.h"
 
 // Each round may uncover more wrong guesses, or host code that needed what the last one removed.
-enum { MAX_ROUNDS = 16 };
+// NVRTC stops at 100 errors, so the headers of a large project take a dozen.
+enum { MAX_ROUNDS = 32 };
 
 typedef struct {
   Source *source;
@@ -66,21 +67,12 @@ static Status build_chosen(Plan *plan, Labels *labels, Unit **unit) {
   return unit_build(&job, labels, unit, &plan->log);
 }
 
-static bool lacks_a_name(const char *message) {
-  static const char *const SIGNS[] = {"is undefined",    "declared",     "not name",
-                                      "unknown type",    "not a member", "no member",
-                                      "name followed by"};
-  for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
-    if (message_mentions(message, SIGNS[i])) return true;
-  return false;
-}
-
 static bool may_lack_a_header(const char *log) {
   static const char *const SIGNS[] = {"qualified name is not allowed", "is not a template",
                                       "has no storage class", "no operator", "match for 'operator"};
   for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
     if (strstr(log, SIGNS[i])) return true;
-  while (*log && !lacks_a_name(log)) log = next_message(log);
+  while (*log && !message_lacks_a_name(log)) log = next_message(log);
   return *log;
 }
 
@@ -160,7 +152,8 @@ static bool blame_guesses(Plan *plan) {
   for (const char *at = plan->log.data; *at; at = next_message(at)) {
     long line = message_is_error(at) ? message_line(at, ROOTS_FILE_NAME, NULL) : 0;
     bool is_ambiguous = message_mentions(at, "overloaded");
-    if (line < 1 || (size_t)line > plan->count || !(is_ambiguous || lacks_a_name(at))) continue;
+    if (line < 1 || (size_t)line > plan->count || !(is_ambiguous || message_lacks_a_name(at)))
+      continue;
     const char *name = plan->chosen[line - 1].name;
     for (size_t i = plan->listed; name && i < plan->count; i++) {
       if (plan->roots[i].name == name) {
@@ -174,21 +167,17 @@ static bool blame_guesses(Plan *plan) {
   return any;
 }
 
-static bool has_kernels(const Scan *scan) {
-  for (size_t i = 0; i < scan->count; i++)
-    if (scan->declarations[i].kind != DECLARES_VARIABLE) return true;
-  return false;
-}
-
 // Once the source has failed as it stands. Leaves no extract where that would change nothing.
 static Status start_extract(Plan *plan) {
-  if (plan->source->generated || !has_kernels(&plan->source->scan)) return OK;
+  if (plan->source->generated || !plan->source->scan.has_kernels) return OK;
   TRY(extract_create(plan->source, &plan->extract));
   TRY(extract_select(plan->extract, ""));
   choose_only(plan, plan->guessed);
   bool may_launch = strstr(text_string(&plan->source->text), "<<<"); // the extract explains that
-  const Extract *extract = plan->extract;
-  if (extract->sheds || extract->libraries || extract->has_marked_lambdas || may_launch) return OK;
+  Extract *extract = plan->extract;
+  if (extract->sheds || extract->libraries || extract->has_marked_lambdas || may_launch ||
+      extract_supply_names(extract, plan->log.data))
+    return OK;
   extract_free(plan->extract);
   plan->extract = NULL;
   return OK;
@@ -199,6 +188,7 @@ static Status revise(Plan *plan, bool *is_final) {
   bool is_blamed = log_blames_source(plan->source, plan->log.data), any = false;
   if (plan->extract) TRY(extract_blame(plan->extract, plan->log.data, &any));
   if (any || (!is_blamed && blame_guesses(plan))) return OK;
+  if (plan->extract && extract_supply_names(plan->extract, plan->log.data)) return OK;
   // An error in a template's lines may be an instance's fault.
   bool is_sure = is_blamed && !plan->listed;
   Status status = is_sure ? FAILED : try_roots(plan, 0, 0);

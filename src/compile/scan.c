@@ -221,6 +221,7 @@ static void scan_code(Scanner *scanner, const Token *token) {
     } else if (token_among(token, " __global__ ") && !token_among(token - 1, " friend ")) {
       // Two branches of an #if may each have opened the previous function's body.
       while (scope_kind(scanner) != IN_NAMESPACE) close_scope(scanner);
+      scanner->scan->has_kernels = true;
       if (fresh) find_kernel(scanner, token);
     } else if (scope_kind(scanner) == IN_STRUCT) {
       if (token_is_mark(token + 1, ";,[={:)") || token_is_reserved(token + 1) ||

@@ -24,6 +24,7 @@ typedef struct {
   size_t field_count;
   Map known_fields;
   Macros macros;
+  bool has_kernels;   // even if a macro hides their names
   bool hides_members; // some struct may have private or protected ones
 } Scan;
 

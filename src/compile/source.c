@@ -247,7 +247,8 @@ static void add_root_type(Text *whole, RootName root) {
 }
 
 static void add_description(const Scan *scan, const RootName *roots, size_t count, Text *whole) {
-  text_add(whole, "#line 1 \"gpulua_signatures\"\n#ifndef " CHECK_ONLY_MACRO "\n");
+  // A header that is shared with C may make `auto` a macro.
+  text_add(whole, "#line 1 \"gpulua_signatures\"\n#ifndef " CHECK_ONLY_MACRO "\n#undef auto\n");
   add_probes(scan, whole);
   text_add(whole, "extern \"C\" {\n__device__ auto gpulua_description = "
                   "gpulua_names::gpulua_describe<gpulua_names::gpulua_list<");

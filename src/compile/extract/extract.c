@@ -47,6 +47,14 @@ static void blank(const File *file, const char *from, const char *to, Text *copy
     if (*at != '\n') *at = ' ';
 }
 
+// Words before a declaration's first token are macros that seemed empty, but an #if may say not.
+static const char *find_start(const File *file, const Token *token) {
+  const char *at = token->origin;
+  while (at > file->text.data && (is_word_letter(at[-1]) || at[-1] == ' ' || at[-1] == '\t')) at--;
+  bool starts_line = (at == file->text.data || at[-1] == '\n') && token[-1].line < token->line;
+  return starts_line ? at : token->origin;
+}
+
 // A blanked function may hold half of an #if, or define a macro that a kernel uses.
 static void restore_directives(const File *file, Text *copy) {
   const Tokens *directives = &file->outline.directives;
@@ -56,6 +64,34 @@ static void restore_directives(const File *file, Text *copy) {
     bool is_local = directive_argument(line, "include") ||
                     (pragma && (!strncmp(pragma, "omp", 3) || !strncmp(pragma, "unroll", 6)));
     if (!is_local) memcpy(copy->data + (line->text - file->text.data), line->text, line->length);
+  }
+}
+
+static bool asks_about_host(const Token *directive) {
+  static const char *const NAMES[] = {"__GNUC__", "__linux__", "__unix__", "__x86_64__"};
+  for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+    if (memmem(directive->text, directive->length, NAMES[i], strlen(NAMES[i]))) return true;
+  return false;
+}
+
+// NVRTC names no host compiler or system, so it takes the #else that refuses unknown ones.
+static void blank_platform_errors(const File *file, Text *copy) {
+  const Tokens *directives = &file->outline.directives;
+  uint64_t asked = 0, in_else = 0; // a bit for each open #if, with the innermost lowest
+  for (size_t i = 0; i < directives->count; i++) {
+    const Token *line = &directives->items[i];
+    bool opens = directive_argument(line, "if") || directive_argument(line, "ifdef");
+    if (opens || directive_argument(line, "ifndef")) {
+      asked <<= 1;
+      in_else <<= 1;
+    } else if (directive_argument(line, "endif")) {
+      asked >>= 1;
+      in_else >>= 1;
+    }
+    if (opens || directive_argument(line, "elif")) asked |= asks_about_host(line);
+    if (directive_argument(line, "else")) in_else |= 1;
+    if (asked & in_else && directive_argument(line, "error"))
+      blank(file, line->text, line->text + line->length, copy);
   }
 }
 
@@ -90,8 +126,11 @@ static void write_file(const Extract *extract, const File *file, const Entry *en
   text->failed |= copy.failed;
   if (copy.failed || !copy.length) return text_free(&copy);
   for (const Entry *entry = entries; entry < entries + file->outline.count; entry++)
-    if (!entry->kept) blank(file, entry->piece->first->origin, entry->piece->end->origin, &copy);
+    if (!entry->kept)
+      blank(file, find_start(file, entry->piece->first), find_start(file, entry->piece->end),
+            &copy);
   restore_directives(file, &copy);
+  blank_platform_errors(file, &copy);
   blank_lambda_marks(file, &copy);
   size_t done = 0;
   for (const Include *next = file->includes; next < file->includes + file->include_count; next++) {

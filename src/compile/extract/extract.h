@@ -25,6 +25,7 @@ typedef struct {
   bool has_host_code, has_marked_lambdas;
   bool sheds; // else it is plain device code, which at most lacks a header
   LibrarySet libraries;
+  LibrarySet missed; // by the compiler, though the source seems to declare their words itself
 } Extract;
 
 // Free the result whatever is returned.
@@ -43,7 +44,11 @@ Status extract_write(const Extract *extract, Body *body);
 // another compile would go no better.
 Status extract_blame(Extract *extract, const char *log, bool *any);
 
-// The refusals as text for the cache, and back.
+// Calls for the libraries whose words the compiler lacked, as when the source defines `uint` for
+// Windows alone. If there is one, the refusals are withdrawn, since they may have followed from it.
+bool extract_supply_names(Extract *extract, const char *log);
+
+// What those two learnt as text for the cache, and back.
 void extract_save(const Extract *extract, Text *note);
 void extract_restore(Extract *extract, const char *note);
 
@@ -53,5 +58,5 @@ void extract_explain(const Extract *extract, Text *log);
 // Appends a compiler's note on each omission that could change what a kernel does.
 void extract_add_notes(const Extract *extract, Text *log);
 
-// Appends the names of the headers that were not found, as "<a>, <b>".
+// Appends the names of the headers that were not found, as `"a", <b>`.
 void extract_list_missing(const Extract *extract, Text *names);

@@ -51,6 +51,7 @@ static Head read_head(const Token *first, const Token *limit) {
   const Token *token = first, *word = NULL; // the last outside any angle brackets
   for (int angles = 0; token < limit && token->kind != '}'; token = token_after(token)) {
     if (!head.function && !head.has_value) angles = count_angles(token, angles);
+    if (angles > 0 && token->span == 1 && token[-1].kind == '>') continue; // is_same<A, B>{}
     if (token->kind == ';' || (token->kind == '{' && read_braces(first, token, &head))) {
       token = head.opens_scope ? token + 1 : token_after(token);
       break;
@@ -103,6 +104,14 @@ const Token *piece_find_launch(const Piece *piece) {
   return NULL;
 }
 
+static bool calls_launcher(const Piece *piece) {
+  for (const Token *token = piece->first; token < piece->end; token++)
+    if (token_among(token, " cudaLaunchKernel cudaLaunchKernelEx cudaLaunchKernelExC "
+                           "cudaLaunchCooperativeKernel cuLaunchKernel "))
+      return true;
+  return false;
+}
+
 // The language calls these without naming them.
 static bool is_implicit(const Head *head) {
   return head->is_virtual || token_among(head->function, " operator begin end get ");
@@ -119,7 +128,8 @@ static Status add_piece(Outline *outline, const Token *first, const Head *head, 
                  .is_joined = head->is_joined,
                  .for_device = head->global || head->device || head->is_joined};
   piece.for_host = name && !piece.for_device &&
-                   (head->host || token_among(name, " main ") || piece_find_launch(&piece));
+                   (head->host || token_among(name, " main ") || piece_find_launch(&piece) ||
+                    calls_launcher(&piece));
   // A library may ask a struct for one of its aliases.
   if (!name && !(in_struct && head->is_alias)) TRY(add_names(outline, first, head));
   if (name && !is_implicit(head)) TRY(add_name(outline, name));
@@ -161,6 +171,39 @@ static Status add_with_members(Outline *outline, const Token *first, const Head 
   return OK;
 }
 
+// The end of the declarations that one use of a macro makes, if they can go as one; else NULL.
+static const Token *find_group_end(const Token *first, const Token *limit) {
+  const Token *end = first;
+  do {
+    Head head = read_head(end, limit);
+    if (head.opens_scope || end->kind == '}') return NULL;
+    end = head.end;
+  } while (end < limit && !starts_afresh(end));
+  for (const Token *token = first; token < end; token++)
+    if ((token->origin != first->origin && token->kind != ';') ||
+        token_among(token, " __global__ __device__ __constant__ __shared__ __managed__ "))
+      return NULL;
+  return end;
+}
+
+static Status add_group(Outline *outline, const Token *first, const Token *end) {
+  size_t index = outline->count;
+  Piece group = {.first = first, .end = end, .first_name = outline->names.count, .for_host = true};
+  bool is_named = true;
+  for (const Token *token = first; token < end; outline->count = index) {
+    Head head = read_head(token, end);
+    TRY(add_piece(outline, token, &head, false));
+    const Piece *part = &outline->pieces[index];
+    is_named &= part->name_count || token->kind == ';';
+    group.for_host &= part->for_host || token->kind == ';';
+    group.is_member |= part->is_member;
+    token = head.end;
+  }
+  if (is_named) group.name_count = outline->names.count - group.first_name;
+  outline->pieces[outline->count++] = group;
+  return OK;
+}
+
 static Status read_pieces(Outline *outline) {
   const Token *limit = outline->code.items + outline->code.count - 1;
   for (const Token *token = outline->code.items + 1; token < limit;) {
@@ -168,7 +211,10 @@ static Status read_pieces(Outline *outline) {
     if (!head.opens_scope && !token_is_mark(token, "};")) {
       // What cannot be cut out counts as device code, which always stays.
       head.is_joined = !starts_afresh(token) || !starts_afresh(head.end);
-      TRY(add_with_members(outline, token, &head));
+      const Token *end =
+          head.is_joined && starts_afresh(token) ? find_group_end(token, limit) : NULL;
+      TRY(end ? add_group(outline, token, end) : add_with_members(outline, token, &head));
+      if (end) head.end = end;
     }
     token = head.end;
   }

@@ -189,7 +189,7 @@ static void learn_names(Selector *selector) {
 static bool may_be_spare(const Entry *entry) {
   const Piece *piece = entry->piece;
   return piece->for_device && piece->name_count && (piece->is_function || piece->members) &&
-         !piece->is_kernel && !piece->is_joined && !entry->parent;
+         !piece->is_kernel && !piece->is_joined;
 }
 
 // They stay, for the sake of their errors and of `m:layout`, until the compiler refuses one.
@@ -208,7 +208,7 @@ Status extract_select(Extract *extract, const char *seeds) {
   Tokens code = {0}, defines = {0};
   const Text *options = &extract->source->defines;
   selector.failed = tokenize(text_string(options), options->length, &code, &defines) != OK;
-  extract->libraries = 0;
+  extract->libraries = extract->missed;
   learn_names(&selector);
   if (!selector.failed) add_macros(&selector, &defines);
   follow_text(&selector, seeds, strlen(seeds));

@@ -107,6 +107,8 @@ _Noreturn void bind_argument_error(lua_State *L, int index, const char *format, 
     __attribute__((format(printf, 3, 4)));
 // "... (<expected> expected, got <its type>)"
 _Noreturn void bind_type_error(lua_State *L, int index, const char *expected);
+// For an error about to be raised: the value's class, else its type. It may push a value.
+const char *bind_type_name(lua_State *L, int index);
 
 // Fills `frame` ("Sl") for the function that errors point at. False if there is none.
 bool bind_script_frame(lua_State *L, lua_Debug *frame);

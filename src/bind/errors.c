@@ -100,11 +100,14 @@ void bind_argument_error(lua_State *L, int index, const char *format, ...) {
   bind_error(L, "bad argument #%d to '%s' (%s)", index, name, reason);
 }
 
+const char *bind_type_name(lua_State *L, int index) {
+  const char *plain = luaL_typename(L, index);
+  return luaL_getmetafield(L, index, "__name") == LUA_TSTRING ? lua_tostring(L, -1) : plain;
+}
+
 void bind_type_error(lua_State *L, int index, const char *expected) {
   index = lua_absindex(L, index);
-  const char *found = luaL_typename(L, index);
-  if (luaL_getmetafield(L, index, "__name") == LUA_TSTRING) found = lua_tostring(L, -1);
-  bind_argument_error(L, index, "%s expected, got %s", expected, found);
+  bind_argument_error(L, index, "%s expected, got %s", expected, bind_type_name(L, index));
 }
 
 void bind_mark_site(lua_State *L, State *state) {

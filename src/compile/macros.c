@@ -24,14 +24,10 @@ typedef struct {
   Definition *definition;
 } Macro;
 
-static bool same_text(const Token *left, const Token *right) {
-  return left->length == right->length && memcmp(left->text, right->text, left->length) == 0;
-}
-
 static bool same_body(Range left, Range right) {
   if (left.to - left.from != right.to - right.from) return false;
   while (left.from < left.to)
-    if (!same_text(left.from++, right.from++)) return false;
+    if (!token_equal(left.from++, right.from++)) return false;
   return true;
 }
 
@@ -146,7 +142,7 @@ static bool find_argument(const Use *use, const Token *token, Range *value) {
   for (int position = 0; names.from < names.to && position < use->count; names.from++) {
     if (names.from->kind == ',') {
       position++;
-    } else if (is_rest ? names.from->kind == '.' : same_text(names.from, token)) {
+    } else if (is_rest ? names.from->kind == '.' : token_equal(names.from, token)) {
       *value = use->arguments[position];
       if (is_rest) value->to = use->arguments[use->count - 1].to;
       return true;

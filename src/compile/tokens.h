@@ -44,6 +44,10 @@ bool token_among(const Token *token, const char *words);
 
 bool token_is_keyword(const Token *token);
 
+static inline bool token_equal(const Token *left, const Token *right) {
+  return left->length == right->length && memcmp(left->text, right->text, left->length) == 0;
+}
+
 static inline bool token_is_reserved(const Token *token) {
   return token->kind == TOKEN_WORD && token->length > 1 && memcmp(token->text, "__", 2) == 0;
 }

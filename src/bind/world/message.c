@@ -26,12 +26,6 @@ static _Noreturn void refuse_at(const Walk *walk, int depth, const char *expecte
   bind_argument_error(walk->L, walk->argument, "%s expected%s, got %s", expected, place, got);
 }
 
-// Of the value on top of the stack, as other arguments' errors give it.
-static const char *type_name(lua_State *L) {
-  const char *plain = luaL_typename(L, -1);
-  return luaL_getmetafield(L, -1, "__name") == LUA_TSTRING ? lua_tostring(L, -1) : plain;
-}
-
 static void add_item(lua_State *L, Message *message, Item item) {
   if (!host_reserve(&message->items, &message->capacity, message->count + 1, sizeof item))
     bind_error(L, NO_HOST_MEMORY);
@@ -142,7 +136,7 @@ static void add_value(Walk *walk, int depth) {
   } else {
     bool is_list = bind_test(L, walk->state, -1, CLASS_LIST);
     if (!is_list && !lua_istable(L, -1))
-      refuse_at(walk, depth, "array, table or list", type_name(L));
+      refuse_at(walk, depth, "array, table or list", bind_type_name(L, -1));
     if (depth == MAX_MESSAGE_DEPTH)
       bind_argument_error(L, walk->argument, "tables nest more than %d deep, or contain themselves",
                           MAX_MESSAGE_DEPTH);

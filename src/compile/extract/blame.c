@@ -60,13 +60,10 @@ static bool read_lacked_name(const char *message, char name[static 64]) {
          sscanf(message + strcspn(message, "\"'\n"), "%*1[\"']%63[^\"'\n]", name) == 1;
 }
 
-static bool spells(const Token *token, const char *text, size_t length) {
-  return token && token->length == length && memcmp(token->text, text, length) == 0;
-}
-
 static bool takes_type(const Piece *piece, const char *type) {
+  const Token word = {.text = type, .length = strlen(type)};
   for (const Token *token = piece->first; token < piece->end && token->kind != '{'; token++)
-    if (spells(token, type, strlen(type)) && token_is_mark(token + 1, "a&*")) return true;
+    if (token_equal(token, &word) && token_is_mark(token + 1, "a&*")) return true;
   return false;
 }
 
@@ -77,10 +74,12 @@ static Status refuse_overloads(const Extract *extract, Entry *entry, const char 
   const Token *name = entry_name(entry);
   if (!name || !read_lacked_name(message, type) || !takes_type(entry->piece, type)) return OK;
   for (Entry *other = entry + 1;
-       other < extract->entries + extract->count && other->file == entry->file; other++)
-    if (other->kept && other->parent == entry->parent && !other->piece->for_device &&
-        spells(entry_name(other), name->text, name->length) && takes_type(other->piece, type))
+       other < extract->entries + extract->count && other->file == entry->file; other++) {
+    const Token *theirs = entry_name(other);
+    if (other->kept && other->parent == entry->parent && !other->piece->for_device && theirs &&
+        token_equal(theirs, name) && takes_type(other->piece, type))
       TRY(refuse(other, message));
+  }
   return OK;
 }
 

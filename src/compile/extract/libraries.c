@@ -63,16 +63,14 @@ static const struct {
     {"std::int* std::uint* ", "cinttypes ", "#include <cstdint>"},
     {"std::numeric_limits ", "limits ", "#include \"user/std/limits.cuh\""},
     {"std::is_* std::add_* std::enable_if* std::conditional* std::remove_* std::decay* "
-     "std::make_signed* "
-     "std::make_unsigned* std::common_type* std::underlying_type* std::void_t std::declval "
-     "std::integral_constant std::bool_constant std::true_type std::false_type ",
+     "std::make_signed* std::make_unsigned* std::common_type* std::underlying_type* std::void_t "
+     "std::declval std::integral_constant std::bool_constant std::true_type std::false_type ",
      "type_traits ", "#include \"user/std/type_traits.cuh\""},
     {"std::min std::max std::clamp std::swap ", "algorithm utility ",
      "#include \"user/std/algorithm.cuh\""},
     {"std::plus std::minus std::multiplies std::divides std::modulus std::less* "
      "std::greater* std::equal_to std::not_equal_to std::logical_and std::logical_or std::bit_and "
-     "std::bit_or "
-     "std::bit_xor ",
+     "std::bit_or std::bit_xor ",
      "", "#include \"user/std/functional.cuh\""},
     {"std::array std::pair std::make_pair std::tuple std::make_tuple std::tie std::get "
      "std::integer_sequence std::index_sequence std::make_integer_sequence "

@@ -201,6 +201,7 @@ template <class T, int THREADS> struct Correlation {
 
 template <class T, int THREADS>
 __global__ void __launch_bounds__(THREADS, THREADS > 1 ? 4 : 1) correlate(CorrelateParameters p) {
+  await_last_kernel();
   typedef Run<typename Correlation<T, THREADS>::Sum> Sums;
   __shared__ Sums patch[CORRELATE_PATCH_BYTES / sizeof(Sums)], taps[CORRELATE_TAPS / CORRELATE_RUN];
   int pitch = (1 << p.run_bits) + p.tap_columns / CORRELATE_RUN;

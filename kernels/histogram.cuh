@@ -56,6 +56,7 @@ template <> struct Weighing<void> {
 template <class Weight>
 __global__ void __launch_bounds__(HISTOGRAM_THREADS)
     histogram(Source source, HistogramParameters p) {
+  await_last_kernel();
   typedef typename Weighing<Weight>::Partial Partial;
   typedef typename Weighing<Weight>::Total Total;
   constexpr int ROOM = HISTOGRAM_SHARED_BYTES / sizeof(Partial);

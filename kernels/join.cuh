@@ -24,6 +24,7 @@ inline const JoinPart &find_part(const JoinParameters &p, int64 position) {
 }
 
 template <class Word> __global__ void __launch_bounds__(JOIN_THREADS) join(JoinParameters p) {
+  await_last_kernel();
   int64 element = int64(blockIdx.x) * (JOIN_THREADS * JOIN_BATCH) + threadIdx.x;
 #pragma unroll 1
   for (int turn = 0; turn < JOIN_BATCH && element < p.size; turn++, element += JOIN_THREADS) {

@@ -29,6 +29,7 @@ template <class T> struct Finisher {
 };
 
 template <class T> __global__ void finish_product(FinishParameters p) {
+  await_last_kernel();
   T *c = static_cast<T *>(p.c);
   int64 index = int64(blockIdx.x) * FINISH_THREADS + threadIdx.x;
   if (index >= p.size) return;
@@ -94,6 +95,7 @@ template <class T> void stage(Slice<T> &slice, const Panel<T> &panel, int64 star
 
 template <class T>
 __global__ void __launch_bounds__(MATMUL_SIDE *MATMUL_SIDE) matmul_wide(MatmulParameters p) {
+  await_last_kernel();
   __shared__ Slice<T> a, b;
   for (int64 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
     Tile<T> tile(p, index);
@@ -146,6 +148,7 @@ template <class T> void multiply_strip(const Tile<T> &tile, int first, int64 n, 
 }
 
 template <class T> __global__ void matmul_narrow(MatmulParameters p) {
+  await_last_kernel();
   for (int64 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
     Tile<T> tile(p, index);
     for (int first = 0; first < tile.b.lines; first += STRIP_WIDTH)

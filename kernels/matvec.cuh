@@ -30,6 +30,7 @@ template <class T, int W> struct Matvec {
 // Each result is the sum along a dense line. The threads of a line lie along x.
 template <class T, int W>
 __global__ void __launch_bounds__(MATVEC_DOT_THREADS) matvec_dots(MatvecParameters p) {
+  await_last_kernel();
   __shared__ Sum<T> of_warps[MATVEC_DOT_THREADS / 32];
   int64 line = int64(blockIdx.x) * blockDim.y + threadIdx.y;
   Matvec<T, W> job(p, threadIdx.x == 0 ? line : -1);
@@ -66,6 +67,7 @@ __global__ void __launch_bounds__(MATVEC_DOT_THREADS) matvec_dots(MatvecParamete
 // shares out its depth along y. It has a thread at least for each of them.
 template <class T, int W>
 __global__ void __launch_bounds__(MATVEC_STRIP_THREADS) matvec_strips(MatvecParameters p) {
+  await_last_kernel();
   __shared__ Sum<T> of_warps[MATVEC_STRIP_THREADS / 32][32 * W];
   int lanes = blockDim.x, step = blockDim.y, thread = threadIdx.y * lanes + threadIdx.x;
   int64 strip = int64(blockIdx.x) * lanes * W, line = strip + threadIdx.x * W;

@@ -30,6 +30,7 @@ template <class Unit> __device__ void copy_run(const PiecesParameters &all, cons
 }
 
 __global__ void copy_pieces(PiecesParameters all) {
+  await_last_kernel();
   long long low = 0, high = all.piece_count - 1;
   while (low < high) {
     long long middle = (low + high + 1) / 2;

@@ -14,6 +14,7 @@ template <class T> __device__ T ramp_value(const RampParameters &ramp, long long
 }
 
 template <class T> __global__ void ramp(RampParameters ramp) {
+  await_last_kernel();
   long long start = blockIdx.x * ramp.per_block;
   long long end = start + ramp.per_block < ramp.count ? start + ramp.per_block : ramp.count;
   for (long long k = start + threadIdx.x; k < end; k += blockDim.x)

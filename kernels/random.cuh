@@ -100,6 +100,7 @@ template <class T> struct Integers {
 
 template <template <class> class Distribution, class T>
 __global__ void __launch_bounds__(RANDOM_THREADS) fill_random(RandomParameters p) {
+  await_last_kernel();
   typedef typename Distribution<T>::Run Run;
   const DrawParameters &draw = p.draw;
   uint64 seed = draw.base ? draw.base[0] : draw.seed;

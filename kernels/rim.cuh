@@ -7,6 +7,7 @@
 namespace gpulua {
 
 template <class T> __global__ void copy_rim(RimParameters rim) {
+  await_last_kernel();
   RimGap gap = rim.gaps[blockIdx.y];
   long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= gap.count) return;

@@ -8,6 +8,7 @@ namespace gpulua {
 
 // A thread for each element of the result.
 template <class T> __global__ void sparse_rows(SparseParameters p) {
+  await_last_kernel();
   int64 index = int64(blockIdx.x) * SPARSE_THREADS + threadIdx.x, row = index / p.width;
   if (row >= p.rows) return;
   const T *values = static_cast<const T *>(p.values);
@@ -40,6 +41,7 @@ template <class T> T read_once(const T *address) {
 // Garland's merge-based product: it stages its tile's terms, and then sums them row by row.
 template <class T>
 __global__ void __launch_bounds__(SPARSE_THREADS) sparse_tiles(SparseParameters p) {
+  await_last_kernel();
   constexpr int ITEMS = SPARSE_TILE / SPARSE_THREADS;
   __shared__ Sum<T> terms[SPARSE_TILE + SPARSE_TILE / 32]; // padded, for rows of even lengths
   int first_row = p.tile_rows[blockIdx.x], last_row = p.tile_rows[blockIdx.x + 1];
@@ -83,6 +85,7 @@ __global__ void __launch_bounds__(SPARSE_THREADS) sparse_tiles(SparseParameters 
 
 // The first of the tiles that leave a row unfinished adds all their sums to it.
 template <class T> __global__ void sparse_carries(SparseParameters p) {
+  await_last_kernel();
   int tile = blockIdx.x * SPARSE_THREADS + threadIdx.x;
   if (tile >= p.tiles) return;
   int row = p.tile_rows[tile + 1];

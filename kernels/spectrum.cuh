@@ -8,6 +8,7 @@
 namespace gpulua {
 
 template <class T> __global__ void symmetrize(SpectrumParameters p) {
+  await_last_kernel();
   int64 line = int64(blockIdx.x) * SPECTRUM_THREADS + threadIdx.x;
   if (line >= p.lines) return;
   int64 column = line % p.columns, row = line / p.columns % p.rows, stored = p.length / 2 + 1;

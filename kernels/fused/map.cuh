@@ -7,6 +7,7 @@
 namespace gpulua {
 
 __global__ void map(Operands operands, MapParameters parameters) {
+  await_last_kernel();
   Index count = Index(parameters.count), whole = count - count % WIDTH;
   Index first = (Index(blockIdx.x) * UNROLL * MAP_THREADS + threadIdx.x) * WIDTH;
   constexpr Index STEP = MAP_THREADS * WIDTH;

@@ -112,6 +112,7 @@ GPULUA_INLINE bool is_last_block(unsigned *tickets) {
 template <bool ACROSS>
 __global__ void __launch_bounds__(REDUCE_THREADS)
     reduce(Operands operands, ReduceParameters parameters) {
+  await_last_kernel();
   typedef Team<ACROSS> Threads;
   Threads team;
   team.size = parameters.team;

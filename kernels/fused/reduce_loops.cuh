@@ -65,6 +65,7 @@ __attribute__((noinline)) static void store_output(const Operands &operands, Ind
 template <bool ACROSS>
 __global__ __attribute__((flatten)) void reduce_loops(Operands operands,
                                                       ReduceParameters parameters) {
+  await_last_kernel();
   Index first = Index(blockIdx.x) * parameters.lanes;
   Index last = op_minimum<uint64>(first + parameters.lanes, parameters.outputs);
   Index begin = blockIdx.y * parameters.span;

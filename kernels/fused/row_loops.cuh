@@ -17,6 +17,7 @@ void reduce_row(const Operands &operands, const Offsets &base, Index count, Row 
 
 static __global__ __attribute__((flatten)) void row_loops(Operands operands,
                                                           RowParameters parameters) {
+  await_last_kernel();
   Index first = Index(blockIdx.x) * parameters.lanes, count = Index(parameters.count);
   for (Index number = first; number < parameters.rows && number - first < parameters.lanes;
        number++) {

@@ -77,6 +77,7 @@ struct Share {
 
 __global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(THREADS)
     rows(Operands operands, RowParameters parameters) {
+  await_last_kernel();
 #if GPULUA_CLUSTERED
   cluster_arrive();
 #endif

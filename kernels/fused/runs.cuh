@@ -8,6 +8,7 @@ namespace gpulua {
 
 static __global__ __attribute__((flatten)) void map_runs(Operands operands,
                                                          MapParameters parameters) {
+  await_last_kernel();
   Index first = Index(blockIdx.x) * MAP_RUN;
   Row none;
   walk<0>(operands, {}, first, op_minimum<Offset>(parameters.count - first, MAP_RUN),

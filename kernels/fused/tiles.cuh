@@ -24,6 +24,7 @@ GPULUA_INLINE Loaded<1> fetch_cell(const Operands &operands, Offsets batch, Inde
 
 __global__ void __launch_bounds__(TILE_SIDE *TILE_ROWS_AT_ONCE)
     map_tiles(Operands operands, TileParameters parameters) {
+  await_last_kernel();
   unsigned strip = blockIdx.x / parameters.column_tiles;
   Index left = Index(blockIdx.x % parameters.column_tiles) * TILE_SIDE;
   Index top = Index(strip % parameters.row_tiles) * TILE_SIDE;

@@ -13,6 +13,7 @@ inline int64 item_step() { return int64(gridDim.x) * blockDim.x; }
 // Such elements become zeros, since LAPACK may loop for ever on them, or end the process. With
 // `upper`, those above the diagonal do no harm. With `unit`, it only flags.
 template <class T> __global__ void flag_not_finite(Matrices p) {
+  await_last_kernel();
   T *a = static_cast<T *>(p.a);
   int64 size = int64(p.m) * p.n;
   for (int64 i = first_item(); i < p.batch * size; i += item_step()) {
@@ -25,6 +26,7 @@ template <class T> __global__ void flag_not_finite(Matrices p) {
 // Fills the flagged matrices with NaN, and takes back any failure of theirs. The flags follow
 // `info`.
 template <class T> __global__ void spread_nan(Matrices p) {
+  await_last_kernel();
   int64 size = int64(p.m) * p.n;
   for (int64 index = blockIdx.y; index < p.batch; index += gridDim.y) {
     if (!p.info[p.batch + index]) continue;
@@ -35,12 +37,14 @@ template <class T> __global__ void spread_nan(Matrices p) {
 }
 
 template <class T> __global__ void flag_zero_diagonal(Matrices p) {
+  await_last_kernel();
   for (int64 i = first_item(); i < p.batch * p.n; i += item_step())
     if (static_cast<const T *>(p.a)[i * p.n + i % p.n] == T(0)) atomicOr(&p.info[i / p.n], 1);
 }
 
 // One ticket counts the threads that are done, and the other how far from the end a failure is.
 __global__ void report_failure(ReportParameters p) {
+  await_last_kernel();
   unsigned farthest = 0;
 #pragma unroll 8
   for (int64 i = first_item(); i < p.batch; i += item_step())

@@ -7,6 +7,7 @@
 namespace gpulua {
 
 template <class T> __global__ void lu(Matrices p) {
+  await_last_kernel();
   Team team;
   if (team.task >= p.batch) return;
   Matrix<T> a(p.a, team.task, p.m, p.n);
@@ -29,6 +30,7 @@ template <class T> __global__ void lu(Matrices p) {
 
 // Row i of LU is row values[i] of the matrix, counting from 1.
 template <class T> __global__ void order_rows(Matrices p) {
+  await_last_kernel();
   Team team;
   if (team.task >= p.batch) return;
   int64 *order = static_cast<int64 *>(p.values) + team.task * p.m;
@@ -40,6 +42,7 @@ template <class T> __global__ void order_rows(Matrices p) {
 }
 
 template <class T> __global__ void cholesky(Matrices p) {
+  await_last_kernel();
   Team team;
   if (team.task >= p.batch) return;
   Matrix<T> a(p.a, team.task, p.n, p.n);
@@ -67,6 +70,7 @@ template <class T> void reflect(const Team &team, Matrix<T> a, int k, int column
 }
 
 template <class T> __global__ void qr(Matrices p) {
+  await_last_kernel();
   Team team;
   if (team.task >= p.batch) return;
   Matrix<T> a(p.a, team.task, p.m, p.n);
@@ -91,6 +95,7 @@ template <class T> __global__ void qr(Matrices p) {
 }
 
 template <class T> __global__ void form_q(Matrices p) {
+  await_last_kernel();
   Team team;
   if (team.task >= p.batch) return;
   Matrix<T> a(p.a, team.task, p.m, p.n);

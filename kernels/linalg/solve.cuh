@@ -29,11 +29,13 @@ template <class T> struct System {
 };
 
 template <class T> __global__ void solve_triangular(Matrices p) {
+  await_last_kernel();
   System<T> system(p);
   if (system.index < p.batch) system.substitute(p.upper, p.unit);
 }
 
 template <class T> __global__ void solve_lu(Matrices p) {
+  await_last_kernel();
   System<T> system(p);
   if (system.index >= p.batch) return;
   const int *pivots = p.pivots + system.index * p.n;
@@ -91,6 +93,7 @@ template <class T, int N> struct SmallFactors {
 
 template <class T, int N>
 __global__ void __launch_bounds__(LINALG_THREADS) solve_small(SmallSystems p) {
+  await_last_kernel();
   int64 index = int64(blockIdx.x) * LINALG_THREADS + threadIdx.x, first = 0;
   if (p.columns > LINALG_SMALL_COLUMNS) {
     int64 parts = (p.columns + LINALG_SMALL_COLUMNS - 1) / LINALG_SMALL_COLUMNS;

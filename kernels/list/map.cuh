@@ -19,6 +19,7 @@ struct Store {
 };
 
 __global__ void __launch_bounds__(LIST_THREADS) list_map(ListParameters p, Operands operands) {
+  await_last_kernel();
   ListTile tile = p.tiles[blockIdx.x];
   Store store = {static_cast<Output *>(p.outputs[tile.entry]) + tile.first,
                  p.backup ? static_cast<Output *>(p.backup) + tile.packed : nullptr};

@@ -109,6 +109,7 @@ template <class Reducer> Reducer read_partial(const Reducer *partial) {
 
 template <class Reducer>
 __global__ void __launch_bounds__(LIST_THREADS) list_reduce(ListParameters p, Operands operands) {
+  await_last_kernel();
   struct alignas(LIST_STATE_BYTES) Slot {
     Reducer state;
   } *slots = static_cast<Slot *>(p.partials);

@@ -11,6 +11,7 @@ namespace gpulua {
 template <class Operator>
 __global__ void __launch_bounds__(SCAN_THREADS)
     scan_columns(Source source, ColumnScanParameters p) {
+  await_last_kernel();
   constexpr int BATCH = 8; // loads in flight
   int64 thread = int64(blockIdx.x) * SCAN_THREADS + threadIdx.x;
   if (thread >= p.threads) return;

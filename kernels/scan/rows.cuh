@@ -124,6 +124,7 @@ __forceinline__ Stretch<Operator> scan_warp(Stretch<Operator> own, Stretch<Opera
 
 template <class Operator>
 __global__ void __launch_bounds__(SCAN_THREADS) scan_rows(Source source, RowScanParameters p) {
+  await_last_kernel();
   __shared__ Stage stages[WARPS];
   __shared__ Stretch<Operator> warps[WARPS];
   __shared__ Total levels[WARPS];

@@ -11,6 +11,7 @@ template <typename T, int Count> struct alignas(16) AlignedRun { T items[Count];
 
 // Runs as one block.
 __global__ void __launch_bounds__(MASK_SCAN_THREADS) scan_tiles(MaskBits mask) {
+  await_last_kernel();
   using Counts = AlignedRun<unsigned, MASK_SCAN_BATCH>;
   using Starts = AlignedRun<long long, MASK_SCAN_BATCH>;
   long long tiles = (mask.size + MASK_TILE - 1) / MASK_TILE, total = 0;
@@ -95,6 +96,7 @@ __device__ __forceinline__ void copy_kept(const KeptElements &kept, Word *out, R
 }
 
 template <typename Word> __global__ void __launch_bounds__(MASK_THREADS) compact(MaskParameters p) {
+  await_last_kernel();
   KeptElements kept = list_kept(p.mask);
   Word *out = (Word *)p.out + kept.start;
   if (p.walk.ndim == 1 && p.walk.strides[0][WALK_INDEXED] == sizeof(Word)) {
@@ -109,6 +111,7 @@ template <typename Word> __global__ void __launch_bounds__(MASK_THREADS) compact
 
 // Here the walk has the mask's own axes, and no strides.
 __global__ void __launch_bounds__(MASK_THREADS) findall(MaskParameters p) {
+  await_last_kernel();
   KeptElements kept = list_kept(p.mask);
   int ndim = p.walk.ndim;
 #pragma unroll 1

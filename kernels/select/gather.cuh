@@ -87,6 +87,7 @@ __device__ __forceinline__ void write_places(const GatherParameters &p, const Pl
 
 template <typename Word, typename Position>
 __global__ void __launch_bounds__(GATHER_THREADS) gather(GatherParameters p) {
+  await_last_kernel();
   Places places = find_places<Position>(p);
   if (p.wide_words)
     read_places<uint4>(p, places);
@@ -97,6 +98,7 @@ __global__ void __launch_bounds__(GATHER_THREADS) gather(GatherParameters p) {
 
 template <typename Word, typename Position>
 __global__ void __launch_bounds__(GATHER_THREADS) scatter(GatherParameters p) {
+  await_last_kernel();
   Places places = find_places<Position>(p);
   if (p.wide_words)
     write_places<Replace, uint4>(p, places);

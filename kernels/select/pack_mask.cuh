@@ -63,6 +63,7 @@ __device__ __forceinline__ unsigned pack_alone(const Source &source, const MaskB
 }
 
 __global__ void __launch_bounds__(MASK_THREADS) pack_mask(Source source, MaskBits mask) {
+  await_last_kernel();
   unsigned count = works_alone() ? pack_alone(source, mask) : pack_together(source, mask);
   if (threadIdx.x != 0) return;
   mask.counts[blockIdx.x] = count;

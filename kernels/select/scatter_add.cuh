@@ -64,6 +64,7 @@ struct Accumulate {
 
 template <typename T, typename Position>
 __global__ void __launch_bounds__(GATHER_THREADS) scatter_add(GatherParameters p) {
+  await_last_kernel();
   Places places = find_places<Position>(p);
   write_places<Accumulate, T>(p, places);
   report_bad_position(p, places);

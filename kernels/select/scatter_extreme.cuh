@@ -21,6 +21,7 @@ template <bool LARGER> struct KeepExtreme {
 
 template <typename T, typename Position>
 __global__ void __launch_bounds__(GATHER_THREADS) scatter_max(GatherParameters p) {
+  await_last_kernel();
   Places places = find_places<Position>(p);
   write_places<KeepExtreme<true>, T>(p, places);
   report_bad_position(p, places);
@@ -28,6 +29,7 @@ __global__ void __launch_bounds__(GATHER_THREADS) scatter_max(GatherParameters p
 
 template <typename T, typename Position>
 __global__ void __launch_bounds__(GATHER_THREADS) scatter_min(GatherParameters p) {
+  await_last_kernel();
   Places places = find_places<Position>(p);
   write_places<KeepExtreme<false>, T>(p, places);
   report_bad_position(p, places);

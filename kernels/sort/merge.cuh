@@ -140,6 +140,7 @@ struct TileRows {
 
 template <class T, bool TRACKS>
 __global__ void __launch_bounds__(SORT_LANES) sort_tiles(MergeSortParameters p) {
+  await_last_kernel();
   __shared__ Entries<T, TRACKS> entries[2];
   Entries<T, TRACKS> *from = &entries[0], *to = &entries[1];
   TileRows rows(p);
@@ -174,6 +175,7 @@ __global__ void __launch_bounds__(SORT_LANES) sort_tiles(MergeSortParameters p) 
 // Each block makes one tile of the output, from the parts of two runs that belong there.
 template <class T, bool TRACKS>
 __global__ void __launch_bounds__(SORT_LANES) merge_runs(MergeSortParameters p) {
+  await_last_kernel();
   __shared__ Entries<T, false> parts;
   __shared__ Entries<T, TRACKS> merged;
   __shared__ int64 splits[2];

@@ -160,6 +160,7 @@ __forceinline__ void collect(const RankParameters &p, const RowPart<T> &part,
 // Where blocks share a row, each launch takes one step: a pass, or the collection. A block with a
 // row to itself takes them all.
 template <class T> __global__ void __launch_bounds__(RANK_THREADS) narrow_ranks(RankParameters p) {
+  await_last_kernel();
   __shared__ unsigned bins[RANK_BINS];
   __shared__ RankSearch search;
   RowPart<T> part(p);
@@ -187,6 +188,7 @@ template <class T> __global__ void __launch_bounds__(RANK_THREADS) narrow_ranks(
 
 // A thread or a warp for each candidate.
 template <class T> __global__ void __launch_bounds__(RANK_THREADS) place_ranks(RankParameters p) {
+  await_last_kernel();
   typedef typename Coding<T>::Key Key;
   uint64 number = (uint64(blockIdx.x) * blockDim.x + threadIdx.x) / p.lanes;
   if (number >= p.slots) return;

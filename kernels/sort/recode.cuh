@@ -58,6 +58,7 @@ __forceinline__ void each_element(const RecodeParameters &p, Use use) {
 }
 
 template <class T> __global__ void encode_keys(RecodeParameters p) {
+  await_last_kernel();
   each_element<T>(p, [&](int64 i, T x) {
     static_cast<typename Coding<T>::Key *>(p.to)[i] = Coding<T>::encode(x);
     if (p.indices) p.indices[i] = unsigned(i);
@@ -65,12 +66,14 @@ template <class T> __global__ void encode_keys(RecodeParameters p) {
 }
 
 template <class T> __global__ void decode_keys(RecodeParameters p) {
+  await_last_kernel();
   typedef typename Coding<T>::Key Key;
   each_element<Key>(p,
                     [&](int64 i, Key key) { static_cast<T *>(p.to)[i] = Coding<T>::decode(key); });
 }
 
 template <class Index> __global__ void decode_positions(RecodeParameters p) {
+  await_last_kernel();
   each_element<Index>(p,
                       [&](int64 i, Index index) { static_cast<int64 *>(p.to)[i] = index + 1ll; });
 }

@@ -68,6 +68,7 @@ template <class T> struct NanRepair {
 
 template <class T>
 __global__ void __launch_bounds__(REPAIR_THREADS) repair_nans(RepairParameters p) {
+  await_last_kernel();
   NanRepair<T> repair = {static_cast<const T *>(p.original),
                          static_cast<T *>(p.sorted),
                          static_cast<T *>(p.spare),

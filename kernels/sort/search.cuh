@@ -57,6 +57,7 @@ struct alignas(16) PositionPair {
 };
 
 __global__ void __launch_bounds__(SEARCH_THREADS) search_sorted(Source source, SearchParameters p) {
+  await_last_kernel();
   typedef SortedVector<Source::Value> Sorted;
   __shared__ Sorted::Key tree[1 << SEARCH_LEVELS];
   Sorted sorted = {p, tree};

@@ -304,6 +304,7 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       AS(FuncSetAttribute, succeed),
       AS(Init, succeed),
       AS(LaunchKernel, succeed),
+      AS(LaunchKernelEx, succeed),
       OWN(MemFree),
       AS(MemFreeHost, release),
       AS(ModuleUnload, release),

@@ -2,10 +2,10 @@
 
 #include <locale.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "base/threads.h"
 
 enum { STACK_BYTES = 64 << 20 };
 
@@ -51,15 +51,10 @@ Status run_apart(void (*function)(void *context), void *context) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  // The host's signals must go on reaching the host's threads.
-  sigset_t all, before;
-  sigfillset(&all);
   note_locale();
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
   Call call = {function, context};
-  int error = pthread_create(&thread, &attributes, run, &call);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  int error = thread_start(&thread, &attributes, run, &call);
   if (!error) pthread_join(thread, NULL);
   restore_locale();
   pthread_attr_destroy(&attributes);

@@ -21,6 +21,7 @@ static const struct {
     {"fuse", "GPULUA_FUSE", FLAG, offsetof(Settings, fuse)},
     {"pool", "GPULUA_POOL", FLAG, offsetof(Settings, pool)},
     {"lineinfo", "GPULUA_LINEINFO", FLAG, offsetof(Settings, lineinfo)},
+    {"launch_thread", "GPULUA_LAUNCH_THREAD", FLAG, offsetof(Settings, launch_thread)},
     {"signals", NULL, FLAG, offsetof(Settings, signals)},
 };
 enum { FIELD_COUNT = sizeof FIELDS / sizeof *FIELDS };
@@ -76,7 +77,7 @@ Status settings_set(Settings *settings, const char *name, const char *value) {
   for (int i = 0; i < FIELD_COUNT; i++)
     if (strcmp(name, FIELDS[i].name) == 0) return set_field(settings, i, name, value);
   return fail("unknown option '%s'; the options are signals, sync, memory_limit, cache_dir, "
-              "cache_limit, device, fuse, pool and lineinfo",
+              "cache_limit, device, fuse, pool, lineinfo and launch_thread",
               name);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
   char *cache_dir;       // NULL for the user's cache folder
   uint64_t cache_limit;  // bytes on disk
   uint64_t memory_limit; // bytes per device; 0 for none
-  bool sync, fuse, pool, signals, profile, lineinfo;
+  bool sync, fuse, pool, signals, profile, lineinfo, launch_thread;
 } Settings;
 
 // Sets the defaults, then reads the GPULUA_ variables. Call settings_free even after a failure.

@@ -165,6 +165,7 @@ static void expose(lua_State *L, State *state, const Call *call) {
   bind_before_write(L, state, array);
   BIND_TRY(L, state, array->buffer ? gate_buffer(array->buffer, WRITE) : array_check(array));
   buffer_expose(array->buffer, opts_in(out));
+  queue_deliver(array_context(array));
   if (kept && !*kept) *kept = buffer_retain(array->buffer);
   fill_description(array, out);
   out->data = array_data(array);

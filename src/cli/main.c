@@ -7,6 +7,7 @@
 
 #include "bind/bind.h"
 #include "cli/chunk.h"
+#include "cli/heap.h"
 #include "cli/options.h"
 #include "cli/repl.h"
 #include "cli/report.h"
@@ -130,12 +131,14 @@ static bool run(Options *options) {
     fputs("gpulua: not enough memory\n", stderr);
     return false;
   }
+  heap_adopt(L);
   lua_gc(L, LUA_GCSTOP); // nothing that start-up makes is garbage
   lua_pushcfunction(L, protected_main);
   lua_pushlightuserdata(L, options);
   bool success = succeeded(L, lua_pcall(L, 1, 1, 0)) && lua_toboolean(L, -1);
   if (!success) job_abort(EXIT_FAILURE);
   lua_close(L);
+  heap_close();
   return success;
 }
 

@@ -22,6 +22,9 @@ static void apply_options(lua_State *L, Runtime *runtime, const Options *options
   runtime->settings.sync |= options->sync;
   runtime->settings.lineinfo |= options->lineinfo;
   runtime->settings.profile = options->profile;
+  // A host must ask for a thread that spins; the command owns its process.
+  const char *chosen = getenv("GPULUA_LAUNCH_THREAD");
+  runtime->settings.launch_thread |= !chosen || !*chosen;
   if (!options->device) return;
   // Opening it now refuses an absent device before the script has done anything; but --info is
   // there to say why it is absent.

@@ -38,6 +38,7 @@ typedef struct {
   // Whether built-ins should launch many threads that stride through memory together. If not, they
   // do better with few threads that each run through one range and meet at no barrier.
   bool wide;
+  bool starts_early; // it takes launches that do
   size_t slab_bytes; // the pool carves small blocks from slabs of this size; 0 for never
 } DeviceLimits;
 
@@ -93,6 +94,7 @@ typedef struct {
   uint32_t grid[3], block[3], shared_bytes;
   uint8_t cluster[3]; // zeros for none
   bool cooperative;
+  bool starts_early;      // while the last kernel ends; this one waits for it by itself
   const void *parameters; // each at its natural alignment, in order
   size_t parameter_bytes; // up to the end of the last, with no padding after it
   // Where each parameter starts, up to a UINT32_MAX; it lasts as long as the module. It may be NULL
@@ -199,7 +201,12 @@ typedef struct {
   Status (*event_done)(Device *device, DeviceEvent *event, bool *done);
   Status (*event_seconds)(Device *device, DeviceEvent *from, DeviceEvent *to, double *seconds);
 
-  // The rest may be NULL. Where that or `*graph` is, a recording is replayed command by command.
+  // The rest may be NULL.
+  // As `submit`, but the driver may get the command later: before the next call of any other
+  // function here, such as `deliver`, which does nothing else.
+  Status (*post)(Device *device, DeviceStream *stream, const Command *command);
+  void (*deliver)(Device *device);
+  // Without this, or with `*graph` NULL, a recording is replayed command by command.
   Status (*graph_create)(Device *device, const Command *commands, size_t count,
                          DeviceGraph **graph);
   Status (*graph_launch)(Device *device, DeviceGraph *graph, DeviceStream *stream);

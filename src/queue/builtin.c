@@ -88,6 +88,7 @@ Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometr
   Command command = {.kind = COMMAND_LAUNCH,
                      .launch = {.function = builtin->function.handle,
                                 .shared_bytes = geometry.shared_bytes,
+                                .starts_early = context->device->limits.starts_early,
                                 .parameters = parameters,
                                 .parameter_bytes = bytes}};
   for (int axis = 0; axis < 3; axis++) {

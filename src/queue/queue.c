@@ -107,6 +107,18 @@ Status queue_refuse(Context *context) {
   return OK;
 }
 
+// Whoever shares our memory or stream may order work after ours at any time, and Nsight gives a
+// launch the scope of the thread that makes it.
+static bool may_post(const Context *context) {
+  const Runtime *runtime = context->runtime;
+  return runtime->settings.launch_thread && context->device->ops->post && !runtime->scopes &&
+         !context->shared_buffers && context->stream->handle == context->stream->own_handle;
+}
+
+void queue_deliver(Context *context) {
+  if (context->device->ops->deliver) context->device->ops->deliver(context->device);
+}
+
 Status queue_submit(Context *context, const Command *command, Origin origin) {
   if (context->recording) return recording_add(context->recording, command, origin);
   TRY(queue_refuse(context));
@@ -117,9 +129,10 @@ Status queue_submit(Context *context, const Command *command, Origin origin) {
   if (!is_kernel && runtime->settings.profile)
     TRY(label_intern(&runtime->labels, command->kind == COMMAND_COPY ? "copy" : "fill",
                      &origin.name));
-  Status status = runtime->settings.profile
-                      ? submit_profiled(context, command, origin.name)
-                      : device->ops->submit(device, context->stream->handle, command);
+  DeviceStream *stream = context->stream->handle;
+  Status status = runtime->settings.profile ? submit_profiled(context, command, origin.name)
+                  : may_post(context)       ? device->ops->post(device, stream, command)
+                                            : device->ops->submit(device, stream, command);
   if (status == FAILED && origin.source)
     set_failure("kernel '%s' failed: %s", label_text(&runtime->labels, origin.name),
                 failure_message());

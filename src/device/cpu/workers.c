@@ -4,12 +4,11 @@
 
 #include <fenv.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/threads.h"
 
 static const double BRIEF_SECONDS = 40e-6;
 enum { CLAIMS_PER_WORKER = 16, LARGEST_CLAIM = 4096 };
@@ -45,9 +44,7 @@ static void reset_after_fork(void) {
 }
 
 static void set_up(void) {
-  cpu_set_t allowed;
-  long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
+  int count = usable_cores();
   bool forkable = pthread_atfork(NULL, NULL, reset_after_fork) == 0;
   cores = count > 1 && forkable ? (unsigned)count : 1;
 }

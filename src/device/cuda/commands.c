@@ -22,13 +22,17 @@ static CUresult launch_with_attributes(CUstream stream, const Launch *kernel, vo
   enum { PORTABLE_CLUSTER = 8 };
   const uint32_t *grid = kernel->grid, *block = kernel->block;
   const uint8_t *cluster = kernel->cluster;
-  CUlaunchAttribute attributes[2];
+  CUlaunchAttribute attributes[3];
   CUlaunchConfig config = {
       grid[0], grid[1],    grid[2], block[0], block[1], block[2], kernel->shared_bytes,
       stream,  attributes, 0};
   if (kernel->cooperative)
     attributes[config.numAttrs++] =
         (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+  if (kernel->starts_early)
+    attributes[config.numAttrs++] =
+        (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                            .value.programmaticStreamSerializationAllowed = 1};
   if (cluster[0])
     attributes[config.numAttrs++] =
         (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
@@ -56,6 +60,7 @@ static Status launch_specially(CUstream stream, const Launch *kernel) {
 }
 
 static CUresult launch(CUstream stream, const Launch *kernel) {
+  if (kernel->starts_early) return launch_with_attributes(stream, kernel, NULL);
   size_t bytes = kernel->parameter_bytes;
   void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)kernel->parameters,
                     CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_END};
@@ -64,39 +69,46 @@ static CUresult launch(CUstream stream, const Launch *kernel) {
                              block[2], kernel->shared_bytes, stream, NULL, bytes ? packed : NULL);
 }
 
-static Status copy(CUstream stream, void *to, const void *from, size_t bytes) {
-  if (bytes == 0) return OK;
-  return driver_check(driver.MemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, stream),
-                      "copy GPU memory");
+static CUresult copy(CUstream stream, void *to, const void *from, size_t bytes) {
+  if (bytes == 0) return CUDA_SUCCESS;
+  return driver.MemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, stream);
 }
 
-static Status fill(CUstream stream, void *to, uint32_t pattern, int width, size_t count) {
-  if (count == 0) return OK;
+static CUresult fill(CUstream stream, void *to, uint32_t pattern, int width, size_t count) {
+  if (count == 0) return CUDA_SUCCESS;
   CUdeviceptr address = (CUdeviceptr)to;
-  CUresult result = width == 4   ? driver.MemsetD32Async(address, pattern, count, stream)
-                    : width == 2 ? driver.MemsetD16Async(address, (uint16_t)pattern, count, stream)
-                                 : driver.MemsetD8Async(address, (uint8_t)pattern, count, stream);
-  return driver_check(result, "fill GPU memory");
+  return width == 4   ? driver.MemsetD32Async(address, pattern, count, stream)
+         : width == 2 ? driver.MemsetD16Async(address, (uint16_t)pattern, count, stream)
+                      : driver.MemsetD8Async(address, (uint8_t)pattern, count, stream);
+}
+
+bool gpu_can_issue(const Command *command) {
+  return command->kind == COMMAND_LAUNCH ? is_plain(&command->launch)
+                                         : command->kind != COMMAND_CALL;
+}
+
+CUresult gpu_issue(CUstream stream, const Command *command) {
+  if (command->kind == COMMAND_LAUNCH) return launch(stream, &command->launch);
+  if (command->kind == COMMAND_COPY)
+    return copy(stream, command->copy.to, command->copy.from, command->copy.bytes);
+  return fill(stream, command->fill.to, command->fill.pattern, command->fill.width,
+              command->fill.count);
 }
 
 static Status run(Gpu *gpu, CUstream stream, const Command *command) {
-  switch (command->kind) {
-  case COMMAND_LAUNCH:
-    if (!is_plain(&command->launch)) return launch_specially(stream, &command->launch);
-    return driver_check(launch(stream, &command->launch), "launch the kernel");
-  case COMMAND_COPY: return copy(stream, command->copy.to, command->copy.from, command->copy.bytes);
-  case COMMAND_FILL:
-    return fill(stream, command->fill.to, command->fill.pattern, command->fill.width,
-                command->fill.count);
-  case COMMAND_CALL:
+  static const char *const ACTIONS[] = {[COMMAND_LAUNCH] = "launch the kernel",
+                                        [COMMAND_COPY] = "copy GPU memory",
+                                        [COMMAND_FILL] = "fill GPU memory"};
+  if (command->kind == COMMAND_CALL)
     return command->call.function(&gpu->device, (DeviceStream *)stream, &command->call);
-  }
-  return fail("unknown command");
+  if (!gpu_can_issue(command)) return launch_specially(stream, &command->launch);
+  return driver_check(gpu_issue(stream, command), ACTIONS[command->kind]);
 }
 
 // Pushing and popping the context is a fifth of all that we add to a launch. With none current the
 // driver takes the stream's; it does not promise to, so any refusal goes the long way round.
 static bool launch_directly(const Gpu *gpu, CUstream stream, const Launch *kernel) {
+  if (gpu->launch_thread && !launch_thread_is_clear(gpu->launch_thread)) return false;
   CUcontext current;
   return !driver.forked && driver.CtxGetCurrent(&current) == CUDA_SUCCESS &&
          (!current || current == gpu->context) && launch(stream, kernel) == CUDA_SUCCESS;

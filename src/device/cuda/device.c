@@ -8,16 +8,35 @@
 #include "device/cuda/toolkit.h"
 #include "device/libraries/fft.h"
 
-enum { SLAB_BYTES = 2 << 20, PARAMETER_BYTES = 4096 };
+enum { SLAB_BYTES = 2 << 20 };
 
-Status gpu_refuse_entry(Gpu *gpu, CUresult result) {
+static CUresult catch_up(Gpu *gpu) {
+  gpu->run_length = 0;
+  return gpu->launch_thread ? launch_thread_catch_up(gpu->launch_thread) : CUDA_SUCCESS;
+}
+
+Status gpu_enter(Gpu *gpu) {
+  CUresult result = driver.forked ? CUDA_ERROR_DEINITIALIZED : driver.CtxPushCurrent(gpu->context);
   if (result == CUDA_ERROR_DEINITIALIZED) gpu->device.mailbox = &gpu->spare_mailbox;
-  return driver.forked ? driver_refuse_fork() : driver_failure(result, "use the GPU");
+  if (result) return driver.forked ? driver_refuse_fork() : driver_failure(result, "use the GPU");
+  if ((result = catch_up(gpu)) == CUDA_SUCCESS) return OK;
+  // The script has gone on as if the command had run, so no later result could be trusted.
+  driver_failure(result, "run a command that was queued earlier");
+  return gpu_leave(DEVICE_LOST);
+}
+
+bool gpu_enter_to_clean(Gpu *gpu) {
+  if (driver.forked || driver.CtxPushCurrent(gpu->context) != CUDA_SUCCESS) return false;
+  catch_up(gpu);
+  return true;
 }
 
 static void close_gpu(Device *device) {
   Gpu *gpu = as_gpu(device);
   fft_plans_drop(device);
+  if (gpu->launch_thread) gpu_deliver(device);
+  launch_thread_close(gpu->launch_thread);
+  gpu->launch_thread = NULL;
   if (gpu->context && gpu_enter_to_clean(gpu)) {
     gpu_pause();
     solver_close(gpu);
@@ -44,6 +63,8 @@ static const DeviceOps OPS = {
     .upload = gpu_upload,
     .download = gpu_download,
     .submit = gpu_submit,
+    .post = gpu_post,
+    .deliver = gpu_deliver,
     .describe_compiler = gpu_describe_compiler,
     .compile = gpu_compile,
     .load = gpu_load,
@@ -104,8 +125,11 @@ static Status read_limits(CUdevice handle, DeviceInfo *info, DeviceLimits *limit
   info->processors = limits->processors;
   info->shared_bytes = limits->shared_bytes;
   info->threads_per_block = limits->threads_per_block;
-  limits->parameter_bytes = PARAMETER_BYTES;
+  limits->parameter_bytes = GPU_PARAMETER_BYTES;
   limits->wide = true;
+  // Older drivers cannot put such launches in a graph.
+  limits->starts_early =
+      info->capability >= FIRST_WITH_CLUSTERS && 100 * driver.major + driver.minor >= 1203;
   limits->slab_bytes = SLAB_BYTES;
   return OK;
 }

@@ -4,8 +4,11 @@
 #pragma once
 
 #include "device/cuda/driver.h"
+#include "device/cuda/launch_thread.h"
 #include "device/cuda/staging.h"
 #include "device/device.h"
+
+enum { GPU_PARAMETER_BYTES = 4096 };
 
 typedef struct {
   Device device;
@@ -16,6 +19,8 @@ typedef struct {
   uint64_t tried_peers;    // a bit for each ordinal
   CUstream private_stream; // non-blocking, and idle between calls
   Staging staging;
+  int run_length;                  // commands in a row, with no other use of the GPU between
+  LaunchThread *launch_thread;     // made on first need
   struct cublasContext *blas;      // made on first use
   struct MatmulPlan *matmul_plans; // likewise
   struct GpuSolver *solver;        // likewise
@@ -25,24 +30,18 @@ typedef struct {
 
 static inline Gpu *as_gpu(Device *device) { return (Gpu *)device; }
 
-Status gpu_refuse_entry(Gpu *gpu, CUresult result);
-
 // Fails in a forked child and once the driver has shut down, when nothing of it may be touched.
-static inline Status gpu_enter(Gpu *gpu) {
-  CUresult result = driver.forked ? CUDA_ERROR_DEINITIALIZED : driver.CtxPushCurrent(gpu->context);
-  return result == CUDA_SUCCESS ? OK : gpu_refuse_entry(gpu, result);
-}
+// Posted commands reach the driver first.
+Status gpu_enter(Gpu *gpu);
+
+// For clean-up, which must leave the message of a failure in progress alone.
+bool gpu_enter_to_clean(Gpu *gpu);
 
 // Passes `status` on.
 static inline Status gpu_leave(Status status) {
   CUcontext ours;
   driver.CtxPopCurrent(&ours);
   return status;
-}
-
-// For clean-up, which must leave the message of a failure in progress alone.
-static inline bool gpu_enter_to_clean(Gpu *gpu) {
-  return !driver.forked && driver.CtxPushCurrent(gpu->context) == CUDA_SUCCESS;
 }
 
 static inline Status gpu_finish(CUresult result, const char *action) {
@@ -55,6 +54,10 @@ static inline Status gpu_finish(CUresult result, const char *action) {
 // turns. This waits for all work in flight, and holds off captures until gpu_resume.
 void gpu_pause(void);
 void gpu_resume(void);
+
+// Whether one call to the driver runs it, with nothing of ours but the command and its parameters.
+bool gpu_can_issue(const Command *command);
+CUresult gpu_issue(CUstream stream, const Command *command);
 
 Status gpu_submit(Device *device, DeviceStream *stream, const Command *command);
 Status gpu_graph_create(Device *device, const Command *commands, size_t count, DeviceGraph **graph);

@@ -30,6 +30,7 @@ Status gpu_load(Device *device, const void *image, size_t bytes, DeviceModule **
 
 void gpu_unload(Device *device, DeviceModule *module) {
   if (!gpu_enter_to_clean(as_gpu(device))) return;
+  launch_thread_forget_kernels(as_gpu(device)->launch_thread);
   gpu_pause();
   driver.ModuleUnload((CUmodule)module);
   gpu_resume();

@@ -3,14 +3,13 @@
 // threads last for one transfer, which leaves nothing to stop at exit or to lose in a fork.
 #include "device/cuda/staging.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/threads.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23 // from Linux 5.14; older kernels refuse it, which is harmless
@@ -210,24 +209,18 @@ static int count_lanes(const Transfer *transfer) {
   size_t lanes = transfer->bytes / LANE_BYTES;
   // This handle would name a different stream on each worker.
   if (lanes < 2 || transfer->stream == CU_STREAM_PER_THREAD) return 1;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && lanes > (size_t)CPU_COUNT(&allowed))
-    lanes = (size_t)CPU_COUNT(&allowed);
+  size_t cores = (size_t)usable_cores();
+  if (lanes > cores) lanes = cores;
   return lanes < MAX_LANES ? (int)lanes : MAX_LANES;
 }
 
-// Returns how many started. They block all signals, which are for the host's own threads.
+// Returns how many started.
 static int start_workers(Job *job, Lane lanes[], Worker workers[], int wanted) {
-  if (wanted == 0) return 0;
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
   int count = 0;
   for (; count < wanted; count++) {
     workers[count] = (Worker){.job = job, .lane = &lanes[count]};
-    if (pthread_create(&workers[count].thread, NULL, work, &workers[count]) != 0) break;
+    if (thread_start(&workers[count].thread, NULL, work, &workers[count]) != 0) break;
   }
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
   return count;
 }
 

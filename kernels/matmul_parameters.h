@@ -44,6 +44,7 @@ typedef struct {
 } FinishParameters;
 
 enum { FINISH_THREADS = 256, MATVEC_DOT_THREADS = 256, MATVEC_STRIP_THREADS = 512 };
+enum { FEW_ROWS = 8, FEW_ROWS_LANES = 8, FEW_ROWS_THREADS = 512 };
 
 // For matvec.cuh: out[line] is the sum over `depth` of matrix * vector, for each blockIdx.y.
 // Either a line is dense, or the lines are; `leading` is the stride of the other axis.

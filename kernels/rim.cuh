@@ -1,4 +1,4 @@
-// Copies the gaps that a view leaves in its buffer; blockIdx.y picks the kind of gap.
+// Copies the gaps that a view leaves in its buffer.
 #pragma once
 
 #include "element.cuh"
@@ -6,18 +6,27 @@
 
 namespace gpulua {
 
-template <class T> __global__ void copy_rim(RimParameters rim) {
-  await_last_kernel();
-  RimGap gap = rim.gaps[blockIdx.y];
-  long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
-  if (i >= gap.count) return;
+// A thread copies one element.
+template <class T> void copy_gaps(const RimParameters &rim) {
+  long long i = (long long)(blockIdx.x - rim.first_block) * RIM_THREADS + threadIdx.x;
+  int which = 0;
+  for (; i >= rim.gaps[which].count; which++) {
+    if (which + 1 == RIM_ENDS + rim.axes) return;
+    i -= rim.gaps[which].count;
+  }
+  RimGap gap = rim.gaps[which];
   long long at = gap.start + i % gap.run, rest = i / gap.run;
-  for (int axis = int(gap.axes) - 1; axis >= 0; axis--) {
-    long long length = rim.lengths[axis] - (axis == gap.axes - 1);
+  for (int axis = which - RIM_ENDS; axis >= 0; axis--) {
+    long long length = rim.lengths[axis] - (axis == which - RIM_ENDS);
     at += rest % length * rim.strides[axis];
     rest /= length;
   }
   static_cast<T *>(rim.to)[at] = static_cast<const T *>(rim.from)[at];
+}
+
+template <class T> __global__ void copy_rim(RimParameters rim) {
+  await_last_kernel();
+  copy_gaps<T>(rim);
 }
 
 } // namespace gpulua

@@ -6,8 +6,7 @@
 
 namespace gpulua {
 
-__global__ void map(Operands operands, MapParameters parameters) {
-  await_last_kernel();
+GPULUA_INLINE void map_block(const Operands &operands, MapParameters parameters) {
   Index count = Index(parameters.count), whole = count - count % WIDTH;
   Index first = (Index(blockIdx.x) * UNROLL * MAP_THREADS + threadIdx.x) * WIDTH;
   constexpr Index STEP = MAP_THREADS * WIDTH;
@@ -28,6 +27,12 @@ __global__ void map(Operands operands, MapParameters parameters) {
   if (blockIdx.x == 0 && threadIdx.x < count - whole)
     store(operands, fetch<1>(operands, operands.locate<0>(whole + threadIdx.x)), none);
 #endif
+}
+
+// A template, so that it is compiled only if it is the kernel asked for.
+template <int = 0> __global__ void map(Operands operands, MapParameters parameters) {
+  await_last_kernel();
+  map_block(operands, parameters);
 }
 
 } // namespace gpulua

@@ -30,6 +30,12 @@ typedef enum {
   CLASS_COUNT
 } Class;
 
+// A write before which a step of the collector freed none of the array's readers.
+typedef struct {
+  uint32_t place, turns_left;
+} FutileWrite;
+enum { FUTILE_WRITES = 32 };
+
 // One per lua_State. Every function registered through this file has it as upvalue 1.
 typedef struct State {
   Runtime *runtime; // NULL once closed
@@ -54,6 +60,7 @@ typedef struct State {
     int64_t patience;  // plus handles_left: to be made before a full collection is timely
     size_t unreported; // host bytes behind new handles
     bool steps_pay;
+    FutileWrite futile[FUTILE_WRITES];
     int canary, anchor; // registry references: a weak table, and a recent live object
   } collector;
 } State;
@@ -94,7 +101,11 @@ static inline State *bind_enter_to_look(lua_State *L) {
 bool bind_in_finalizer(lua_State *L);
 
 // Before a write: if the array's pending readers would cost a large copy, tries a cheap collection.
-void bind_before_write(lua_State *L, State *state, const Array *array);
+// `offset` is that of the part written.
+void bind_before_write_at(lua_State *L, State *state, const Array *array, int64_t offset);
+static inline void bind_before_write(lua_State *L, State *state, const Array *array) {
+  bind_before_write_at(L, state, array, array->offset);
+}
 
 // Sets runtime->site, for an operation that can fail on the device after it has returned.
 void bind_mark_site(lua_State *L, State *state);
@@ -158,13 +169,20 @@ void *bind_scratch(lua_State *L, State *state, size_t bytes);
 // Pushes an array that holds nothing, for an operation to fill.
 Array *push_array(lua_State *L, State *state);
 
+// An array's userdata. Until it is finalized, it bears a mark that is quicker to check than its
+// metatable.
+typedef struct {
+  Array array;
+  const State *mark;
+} Handle;
+
+bool has_array_metatable(lua_State *L, const State *state, int index);
+
 // NULL for a value of another type. The array may have been freed.
 static inline Array *test_array(lua_State *L, const State *state, int index) {
-  Array *array = lua_touserdata(L, index);
-  if (!array || !lua_getmetatable(L, index)) return NULL;
-  bool matches = lua_topointer(L, -1) == state->classes[CLASS_ARRAY].identity;
-  lua_pop(L, 1);
-  return matches ? array : NULL;
+  Handle *handle = lua_touserdata(L, index);
+  if (!handle || lua_rawlen(L, index) != sizeof *handle) return NULL;
+  return handle->mark == state || has_array_metatable(L, state, index) ? &handle->array : NULL;
 }
 
 // An array that passes array_check.

@@ -10,6 +10,7 @@
 // Beside much live memory it waits longer, until the pool's growth has cost as much as it would.
 #include <string.h>
 
+#include "base/hash.h"
 #include "bind/hosting.h"
 #include "fuse/expression.h"
 #include "fuse/gate.h"
@@ -156,20 +157,39 @@ void bind_attend(lua_State *L, State *state) {
   if (runtime->settings.profile) bind_mark_site(L, state);
 }
 
-static void step_to_spare_copy(lua_State *L, State *state, size_t bytes) {
-  if (bytes >= LEAST_BUDGET / BUDGETS_PER_FULL && state->collector.steps_pay &&
-      !bind_in_finalizer(L))
-    step(L, state);
+static bool may_spare_copy(lua_State *L, const State *state, size_t bytes) {
+  return bytes >= LEAST_BUDGET / BUDGETS_PER_FULL && state->collector.steps_pay &&
+         !bind_in_finalizer(L);
 }
 
-void bind_before_write(lua_State *L, State *state, const Array *array) {
+static int count_readers(const Array *array) {
+  int count = 0;
+  for (const Node *reader = array->buffer ? array->buffer->readers : NULL; reader;
+       reader = reader->next)
+    count++;
+  return count;
+}
+
+// A dead value can linger in a register of the script's frame. Steps then only make it old, after
+// which it holds its memory until a full collection. So a write in a loop stops trying for a while.
+void bind_before_write_at(lua_State *L, State *state, const Array *array, int64_t offset) {
+  enum { WRITES_BETWEEN_TRIES = 32, SMALL_COPY = 2 * LEAST_BUDGET };
   const Buffer *buffer = array->buffer;
-  if (buffer && buffer->readers && state->collector.steps_pay)
-    step_to_spare_copy(L, state, gate_write_cost(buffer));
+  if (!buffer || !buffer->readers || !state->collector.steps_pay) return;
+  size_t bytes = gate_write_cost(buffer);
+  if (!may_spare_copy(L, state, bytes)) return;
+  const int64_t key[] = {(intptr_t)buffer, offset};
+  uint32_t place = (uint32_t)hash_bytes(key, sizeof key);
+  FutileWrite *futile = &state->collector.futile[place % FUTILE_WRITES];
+  if (futile->place == place && futile->turns_left && futile->turns_left--) return;
+  int readers = count_readers(array);
+  step(L, state);
+  if (count_readers(array) == readers && bytes <= SMALL_COPY)
+    *futile = (FutileWrite){place, WRITES_BETWEEN_TRIES};
 }
 
 void collector_before_copy(lua_State *L, State *state, size_t bytes) {
-  step_to_spare_copy(L, state, bytes);
+  if (may_spare_copy(L, state, bytes)) step(L, state);
   // A copy this large would bring on the same collection right afterwards.
   if (!state->collector.steps_pay &&
       collectable_bytes(state->runtime) + bytes > state->collector.overdue_at &&

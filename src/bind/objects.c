@@ -51,7 +51,9 @@ static int finalize_object(lua_State *L) {
 static int finalize_array(lua_State *L) {
   const State *state = lua_touserdata(L, lua_upvalueindex(1));
   Array *array = test_array(L, state, 1);
-  if (array && state->runtime) array_release(array);
+  if (!array) return 0;
+  ((Handle *)array)->mark = NULL; // another library's userdata may come to lie here
+  if (state->runtime) array_release(array);
   return 0;
 }
 
@@ -186,13 +188,22 @@ void objects_open(lua_State *L, State *state) {
 Array *push_array(lua_State *L, State *state) {
   // An incremental collector paces itself as if handles that await their finalizer were alive, so
   // without this each of its cycles would be longer than the last.
-  collector_charge(L, state, sizeof(Array));
-  Array *array = lua_newuserdatauv(L, sizeof *array, 0);
+  collector_charge(L, state, sizeof(Handle));
+  Handle *handle = lua_newuserdatauv(L, sizeof *handle, 0);
+  Array *array = &handle->array;
+  handle->mark = state;
   // Not (Array){0}, for which GCC uses a string instruction that is slow to start.
   memset(array, 0, offsetof(Array, shape.lengths));
   state->collector.handles_left--;
   set_class(L, state, CLASS_ARRAY);
   return array;
+}
+
+bool has_array_metatable(lua_State *L, const State *state, int index) {
+  if (!lua_getmetatable(L, index)) return false;
+  bool matches = lua_topointer(L, -1) == state->classes[CLASS_ARRAY].identity;
+  lua_pop(L, 1);
+  return matches;
 }
 
 Array *check_array(lua_State *L, const State *state, int index) {

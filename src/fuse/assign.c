@@ -37,6 +37,7 @@ typedef struct {
   Demand *demand;
   const Array *array;
   Element constant;
+  bool needs_swap; // whatever the collector has freed, so its kernel may be one for a swap
 } Source;
 
 // The target has passed the gate.
@@ -63,9 +64,15 @@ static Status fill_replacement(const Source *source, const Array *target, Rim *r
   TRY(scratch_alloc(context, fresh->bytes, &fresh->block));
   Array view = *target;
   view.buffer = fresh;
+  rim->parameters.to = fresh->block->data;
+  rim->parameters.from = target->buffer->block->data;
+  if (source->needs_swap && rim->count && !source->demand->program->phases) {
+    demand_aim(source->demand, array_data(&view));
+    return map_launch_with_rim(source->demand->program, rim);
+  }
   TRY(write_source(source, &view));
   uint64_t launches = context->runtime->stats.launches;
-  Status status = rim_copy(context, rim, fresh->block->data, target->buffer->block->data);
+  Status status = rim_copy(context, rim);
   planner_excuse_launches(context, launches);
   return status;
 }
@@ -179,7 +186,7 @@ static Status assign_position_for_position(Demand *demand, const Array *target) 
   Rim rim;
   int own_input = find_own_input(demand, target);
   bool swaps = target->buffer->readers && can_swap(target, &rim);
-  bool is_costly = swaps ? rim.gap_count > 0 : array_distinct_bytes(target) >= WORTH_HANDING_OVER;
+  bool is_costly = swaps ? rim.count > 0 : array_distinct_bytes(target) >= WORTH_HANDING_OVER;
   if (own_input >= 0 && is_costly && can_hand_over(demand, target))
     return assign_and_hand_over(demand, target);
   Status status = swaps           ? assign_by_swap(&source, target, &rim)
@@ -197,8 +204,8 @@ static Status assign_node(Node *root, const Array *target) {
   TRY(demand_begin(&demand, context, root, target, false));
   if (reads_across(demand.program, target)) {
     Rim rim;
-    if (can_swap(target, &rim))
-      return demand_end(&demand, assign_by_swap(&(Source){.demand = &demand}, target, &rim));
+    Source source = {.demand = &demand, .needs_swap = true};
+    if (can_swap(target, &rim)) return demand_end(&demand, assign_by_swap(&source, target, &rim));
     // The gate moves what overlaps to a snapshot, where it may have other strides.
     Status status = gate_part(target);
     demand_abandon(&demand);

@@ -6,7 +6,7 @@
 #include "array/array.h"
 #include "queue/builtin.h"
 
-enum { FUSED_PARAMETER_BYTES = 384 };
+enum { FUSED_PARAMETER_BYTES = 400 };
 
 typedef struct {
   const char *name; // what profiles and faults show

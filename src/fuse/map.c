@@ -116,7 +116,22 @@ static Status map_runs(Space *space, MapParameters parameters) {
   return dispatch(space, &kernel);
 }
 
-Status map_launch(const Program *program) {
+static Status map_and_rim(const Space *space, FusedKernel kernel, const Rim *rim) {
+  struct {
+    MapParameters map;
+    RimParameters rim;
+  } both = {*(const MapParameters *)kernel.parameters, rim->parameters};
+  both.rim.first_block = kernel.geometry.grid[0];
+  kernel.geometry.grid[0] += (uint32_t)divide_up(rim->count, RIM_THREADS);
+  kernel.file = "fused/map_and_rim.cuh";
+  kernel.entry = "gpulua::map_and_rim";
+  kernel.parameters = &both;
+  kernel.parameter_bytes = sizeof both;
+  return dispatch(space, &kernel);
+}
+
+// Clears `*rim` if the kernel copies it.
+static Status launch(const Program *program, const Rim **rim) {
   int64_t count = shape_size(&program->shape);
   MapParameters parameters = {(uint64_t)count};
   Space space;
@@ -134,9 +149,18 @@ Status map_launch(const Program *program) {
   space.class.unroll = (uint8_t)choose_unroll(program, space.class.width);
   int64_t blocks = divide_up(count, (int64_t)MAP_THREADS * space.class.width * space.class.unroll);
   FusedKernel kernel = {"map",         "fused/map.cuh",
-                        "gpulua::map", {.grid = {(uint32_t)blocks}, .block = {MAP_THREADS}},
+                        "gpulua::map<>", {.grid = {(uint32_t)blocks}, .block = {MAP_THREADS}},
                         &parameters,   sizeof parameters};
-  return dispatch(&space, &kernel);
+  const Rim *taken = *rim;
+  *rim = NULL;
+  return taken ? map_and_rim(&space, kernel, taken) : dispatch(&space, &kernel);
+}
+
+Status map_launch(const Program *program) { return launch(program, &(const Rim *){NULL}); }
+
+Status map_launch_with_rim(const Program *program, const Rim *rim) {
+  TRY(launch(program, &rim));
+  return rim ? rim_copy(program->context, rim) : OK;
 }
 
 static Status map_value(Program *program, Value value, const Array *target) {

@@ -6,8 +6,9 @@
 
 _Static_assert((int)RIM_AXES == (int)MAX_AXES, "the kernel takes any view");
 
-static void add_gap(Rim *rim, int64_t start, int64_t run, int64_t runs, int axes) {
-  if (run > 0) rim->parameters.gaps[rim->gap_count++] = (RimGap){start, run, run * runs, axes};
+static void set_gap(Rim *rim, int which, int64_t start, int64_t run, int64_t runs) {
+  rim->parameters.gaps[which] = (RimGap){start, run, run * runs};
+  rim->count += run * runs;
 }
 
 bool rim_find(const Array *view, Rim *rim) {
@@ -27,31 +28,26 @@ bool rim_find(const Array *view, Rim *rim) {
     strides[at] = llabs(view->strides[axis]);
     lengths[at] = view->shape.lengths[axis];
   }
-  add_gap(rim, 0, low / size, 1, 0);
-  add_gap(rim, high / size, (bytes - high) / size, 1, 0);
+  rim->parameters.axes = ndim;
+  set_gap(rim, 0, 0, low / size, 1);
+  set_gap(rim, 1, high / size, (bytes - high) / size, 1);
   int64_t slice_extent = 1, outer = array_size(view);
   for (int axis = ndim - 1; axis >= 0; axis--) {
     if (strides[axis] < slice_extent) return false;
     outer /= lengths[axis];
-    add_gap(rim, low / size + slice_extent, strides[axis] - slice_extent,
-            outer * (lengths[axis] - 1), axis + 1);
+    set_gap(rim, RIM_ENDS + axis, low / size + slice_extent, strides[axis] - slice_extent,
+            outer * (lengths[axis] - 1));
     slice_extent += (lengths[axis] - 1) * strides[axis];
   }
   return true;
 }
 
-Status rim_copy(Context *context, Rim *rim, void *to, const void *from) {
-  enum { THREADS = 256 };
-  if (rim->gap_count == 0) return OK;
-  int64_t most = 0;
-  for (int i = 0; i < rim->gap_count; i++)
-    if (rim->parameters.gaps[i].count > most) most = rim->parameters.gaps[i].count;
+Status rim_copy(Context *context, const Rim *rim) {
+  if (rim->count == 0) return OK;
   const Builtin *builtin;
   TRY(builtin_get(context, &builtin, "rim.cuh", "gpulua::copy_rim<%s>",
                   DTYPES[dtype_of_size(rim->element_bytes)].device_type));
-  rim->parameters.to = to;
-  rim->parameters.from = from;
-  Geometry geometry = {.grid = {(uint32_t)divide_up(most, THREADS), (uint32_t)rim->gap_count},
-                       .block = {THREADS}};
+  Geometry geometry = {.grid = {(uint32_t)divide_up(rim->count, RIM_THREADS)},
+                       .block = {RIM_THREADS}};
   return builtin_launch(context, builtin, geometry, &rim->parameters, sizeof rim->parameters);
 }

@@ -6,11 +6,12 @@
 
 typedef struct {
   RimParameters parameters;
-  int gap_count, element_bytes;
+  int64_t count;
+  int element_bytes;
 } Rim;
 
 // False where the view's axes interleave, so that its rim is no set of regular gaps.
 bool rim_find(const Array *view, Rim *rim);
 
-// Between two blocks of the view's buffer's size, both past the gate.
-Status rim_copy(Context *context, Rim *rim, void *to, const void *from);
+// Between the blocks that the caller has set: both of the view's buffer's size, and past the gate.
+Status rim_copy(Context *context, const Rim *rim);

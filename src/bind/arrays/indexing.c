@@ -271,7 +271,7 @@ static void write_value(lua_State *L, State *state, const Array *array, const Se
     bind_error(L, "cannot assign %s to an array; give a number, a boolean, a table or an array",
                luaL_typename(L, index));
   if (selection->selector) bind_mark_site(L, state);
-  bind_before_write(L, state, array);
+  bind_before_write_at(L, state, array, selection->view.offset);
   BIND_TRY(L, state, write_selected(array, selection, source));
 }
 
@@ -288,7 +288,7 @@ int index_write(lua_State *L) {
   const Array *array = check_array(L, state, 1);
   Scalar value;
   int64_t given;
-  bool is_scalar = test_scalar(L, 3, &value);
+  bool is_scalar = !test_array(L, state, 3) && test_scalar(L, 3, &value);
   if (is_scalar && array->shape.ndim == 1 && test_integer(L, 2, &given))
     return store_element(L, state, array, check_position(L, array, 0, given) * array->strides[0],
                          value);

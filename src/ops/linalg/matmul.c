@@ -167,10 +167,27 @@ static Status start(const Array *a, const Array *b, MatmulOptions options, const
   return status;
 }
 
-// Storing such a matrix only to read it once would cost more than its whole product with a vector.
-static bool is_fresh_chain(const Array *matrix) {
+// Storing such a matrix would cost more than its whole product with a vector. The planner stores
+// one that is costly to compute again, or that keeps coming back.
+static bool is_chain(const Array *matrix) {
   const Node *node = matrix->buffer->pending;
-  return matrix->shape.ndim == 2 && node && node->op >= 0 && !node->computed;
+  return matrix->shape.ndim == 2 && node && node->op >= 0;
+}
+
+// Such as a rotation of many points, for which a library's tiles would be almost all padding.
+static bool is_thin(const Array *a, const Array *b) {
+  enum { DEEPEST = 8, NARROW = 4, LONG = 1 << 14 };
+  if (a->shape.ndim != 2 || b->shape.ndim != 2 || a->shape.lengths[1] > DEEPEST) return false;
+  int64_t rows = a->shape.lengths[0], columns = b->shape.lengths[1];
+  return (rows <= NARROW && columns >= LONG) || (columns <= NARROW && rows >= LONG);
+}
+
+// As a sum of elementwise products, which fuses with its operands. `b` is a matrix.
+static Status fuse_product(const Array *a, const Array *b, Array *out) {
+  Array columns = *a;
+  TRY(view_insert_axis(&columns, a->shape.ndim));
+  ReduceRequest request = {.kind = REDUCE_SUM, .axes = 1U << (a->shape.ndim - 1)};
+  return reduce_dot(&columns, b, &request, out, NULL);
 }
 
 Status matmul_with(const Array *a, const Array *b, MatmulOptions options, Array *out) {
@@ -181,8 +198,11 @@ Status matmul_with(const Array *a, const Array *b, MatmulOptions options, Array 
   DType dtype = dtype_promote(a->dtype, b->dtype);
   if (array_size(a) == 0 || array_size(b) == 0) return zeros(context, dtype, &shape, out);
 
-  if (b->shape.ndim == 1 && is_fresh_chain(a) && dtype_is_float(dtype))
+  if (b->shape.ndim == 1 && is_chain(a) && dtype_is_float(dtype))
     return reduce_dot(a, b, &(ReduceRequest){.kind = REDUCE_SUM, .axes = 2}, out, NULL);
+  if ((a->shape.ndim == 1 && is_chain(b) && dtype_is_float(dtype)) ||
+      (context->device->limits.wide && dtype_is_inexact(dtype) && is_thin(a, b)))
+    return fuse_product(a, b, out);
 
   Array left = {0}, right = {0};
   Status status = prepare(a, dtype, 0, &left);

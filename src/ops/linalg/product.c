@@ -1,6 +1,7 @@
 #include "ops/linalg/product.h"
 
 #include "device/libraries/blas.h"
+#include "ops/linalg/few_rows.h"
 #include "ops/linalg/matvec.h"
 
 // The library takes one batch axis, so others need a call for each position. Past a few calls, that
@@ -112,7 +113,9 @@ Status product_run(const ProductJob *product) {
     return matvec_run(context, &matvec);
   }
   Status status = FAILED;
-  if (library_serves(context, product->dtype, product->plan)) {
+  if (!product->options.tf32 && few_rows_serves(context, product->dtype, product->plan)) {
+    status = few_rows_run(context, product->plan);
+  } else if (library_serves(context, product->dtype, product->plan)) {
     // A library's epilogue rounds once, may add terms in another order, and may rectify NaN to 0.
     if (!epilogue_is_empty(epilogue) && product->options.is_loose && !epilogue->addends[1].data &&
         (!epilogue->addends[0].data || epilogue->addends[0].period == product->plan->n))

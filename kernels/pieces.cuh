@@ -1,6 +1,7 @@
 // Copies many arrays into one parcel, or out of it. Each block takes one run of one array.
 #pragma once
 
+#include "element.cuh"
 #include "pieces_parameters.h"
 
 namespace gpulua {

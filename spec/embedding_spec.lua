@@ -56,7 +56,9 @@ describe("the example hosts #heavy", function()
     assert.matches("^frame 1: [^\n]* [1-9] compiles\n", result.out)
     assert.matches("frame 11: [^\n]* 0 compiles\nframe 21: [^\n]* 0 compiles\n", result.out)
     local device, total = result.out:match "total heat on (%S+): (%S+)"
-    assert.equal(gpu.device().id, device)
+    -- Built without a CUDA toolkit, the host has no GPU memory of its own to share.
+    local has_cuda = support.read(words[1]):find("cudaMalloc", 1, true)
+    assert.equal(has_cuda and gpu.device().id or "cpu", device)
     assert.near(diffused_total(25), tonumber(total), 0.1)
   end)
 

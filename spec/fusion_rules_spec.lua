@@ -56,6 +56,24 @@ describe("a write to an array that an expression has yet to read", function()
     end)
   end
 
+  it("takes one launch on a GPU for a stencil that reads what it replaces", function()
+    local result = support.script([[
+      for _, case in ipairs { { { 150, 130 }, "float32" }, { { 41, 40, 43 }, "int16" } } do
+        local grid, inner, before = gpu.randint(0, 99, case[1]):astype(case[2]):eval(), {}, {}
+        for axis = 1, grid.ndim do
+          inner[axis], before[axis] = { 2, -2 }, { 1, -3 }
+        end
+        local expected = grid:copy()
+        expected[inner] = (grid[before] + grid[inner]):eval()
+        local old = gpu.stats()
+        grid[inner] = grid[before] + grid[inner]
+        local new = gpu.stats()
+        assert(new.launches == old.launches + 1 and new.copies == old.copies)
+        assert(grid:tobytes() == expected:tobytes())
+      end]], { GPULUA_CPU_SHAPE = "gpu" })
+    assert.equal(0, result.code, result.err)
+  end)
+
   it("needs no copy between two columns", function()
     local grid = numbered(4, 3)
     local grown = support.counts(function()

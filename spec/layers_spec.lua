@@ -18,3 +18,18 @@ describe("the core's folders", function()
     assert.is_true(seen > count)
   end)
 end)
+
+describe("each built-in kernel", function()
+  it("waits for the last kernel first, since it may be launched early", function()
+    local found = support.run { "grep", "-rl", "__global__", "kernels", "--exclude-dir=user",
+      "--exclude-dir=cpu", "--exclude-dir=nvrtc" }
+    local count = 0
+    for path in found.out:gmatch "[^\n]+" do
+      for first in support.read(path):gmatch "__global__[^{]*{%s*([^;]*)" do
+        count = count + 1
+        assert.equal("await_last_kernel()", first, path)
+      end
+    end
+    assert.is_true(count > 50)
+  end)
+end)

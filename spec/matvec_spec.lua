@@ -1,6 +1,8 @@
 local gpu = require "gpulua"
 local support = require "spec.support"
 
+local is_wide = support.on_gpu() or os.getenv "GPULUA_CPU_SHAPE" == "gpu"
+
 -- Small whole numbers, so that every order of adding them gives the same sums.
 local function sample(shape, dtype)
   return gpu.randint(-3, 3, shape):astype(dtype):eval()
@@ -36,9 +38,54 @@ describe("a matrix and a vector", function()
   end)
 end)
 
-describe("what follows a product", function()
-  local is_wide = support.on_gpu() or os.getenv "GPULUA_CPU_SHAPE" == "gpu"
+describe("a pending matrix", function()
+  it("is not stored for products with a vector on each side", function()
+    local m, u, v = sample({ 300, 400 }, "float32"), sample(300, "float32"), sample(400, "float32")
+    local stored = (m + u:unsqueeze(2) * v):eval()
+    local expected = stored:matmul(u:matmul(stored):sign()):totable()
+    local before, chain = support.live_bytes(), m + u:unsqueeze(2) * v
+    assert.same(expected, chain:matmul(u:matmul(chain):sign()):totable())
+    assert.is_true(support.live_bytes() - before < m.nbytes / 4)
+  end)
 
+  it("is stored once a loop keeps multiplying by it", function()
+    local m, v = sample({ 300, 400 }, "float32"), sample(400, "float32")
+    local before, chain = support.live_bytes(), m * 2 + 1
+    for _ = 1, 6 do
+      chain:matmul(v):eval()
+    end
+    assert.is_true(support.live_bytes() - before >= m.nbytes)
+    check(chain, v)
+  end)
+end)
+
+describe("a product with a short side", function()
+  it("is right for thin matrices, whose chains it fuses with on a GPU", function()
+    local points, turn = sample({ 20001, 3 }, "float32"), sample({ 3, 3 }, "float32")
+    check(points, turn)
+    check(turn[{ { 1, 2 } }], points.T)
+    check(points:astype "bfloat16", turn:astype "bfloat16")
+    local complex = gpu.complex(turn, turn):matmul(gpu.complex(0, 1) * points.T)
+    assert.equal("complex64", complex.dtype)
+    assert.is_true(complex:imag():eq(turn:matmul(points.T)):all())
+    assert.is_true(complex:real():eq(-turn:matmul(points.T)):all())
+    local counts = support.counts(function()
+      ((points + 1):matmul(turn) * 2):eval()
+    end)
+    assert.equal(is_wide and 1 or 3, counts.launches)
+  end)
+
+  it("is right for a few rows times a large matrix", function()
+    local width = 8 * gpu.device().processors + 4
+    local m = sample({ 531, width + 4 }, "float32")
+    for _, rows in ipairs { 2, 5, 8 } do
+      check(sample({ rows, 540 }, "float32")[{ {}, { 1, 531 } }], m[{ {}, { 1, width } }])
+    end
+    check(sample({ 3, 512 }, "float32"), sample({ 512, 4 * width }, "float32"))
+  end)
+end)
+
+describe("what follows a product", function()
   local function layer(product, bias, residual)
     return (residual + (product * 0.3 + bias)):maximum(0)
   end

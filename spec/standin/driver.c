@@ -4,7 +4,7 @@
 //   STANDIN_VERSION (13000), STANDIN_ARCHITECTURE (90), STANDIN_MEMORY (in MiB, and not enforced),
 //   STANDIN_PINNED (how many pinned allocations succeed), STANDIN_GPUS (1),
 //   STANDIN_CROWDING (the MiB from which an allocation leaves no room for a module, until it is
-//   freed)
+//   freed), STANDIN_ONE_THREAD (1 refuses launches from any thread but the first)
 #include <cuda.h>
 #include <elf.h>
 #include <pthread.h>
@@ -12,6 +12,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #undef cuGetProcAddress
 #define EXPORTED __attribute__((visibility("default")))
@@ -228,6 +230,11 @@ static CUresult ModuleGetFunction(void **function, Elf64_Ehdr *module, const cha
   return module->e_shnum ? ModuleGetGlobal(function, &bytes, module, name) : CUDA_SUCCESS;
 }
 
+static CUresult LaunchKernel(void) {
+  bool is_refused = setting("STANDIN_ONE_THREAD", 0) && syscall(SYS_gettid) != getpid();
+  return is_refused ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
 static CUresult DeviceGetName(char *name, int size) {
   snprintf(name, (size_t)size, "Stand-in");
   return CUDA_SUCCESS;
@@ -303,8 +310,8 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       AS(EventDestroy, release),
       AS(FuncSetAttribute, succeed),
       AS(Init, succeed),
-      AS(LaunchKernel, succeed),
-      AS(LaunchKernelEx, succeed),
+      OWN(LaunchKernel),
+      AS(LaunchKernelEx, LaunchKernel),
       OWN(MemFree),
       AS(MemFreeHost, release),
       AS(ModuleUnload, release),

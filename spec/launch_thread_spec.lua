@@ -1,0 +1,68 @@
+local standin = require "spec.support.standin"
+local support = require "spec.support"
+
+local has_two_cores = tonumber(support.run { "nproc" }.out) > 1
+
+-- Each turn depends on the last, and the script waits now and then.
+local RELAY = [[
+  local rows, turns = gpu.zeros({ 3, 4 }, "int32"), 30000
+  for turn = 1, turns do
+    rows[3] = rows[2]
+    rows[2] = rows[1]
+    rows[1] = turn
+    if turn % 7001 == 0 then assert(rows[{ 3, 4 }] == turn - 2) end
+  end
+  local last = rows:totable()
+  assert(last[1][1] == turns and last[2][2] == turns - 1 and last[3][3] == turns - 2)]]
+
+describe("a long run of commands", function()
+  it("keeps its order on this device", function()
+    local result = support.script(RELAY .. [[
+      local x = gpu.zeros(64, "int32")
+      local add = gpu.kernel "__global__ void add(int *x, int n) { x[threadIdx.x] += n; }"
+      for turn = 1, 3000 do
+        add:launch({ grid = 1, block = 64 }, x, turn)
+        x:assign(x - 1)
+      end
+      assert(x:sum() == 64 * (3000 * 3001 // 2 - 3000))]])
+    assert.same({ 0, "" }, { result.code, result.out }, result.err)
+  end)
+end)
+
+describe("on the stand-in driver, the launch thread", function()
+  if not standin.is_built then return pending "is not built without CUDA" end
+  if not has_two_cores then return pending "needs a second core" end
+
+  local function run(source, env)
+    env.LD_LIBRARY_PATH, env.GPULUA_DEVICE = standin.library_path, "cuda"
+    env.GPULUA_LAUNCH_THREAD = env.GPULUA_LAUNCH_THREAD or ""
+    return support.script(source, env)
+  end
+
+  local function launches(count)
+    return ("local a = gpu.zeros(8) for turn = 1, %d do (a + 1):eval() "):format(count)
+      .. "if turn % 1000 == 0 then gpu.sync() end end"
+  end
+
+  it("keeps copies and fills in order, also when the script ends with some queued", function()
+    local result = run(RELAY .. " for _ = 1, 9999 do rows[1] = 0 end os.exit(true)", {})
+    assert.same({ code = 0, out = "", err = "" }, result)
+  end)
+
+  it("reports a launch that the driver refuses, and does not try it again as if memory were short",
+    function()
+      local result = run(launches(10000000), { STANDIN_ONE_THREAD = "1" })
+      assert.matches("is lost: cannot run a command that was queued earlier", result.err)
+    end)
+
+  it("is left out when it is turned off, inside a scope, and while memory is shared", function()
+    for prefix, setting in pairs {
+      [""] = "0",
+      ["local _ <close> = gpu.scope 'step' "] = "1",
+      ["local shared = gpu.zeros(2) shared:todlpack() "] = "1",
+    } do
+      local env = { STANDIN_ONE_THREAD = "1", GPULUA_LAUNCH_THREAD = setting }
+      assert.same({ code = 0, out = "", err = "" }, run(prefix .. launches(50000), env))
+    end
+  end)
+end)

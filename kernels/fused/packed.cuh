@@ -37,6 +37,14 @@ GPULUA_PACKED(T, op_add) {
 GPULUA_PACKED(T, op_subtract) {
   return {((a.bits | HIGH_BITS) - (b.bits & ~HIGH_BITS)) ^ (~(a.bits ^ b.bits) & HIGH_BITS)};
 }
+// Each product is right in the one byte that is kept of it.
+GPULUA_PACKED(T, op_multiply) {
+  unsigned product = a.bits * b.bits & 0xff;
+  GPULUA_UNROLL
+  for (int shift = 8; shift < 32; shift += 8)
+    product |= (a.bits >> shift) * (b.bits & 0xffu << shift) & 0xffu << shift;
+  return {product};
+}
 GPULUA_PACKED(T, op_bit_and) { return {a.bits & b.bits}; }
 GPULUA_PACKED(T, op_bit_or) { return {a.bits | b.bits}; }
 GPULUA_PACKED(T, op_bit_xor) { return {a.bits ^ b.bits}; }

@@ -40,6 +40,27 @@ local function check_transposed_sum(what, rows, columns)
   end
 end
 
+-- Points that lie end to end, whether or not they start at a multiple of a vector.
+local function check_points(first)
+  local all, origins = numbers(16390, 3), numbers(2, 3)
+  local points, corners = all:slice(first, first + 16387), origins:totable()
+  local found = ((origins:unsqueeze(2) - points) ^ 2):sum(3):totable()
+  local sums = all:slice(first):sum(2):totable()
+  for j, p in ipairs(points:totable()) do
+    assert(sums[j] == p[1] + p[2] + p[3])
+    for i, o in ipairs(corners) do
+      assert(found[i][j] == (o[1] - p[1]) ^ 2 + (o[2] - p[2]) ^ 2 + (o[3] - p[3]) ^ 2)
+    end
+  end
+end
+check_points(1)
+check_points(2)
+
+local bytes = gpu.range(-128, 127):astype("int8"):tile({ 256 }):eval()
+local others = bytes:reshape({ 256, 256 }).T:copy():flatten()
+local products = (bytes:astype "int32" * others + bytes):astype "int8"
+assert((bytes * others + bytes):tobytes() == products:tobytes())
+
 local checked = 0
 for _, shape in ipairs {
   { 1, 1 },

@@ -93,7 +93,7 @@ static bool has_packed_form(int op) {
       [OP_ADD] = true,     [OP_SUBTRACT] = true, [OP_BIT_AND] = true, [OP_BIT_OR] = true,
       [OP_BIT_XOR] = true, [OP_BIT_NOT] = true,  [OP_LT] = true,      [OP_LE] = true,
       [OP_GT] = true,      [OP_GE] = true,       [OP_EQ] = true,      [OP_NE] = true,
-      [OP_WHERE] = true,   [OP_MINIMUM] = true,  [OP_MAXIMUM] = true};
+      [OP_WHERE] = true,   [OP_MINIMUM] = true,  [OP_MAXIMUM] = true, [OP_MULTIPLY] = true};
   return op == STEP_CAST || (op >= 0 && PACKS[op]);
 }
 

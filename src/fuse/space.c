@@ -140,13 +140,22 @@ static bool shifts_vectors(const Space *space, int index, int term, int width) {
          ((length | input_bits(space, index, -1, term)) & (uint64_t)(width - 1)) == 0;
 }
 
+static bool has_adjacent_runs(const Space *space, int index, int width) {
+  enum { LONGEST = 4 };
+  const Input *input = &space->program->inputs[index];
+  return !space->program->phases && !input->term_count && input->run <= LONGEST &&
+         space->axes[space->class.along].strides[input->group] == input->run &&
+         (input_bits(space, index, space->class.along, -1) & (uint64_t)(width - 1)) == 0;
+}
+
 // -1 if it cannot be read in vectors of that width.
 static int choose_read(const Space *space, int index, int width) {
   const Program *program = space->program;
   const Input *input = &program->inputs[index];
   if (input->kind == INPUT_POSITION || input->is_late) return READ_BY_LANE;
   if (input->run) {
-    if (width > 1 && varies(space, index)) return -1;
+    if (width > 1 && varies(space, index))
+      return has_adjacent_runs(space, index, width) ? READ_ADJACENT_RUNS : -1;
     uint64_t bits = input_bits(space, index, -1, -1) | input->run;
     return bits % (ACCESS_BYTES / dtype_size(input->dtype)) ? READ_RUN : READ_ALIGNED_RUN;
   }

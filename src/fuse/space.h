@@ -19,6 +19,7 @@ enum {
   READ_SHIFTED,  // plus which of its terms runs along the vector
   READ_RUN = READ_SHIFTED + MOST_TERMS,
   READ_ALIGNED_RUN,
+  READ_ADJACENT_RUNS, // those of a vector's lanes lie end to end, as the points of a list do
   READ_BY_LANE,
 };
 

@@ -128,6 +128,12 @@ static void write_call(Writer *writer, const Step *step) {
   text_add(text, "))");
 }
 
+static void write_pick(Writer *writer, int input, int element) {
+  bool is_adjacent = writer->class->reads[input] == READ_ADJACENT_RUNS;
+  text_format(writer->text, "x%d[%d * lane + %d]", input,
+              is_adjacent ? writer->program->inputs[input].run : 0, element);
+}
+
 static void write_step(Writer *writer, int index) {
   const Step *step = &writer->program->steps[index];
   const Use *uses = step_uses(writer->program, step);
@@ -143,7 +149,7 @@ static void write_step(Writer *writer, int index) {
   case STEP_REDUCE: text_format(writer->text, "row.r%d", index); break;
   case STEP_FEW: write_few(writer, step); break;
   case STEP_PICK:
-    text_format(writer->text, "x%d[%d]", uses->value & FROM_INDEX, step->detail);
+    write_pick(writer, uses->value & FROM_INDEX, step->detail);
     break;
   default: write_call(writer, step);
   }

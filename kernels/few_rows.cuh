@@ -1,39 +1,41 @@
 // Up to ROWS float32 rows times a matrix that is read once. A block takes a narrow strip of its
-// columns, four to a thread along x, and shares out the depth along y.
+// columns, four to a thread along x, and shares out the depth along y, four at a time too.
 #pragma once
 
 #include "matvec.cuh"
 
 namespace gpulua {
 
-template <int ROWS>
-__global__ void __launch_bounds__(FEW_ROWS_THREADS) few_rows(MatmulParameters p) {
+template <int ROWS, int GROUPS = 2, int THREADS = FEW_ROWS_THREADS, int BLOCKS = 1>
+__global__ void __launch_bounds__(THREADS, BLOCKS) few_rows(MatmulParameters p) {
   await_last_kernel();
-  constexpr int W = 4, WARPS = FEW_ROWS_THREADS / 32;
+  constexpr int W = 4, WARPS = THREADS / 32;
   __shared__ float of_warps[WARPS][ROWS][FEW_ROWS_LANES * W];
   int lanes = blockDim.x, step = blockDim.y, thread = threadIdx.y * lanes + threadIdx.x;
   int64 strip = int64(blockIdx.x) * lanes * W, column = strip + threadIdx.x * W;
   const float *a = static_cast<const float *>(p.a.data);
   const float *b = static_cast<const float *>(p.b.data) + column;
   int depth = column < p.n ? int(p.k) : 0;
+  auto load = Matvec<float, W>::load;
   float sums[ROWS][W] = {};
-  for (int first = threadIdx.y; first < depth; first += LOADS * step) {
-    Pack<float, W> packs[LOADS];
+  for (int first = threadIdx.y * W; first < depth; first += GROUPS * W * step) {
+    Pack<float, W> packs[GROUPS][W] = {};
 #pragma unroll
-    for (int i = 0; i < LOADS; i++) {
-      int k = first + i * step < depth ? first + i * step : first;
-      packs[i] = *reinterpret_cast<const Pack<float, W> *>(b + k * p.b.row_stride);
-    }
+    for (int i = 0; i < GROUPS * W; i++)
+      if (int k = first + i / W * W * step; k < depth)
+        packs[i / W][i % W] = load(b + (k + i % W) * p.b.row_stride);
 #pragma unroll
-    for (int row = 0; row < ROWS; row++) {
-      const float *factors = a + (row < p.m ? row : 0) * p.a.row_stride + first;
+    for (int group = 0; group < GROUPS; group++) {
+      int k = first + group * W * step;
+      Pack<float, W> factors[ROWS] = {};
 #pragma unroll
-      for (int i = 0; i < LOADS; i++) {
-        if (first + i * step >= depth) continue;
-        float factor = factors[i * step];
+      for (int row = 0; row < ROWS; row++)
+        if (row < p.m && k < depth) factors[row] = load(a + row * p.a.row_stride + k);
 #pragma unroll
-        for (int j = 0; j < W; j++)
-          sums[row][j] = add_product<float>(sums[row][j], packs[i].items[j], factor);
+      for (int i = 0; i < ROWS * W * W; i++) {
+        int row = i / (W * W), deep = i / W % W, along = i % W;
+        sums[row][along] = add_product<float>(sums[row][along], packs[group][deep].items[along],
+                                              factors[row].items[deep]);
       }
     }
   }

@@ -43,6 +43,12 @@ typedef struct {
   Epilogue epilogue;
 } FinishParameters;
 
+typedef struct {
+  float *square;
+  long long side;
+} MirrorParameters;
+
+enum { MIRROR_TILE = 32, MIRROR_ROWS_AT_ONCE = 8 };
 enum { FINISH_THREADS = 256, MATVEC_DOT_THREADS = 256, MATVEC_STRIP_THREADS = 512 };
 enum { FEW_ROWS = 8, FEW_ROWS_LANES = 8, FEW_ROWS_THREADS = 512 };
 

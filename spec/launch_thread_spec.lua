@@ -49,6 +49,19 @@ describe("on the stand-in driver, the launch thread", function()
     assert.same({ code = 0, out = "", err = "" }, result)
   end)
 
+  it("runs a backlog as graphs, with each turn's own arguments", function()
+    local result = run(RELAY .. [[
+      local log = gpu.zeros({ 5000, 2 }, "int32")
+      for turn = 1, #log do
+        rows[1] = turn
+        log[turn] = rows[{ 1, { 1, 2 } }]
+      end
+      for turn, row in ipairs(log:totable()) do
+        assert(row[1] == turn and row[2] == turn)
+      end]], { STANDIN_SLOW = "1" })
+    assert.same({ 0, "", "graph" }, { result.code, result.err, result.out:match "%a*" })
+  end)
+
   it("reports a launch that the driver refuses, and does not try it again as if memory were short",
     function()
       local result = run(launches(10000000), { STANDIN_ONE_THREAD = "1" })

@@ -77,9 +77,9 @@ describe("a product with a short side", function()
 
   it("is right for a few rows times a large matrix", function()
     local width = 8 * gpu.device().processors + 4
-    local m = sample({ 531, width + 4 }, "float32")
+    local m = sample({ 532, width + 4 }, "float32")
     for _, rows in ipairs { 2, 5, 8 } do
-      check(sample({ rows, 540 }, "float32")[{ {}, { 1, 531 } }], m[{ {}, { 1, width } }])
+      check(sample({ rows, 540 }, "float32")[{ {}, { 1, 532 } }], m[{ {}, { 1, width } }])
     end
     check(sample({ 3, 512 }, "float32"), sample({ 512, 4 * width }, "float32"))
   end)
@@ -142,6 +142,19 @@ describe("matmul", function()
       q:matmul(q:matrixtranspose()):eval()
     end)
     assert.same({ 1, 0 }, { counts.launches, counts.copies })
+  end)
+
+  it("computes half of a large matrix times its transpose, and mirrors it", function()
+    if not support.on_gpu() then return pending "only cuBLAS is asked for half a product" end
+    local wide = sample({ 520, 2100 }, "float32")[{ {}, { 1, 2051 } }]
+    for _, x in ipairs { wide, wide.T:copy().T } do
+      local product
+      local counts = support.counts(function()
+        product = x.T:matmul(x)
+      end)
+      assert.equal(2, counts.launches)
+      assert.is_true(product:eq(x.T:matmul(x:copy())):all())
+    end
   end)
 
   it("multiplies complex matrices", function()

@@ -4,7 +4,8 @@
 //   STANDIN_VERSION (13000), STANDIN_ARCHITECTURE (90), STANDIN_MEMORY (in MiB, and not enforced),
 //   STANDIN_PINNED (how many pinned allocations succeed), STANDIN_GPUS (1),
 //   STANDIN_CROWDING (the MiB from which an allocation leaves no room for a module, until it is
-//   freed), STANDIN_ONE_THREAD (1 refuses launches from any thread but the first)
+//   freed), STANDIN_ONE_THREAD (1 refuses launches from any thread but the first),
+//   STANDIN_SLOW (1 makes each copy take a while, and prints "graph" when one is launched)
 #include <cuda.h>
 #include <elf.h>
 #include <pthread.h>
@@ -123,6 +124,7 @@ static CUresult StreamWaitEvent(CUstream stream, CUevent event) {
 }
 
 static CUresult MemcpyAsync(char *to, const char *from, size_t bytes, CUstream stream) {
+  if (setting("STANDIN_SLOW", 0)) usleep(10);
   return add(stream, (Step){.to = to, .from = from, .bytes = bytes});
 }
 
@@ -235,6 +237,65 @@ static CUresult LaunchKernel(void) {
   return is_refused ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
+// A graph is a row of steps, in which a kernel's does nothing. It serves as its own runnable form.
+struct CUgraph_st {
+  Step steps[64];
+  int count;
+};
+
+static CUresult GraphCreate(CUgraph *graph) {
+  return (*graph = calloc(1, sizeof **graph)) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult GraphAddKernelNode(Step **node, CUgraph graph) {
+  *node = &graph->steps[graph->count++];
+  return CUDA_SUCCESS;
+}
+
+static CUresult GraphExecMemcpyNodeSetParams(CUgraph graph, Step *node, const CUDA_MEMCPY3D *copy) {
+  (void)graph;
+  *node = (Step){.to = (char *)copy->dstDevice,
+                 .from = (char *)copy->srcDevice,
+                 .bytes = copy->WidthInBytes};
+  return CUDA_SUCCESS;
+}
+
+static CUresult GraphExecMemsetNodeSetParams(CUgraph graph, Step *node,
+                                             const CUDA_MEMSET_NODE_PARAMS *fill) {
+  (void)graph;
+  *node = (Step){.to = (char *)fill->dst,
+                 .bytes = fill->width * fill->elementSize,
+                 .pattern = fill->value,
+                 .width = fill->elementSize};
+  return CUDA_SUCCESS;
+}
+
+#define ADD_NODE(kind)                                                                             \
+  static CUresult GraphAdd##kind##Node(Step **node, CUgraph graph, void *after, size_t count,      \
+                                       const void *parameters) {                                   \
+    (void)after, (void)count;                                                                      \
+    GraphAddKernelNode(node, graph);                                                               \
+    return GraphExec##kind##NodeSetParams(graph, *node, parameters);                               \
+  }
+ADD_NODE(Memcpy)
+ADD_NODE(Memset)
+
+// Under its own name it would have to match a declaration that only later headers have.
+EXPORTED CUresult add_edges(void) __asm__("cuGraphAddDependencies_v2");
+CUresult add_edges(void) { return CUDA_SUCCESS; }
+
+static CUresult GraphInstantiateWithFlags(CUgraph *runnable, CUgraph graph) {
+  *runnable = graph;
+  return CUDA_SUCCESS;
+}
+
+static CUresult GraphLaunch(CUgraph graph, CUstream stream) {
+  if (setting("STANDIN_SLOW", 0)) puts("graph");
+  CUresult result = LaunchKernel();
+  for (int i = 0; i < graph->count && !result; i++) add(stream, graph->steps[i]);
+  return result;
+}
+
 static CUresult DeviceGetName(char *name, int size) {
   snprintf(name, (size_t)size, "Stand-in");
   return CUDA_SUCCESS;
@@ -288,6 +349,14 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       OWN(EventRecord),
       OWN(EventSynchronize),
       OWN(FuncGetAttribute),
+      OWN(GraphAddKernelNode),
+      OWN(GraphAddMemcpyNode),
+      OWN(GraphAddMemsetNode),
+      OWN(GraphCreate),
+      OWN(GraphExecMemcpyNodeSetParams),
+      OWN(GraphExecMemsetNodeSetParams),
+      OWN(GraphInstantiateWithFlags),
+      OWN(GraphLaunch),
       OWN(MemAlloc),
       OWN(MemHostAlloc),
       OWN(MemcpyAsync),
@@ -309,6 +378,9 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       AS(DevicePrimaryCtxRetain, give_handle),
       AS(EventDestroy, release),
       AS(FuncSetAttribute, succeed),
+      AS(GraphDestroy, release),
+      AS(GraphExecDestroy, succeed),
+      AS(GraphExecKernelNodeSetParams, succeed),
       AS(Init, succeed),
       OWN(LaunchKernel),
       AS(LaunchKernelEx, LaunchKernel),

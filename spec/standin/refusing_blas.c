@@ -22,6 +22,7 @@ SUCCEEDS(cublasLtMatrixLayoutCreate)
 SUCCEEDS(cublasLtMatrixLayoutDestroy)
 SUCCEEDS(cublasLtMatrixLayoutSetAttribute)
 
+EXPORTED int cublasSsyrk_v2(void) { return NOT_SUPPORTED; }
 EXPORTED int cublasLtMatmul(void) { return NOT_SUPPORTED; }
 EXPORTED const char *cublasGetStatusString(void) { return "not supported"; }
 EXPORTED const char *cublasLtGetStatusString(void) { return "not supported"; }

@@ -6,7 +6,7 @@
 #include "fuse/operation.h"
 #include "fused/parameters.h"
 
-enum { LONG_PROGRAM = 24, MANY_INPUTS = 8, SHORTEST_TILED = 16, STAGED_ELEMENT_BYTES = 10 };
+enum { SHORT_PROGRAM = 2, LONG_PROGRAM = 24, MANY_INPUTS = 8, SHORTEST_TILED = 16, STAGED_ELEMENT_BYTES = 10 };
 
 // The groups of the inputs that a kernel reads ahead.
 static uint32_t fetched_groups(const Program *program) {
@@ -84,7 +84,9 @@ static int choose_unroll(const Program *program, int width) {
   for (const Input *input = program->inputs; input < program->inputs + program->input_count;
        input++)
     if (input->kind == INPUT_MEMORY) bytes += width * dtype_size(input->dtype);
-  return is_long || bytes >= ACCESS_BYTES ? 1 : bytes >= ACCESS_BYTES / 2 ? 2 : 4;
+  // The shortest programs would wait on the starting of their blocks.
+  if (bytes >= ACCESS_BYTES) return program->step_count <= SHORT_PROGRAM && !getenv("UNR") ? 2 : 1;
+  return is_long ? 1 : bytes >= ACCESS_BYTES / 2 ? 2 : 4;
 }
 
 // The operations of kernels/fused/packed.cuh.

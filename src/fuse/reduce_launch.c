@@ -87,15 +87,23 @@ static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool
   plan->lanes = (unsigned)lanes;
 }
 
-static Geometry choose_geometry(ReduceParameters *plan, const DeviceLimits *limits,
-                                const LayoutClass *class, bool across) {
+static int count_streams(const Program *program) {
+  int count = 0;
+  for (int i = 0; i < program->input_count; i++) count += input_streams(program, i);
+  return count;
+}
+
+static Geometry choose_geometry(ReduceParameters *plan, const Space *space, bool across) {
+  const DeviceLimits *limits = &space->program->context->device->limits;
+  const LayoutClass *class = &space->class;
   int64_t count = (int64_t)plan->count, along = across ? 1 : class->width;
   int64_t columns = (int64_t)plan->outputs / (across ? class->width : 1);
   choose_team(plan, limits, across, class->width, columns, divide_up(count, along));
   int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
   int64_t shortest_span = limits->wide ? 2 * round : NARROW_WORK;
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
-  int per_processor = class->width == 1 ? 16 : across ? 2 : 16 / class->unroll;
+  int loads = class->unroll * (across && count_streams(space->program) > 1 ? 2 : 1);
+  int per_processor = class->width == 1 ? 16 : loads > 8 ? 2 : 16 / loads;
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
   int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count / shortest_span);
   int64_t span = divide_up(divide_up(count, splits > 1 ? splits : 1), round) * round;
@@ -131,7 +139,7 @@ Status reduce_launch(const Program *program) {
     space.class.unroll = (uint8_t)choose_unroll(program, space.class.width, across);
     kernel.file = "fused/reduce.cuh";
     kernel.entry = across ? "gpulua::reduce<true>" : "gpulua::reduce<false>";
-    kernel.geometry = choose_geometry(&plan, limits, &space.class, across);
+    kernel.geometry = choose_geometry(&plan, &space, across);
   } else {
     space_finish(&space, across ? KEPT : REDUCED, 0);
     kernel.file = "fused/reduce_loops.cuh";

@@ -1,11 +1,13 @@
 // The part of <cub/cub.cuh> that kernels can use.
 #pragma once
 
+// First, since under CUDA 12.6 it asks for Thrust's host code once any of Thrust is there.
+#include <cub/block/block_load.cuh>
+
 #include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_exchange.cuh>
 #include <cub/block/block_histogram.cuh>
-#include <cub/block/block_load.cuh>
 #include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_radix_rank.cuh>
 #include <cub/block/block_radix_sort.cuh>

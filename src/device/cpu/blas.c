@@ -79,4 +79,4 @@ static Status multiply(Device *device, const Matmul *matmul, LibraryCall *call) 
   return OK;
 }
 
-const BlasLibrary CPU_BLAS = {takes, multiply};
+const BlasLibrary CPU_BLAS = {takes, multiply, NULL};

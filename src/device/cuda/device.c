@@ -1,5 +1,6 @@
 // Lists GPUs, and opens and closes them.
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -34,7 +35,10 @@ bool gpu_enter_to_clean(Gpu *gpu) {
 static void close_gpu(Device *device) {
   Gpu *gpu = as_gpu(device);
   fft_plans_drop(device);
-  if (gpu->launch_thread) gpu_deliver(device);
+  if (gpu->launch_thread && gpu_enter_to_clean(gpu)) {
+    launch_thread_forget_kernels(gpu->launch_thread);
+    gpu_leave(OK);
+  }
   launch_thread_close(gpu->launch_thread);
   gpu->launch_thread = NULL;
   if (gpu->context && gpu_enter_to_clean(gpu)) {
@@ -128,8 +132,7 @@ static Status read_limits(CUdevice handle, DeviceInfo *info, DeviceLimits *limit
   limits->parameter_bytes = GPU_PARAMETER_BYTES;
   limits->wide = true;
   // Older drivers cannot put such launches in a graph.
-  limits->starts_early =
-      info->capability >= FIRST_WITH_CLUSTERS && 100 * driver.major + driver.minor >= 1203;
+  limits->starts_early = info->capability >= FIRST_WITH_CLUSTERS && driver.GraphAddEdges && !getenv("NOPDL");
   limits->slab_bytes = SLAB_BYTES;
   return OK;
 }

@@ -99,6 +99,7 @@ static Status load_and_start(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library) return fail("no NVIDIA driver (%s); install one to use a GPU", dlerror());
   TRY(find_functions(library));
+  driver.GraphAddEdges = dlsym(library, "cuGraphAddDependencies_v2");
   driver.FuncGetParamInfo = dlsym(library, "cuFuncGetParamInfo");
   int version = 0;
   TRY(driver_check(driver.DriverGetVersion(&version), "read the driver's version"));

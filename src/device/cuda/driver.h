@@ -64,15 +64,30 @@
   X(EventQuery, 2000)                                                                              \
   X(EventSynchronize, 2000)                                                                        \
   X(EventElapsedTime, 2000)                                                                        \
+  X(GraphCreate, 10000) \
+  X(GraphAddKernelNode, 12000) \
+  X(GraphAddMemcpyNode, 10000) \
+  X(GraphAddMemsetNode, 10000) \
+  X(GraphExecKernelNodeSetParams, 12000) \
+  X(GraphExecMemcpyNodeSetParams, 10020) \
+  X(GraphExecMemsetNodeSetParams, 10020) \
   X(GraphInstantiateWithFlags, 11040)                                                              \
   X(GraphLaunch, 10000)                                                                            \
   X(GraphDestroy, 10000)                                                                           \
   X(GraphExecDestroy, 10000)
 
+// CUgraphEdgeData, which the headers have only from 12.3.
+typedef struct {
+  unsigned char from_port, to_port, type, reserved[5];
+} GraphEdge;
+
 typedef struct {
 #define DECLARE(name, version) PFN_cu##name##_v##version name;
   DRIVER_FUNCTIONS(DECLARE)
 #undef DECLARE
+  // NULL before CUDA 12.3.
+  CUresult (*GraphAddEdges)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                            const GraphEdge *edges, size_t count);
   // NULL before CUDA 12.4.
   CUresult (*FuncGetParamInfo)(CUfunction function, size_t index, size_t *offset, size_t *bytes);
   int major, minor; // the newest CUDA that it supports; 0 if it did not load

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/threads.h"
+#include "device/cuda/batches.h"
 #include "device/cuda/gpu.h"
 
 enum {
@@ -41,16 +42,20 @@ struct LaunchThread {
 
   _Atomic uint64_t delivered;
   atomic_bool is_delivering; // either thread may, one at a time
+  Batches batches;           // for that one
   char after_delivered[CACHE_LINE];
 
   uint64_t room_until;
   double last_direct;
+  cpu_set_t cores; // that the script may use
+  int avoided_core;
   uint64_t known[KNOWN_SLOTS]; // digests of the launches that the driver has accepted
   Slot slots[RING_SLOTS];
 };
 
 // ---- Leaving the driver before it shuts down, should the process exit with a ring not empty
 
+static bool nobatch, noaff;
 static atomic_bool is_exiting;
 static atomic_int threads_in_driver;
 
@@ -76,17 +81,34 @@ bool launch_thread_is_clear(const LaunchThread *thread) {
   return !is_behind(thread) && !thread->failure;
 }
 
+static CUgraphExec find_batch(LaunchThread *thread, uint64_t first) {
+  if (thread->posted - first < BATCH_LENGTH || nobatch) return NULL;
+  const Command *commands[BATCH_LENGTH];
+  for (int i = 0; i < BATCH_LENGTH; i++) {
+    const Slot *slot = &thread->slots[(first + i) % RING_SLOTS];
+    if (slot->stream != thread->slots[first % RING_SLOTS].stream) return NULL;
+    commands[i] = &slot->command;
+  }
+  return batches_find(&thread->batches, thread->context, commands);
+}
+
+// Returns how many commands it took. After a failure they are dropped.
+static uint64_t issue(LaunchThread *thread, uint64_t first) {
+  if (thread->failure) return 1;
+  const Slot *slot = &thread->slots[first % RING_SLOTS];
+  CUgraphExec batch = find_batch(thread, first);
+  if (batch && driver.GraphLaunch(batch, slot->stream) == CUDA_SUCCESS) return BATCH_LENGTH;
+  CUresult result = gpu_issue(slot->stream, &slot->command);
+  if (result) thread->failure = result;
+  return 1;
+}
+
 // False if the other thread is at it.
 static bool deliver_next(LaunchThread *thread) {
   if (thread->is_delivering || atomic_exchange(&thread->is_delivering, true)) return false;
-  if (is_behind(thread)) {
-    const Slot *slot = &thread->slots[thread->delivered % RING_SLOTS];
-    if (!thread->failure) {
-      CUresult result = gpu_issue(slot->stream, &slot->command);
-      if (result) thread->failure = result;
-    }
-    atomic_store_explicit(&thread->delivered, thread->delivered + 1, memory_order_release);
-  }
+  uint64_t first = thread->delivered;
+  if (first != thread->posted)
+    atomic_store_explicit(&thread->delivered, first + issue(thread, first), memory_order_release);
   atomic_store_explicit(&thread->is_delivering, false, memory_order_release);
   return true;
 }
@@ -147,8 +169,10 @@ static LaunchThread *create(CUcontext context) {
   thread->context = context;
   sem_init(&thread->wake, 0, 0);
   pthread_once(&once, watch_for_exit);
-  thread->is_running =
-      usable_cores() > 1 && thread_start(&thread->handle, NULL, serve, thread) == 0;
+  nobatch = getenv("NOBATCH"); noaff = getenv("NOAFF");
+  thread->avoided_core = -1;
+  thread->is_running = sched_getaffinity(0, sizeof thread->cores, &thread->cores) == 0 &&
+      CPU_COUNT(&thread->cores) > 1 && thread_start(&thread->handle, NULL, serve, thread) == 0;
   return thread;
 }
 
@@ -180,7 +204,9 @@ static uint64_t *known_slot(LaunchThread *thread, uint64_t sought) {
 }
 
 void launch_thread_forget_kernels(LaunchThread *thread) {
-  if (thread) memset(thread->known, 0, sizeof thread->known);
+  if (!thread) return;
+  memset(thread->known, 0, sizeof thread->known);
+  batches_clear(&thread->batches);
 }
 
 static bool is_known(LaunchThread *thread, const Command *command) {
@@ -189,9 +215,9 @@ static bool is_known(LaunchThread *thread, const Command *command) {
   return *known_slot(thread, sought) == sought;
 }
 
-// A full ring is about a millisecond of work, so a nap starves nobody.
+// A full ring is hundreds of microseconds of work, so a nap starves nobody.
 static bool await_room(LaunchThread *thread, uint64_t number) {
-  enum { NAP_MICROSECONDS = 50 };
+  enum { NAP_MICROSECONDS = 20 };
   while (number >= thread->room_until) {
     if (number < (thread->room_until = thread->delivered + RING_SLOTS)) break;
     if (!is_serving(thread)) return false;
@@ -213,6 +239,17 @@ static bool enqueue(LaunchThread *thread, DeviceStream *stream, const Command *c
   return true;
 }
 
+// In a virtual machine, Linux likes to wake a thread on the core of the one that woke it.
+static void wake(LaunchThread *thread) {
+  int core = sched_getcpu();
+  if (core != thread->avoided_core && !noaff) {
+    cpu_set_t others = thread->cores;
+    CPU_CLR(thread->avoided_core = core, &others);
+    pthread_setaffinity_np(thread->handle, sizeof others, &others);
+  }
+  sem_post(&thread->wake);
+}
+
 // Waking takes far longer than a launch, so commands go directly until the thread is up.
 static void note_direct(LaunchThread *thread, const Command *command) {
   if (command->kind == COMMAND_LAUNCH) {
@@ -221,7 +258,7 @@ static void note_direct(LaunchThread *thread, const Command *command) {
   }
   if (thread->is_awake || !thread->is_running) return;
   double now = clock_seconds();
-  if (now - thread->last_direct < IDLE_SECONDS / 2) sem_post(&thread->wake);
+  if (now - thread->last_direct < IDLE_SECONDS / 2) wake(thread);
   thread->last_direct = now;
 }
 

@@ -20,6 +20,7 @@ bool launch_thread_is_clear(const LaunchThread *thread);
 // With the context current. Gives the first failure of a posted command, from then on.
 CUresult launch_thread_catch_up(LaunchThread *thread);
 
-// Call it when a module goes, since its kernels' handles may be used again. These take NULL.
+// After catching up, and before a module goes: its kernels' handles may be used again.
+// These take NULL.
 void launch_thread_forget_kernels(LaunchThread *thread);
 void launch_thread_close(LaunchThread *thread);

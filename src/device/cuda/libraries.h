@@ -4,6 +4,7 @@
 #include <library_types.h>
 
 #include "device/cuda/gpu.h"
+#include "device/libraries/blas.h"
 
 extern const FftLibrary CUDA_FFT;
 extern const SolverLibrary CUDA_SOLVER;
@@ -29,6 +30,8 @@ static inline bool gpu_is_lost(const Gpu *gpu, DeviceStream *stream) {
 // Makes gpu->blas, if need be.
 Status blas_open(Gpu *gpu);
 Status blas_use_stream(Gpu *gpu, DeviceStream *stream);
+
+Status blas_multiply_half(Device *device, const Matmul *matmul, LibraryCall *call);
 
 void matmul_close(Gpu *gpu);
 void solver_close(Gpu *gpu);

@@ -226,4 +226,4 @@ static bool takes(Device *device, DType dtype) {
   return toolkit_load(&imports) == OK;
 }
 
-const BlasLibrary CUDA_BLAS = {takes, multiply};
+const BlasLibrary CUDA_BLAS = {takes, multiply, blas_multiply_half};

@@ -50,4 +50,6 @@ struct BlasLibrary {
   bool (*takes)(Device *device, DType dtype);
   // FAILED, here or from the call, leaves the epilogue, or else all, to our own kernels.
   Status (*multiply)(Device *device, const Matmul *matmul, LibraryCall *call);
+  // May be NULL. For a float32 `a` that is the transpose of `b`: only c[i, j] where i <= j.
+  Status (*multiply_half)(Device *device, const Matmul *matmul, LibraryCall *call);
 };

@@ -16,8 +16,8 @@ bool few_rows_serves(const Context *context, DType dtype, const MatmulParameters
   return context->device->limits.wide && dtype == FLOAT32 && !product->batch_axes &&
          product->m <= FEW_ROWS && product->k >= SHALLOWEST && product->k <= DEEPEST &&
          product->n <= INT32_MAX && product->a.column_stride == 1 && b->column_stride == 1 &&
-         (product->n | b->row_stride) % PACK == 0 &&
-         (uintptr_t)b->data % (PACK * sizeof(float)) == 0 &&
+         (product->n | product->k | product->a.row_stride | b->row_stride) % PACK == 0 &&
+         ((uintptr_t)product->a.data | (uintptr_t)b->data) % (PACK * sizeof(float)) == 0 &&
          fills_device(context, count_strips(product, FEWEST_LANES));
 }
 

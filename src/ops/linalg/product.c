@@ -77,12 +77,38 @@ static Status call_library(Context *context, const Matmul *matmul) {
   return queue_call(context, call, "matmul");
 }
 
+// A matrix times its own transpose is symmetric, so half of the work is enough. Smaller ones leave
+// the device too few tiles, and take longer that way.
+static bool has_symmetry_to_use(const Context *context, const Matmul *matmul) {
+  enum { SHORTEST_SIDE = 2048, SHALLOWEST = 512 };
+  const MatmulMatrices *a = &matmul->a, *b = &matmul->b;
+  return context->device->libraries.blas->multiply_half && matmul->dtype == FLOAT32 &&
+         !matmul->tf32 && epilogue_is_empty(&matmul->epilogue) && matmul->batch == 1 &&
+         a->data == b->data && a->leading == b->leading && a->transposed != b->transposed &&
+         matmul->m == matmul->n && matmul->n >= SHORTEST_SIDE && matmul->k >= SHALLOWEST;
+}
+
+static Status run_symmetric(Context *context, const Matmul *matmul) {
+  Device *device = context->device;
+  LibraryCall call;
+  const Builtin *kernel;
+  TRY(builtin_get(context, &kernel, "mirror.cuh", "gpulua::mirror"));
+  TRY(fault_check(context, device->libraries.blas->multiply_half(device, matmul, &call)));
+  TRY(queue_call(context, call, "matmul"));
+  MirrorParameters parameters = {matmul->c, matmul->n};
+  uint32_t tiles = (uint32_t)divide_up(matmul->n, MIRROR_TILE);
+  Geometry geometry = {.grid = {tiles, tiles}, .block = {MIRROR_TILE, MIRROR_ROWS_AT_ONCE}};
+  return builtin_launch(context, kernel, geometry, &parameters, sizeof parameters);
+}
+
 static Status run_library(const ProductJob *product, Epilogue epilogue) {
   for (int64_t first = 0, count = count_matrices(product->plan); first < count;) {
     Matmul part = library_call(product->plan, product->dtype, first);
     part.epilogue = epilogue;
     part.tf32 = product->options.tf32 && (part.dtype == FLOAT32 || part.dtype == COMPLEX64);
-    Status status = call_library(product->context, &part);
+    Status status = has_symmetry_to_use(product->context, &part)
+                        ? run_symmetric(product->context, &part)
+                        : call_library(product->context, &part);
     // By now the pool is trimmed. If that is not enough, our own kernel needs no room.
     part.is_frugal = status == DEVICE_FULL;
     if (part.is_frugal) status = call_library(product->context, &part);

@@ -29,6 +29,26 @@ describe("a long run of commands", function()
   end)
 end)
 
+-- With nothing in the cache, each turn compiles another kernel.
+local NEW_KERNELS = [[
+  local x, marks = gpu.zeros(64, "int32"), gpu.zeros({ 2, 4 }, "int32")
+  for turn, dtype in ipairs { "int8", "int16", "int64", "float32", "float64" } do
+    x = (x:astype(dtype) + turn):astype("int32"):eval()
+    marks[2] = marks[1]
+    marks[1] = turn
+  end
+  assert(gpu.stats().compiles == 5)
+]]
+
+describe("kernels that compile while the script goes on", function()
+  it("run in their turn", function()
+    local cache <close> = support.folder()
+    local result = support.script(NEW_KERNELS .. "assert(x:sum() == 64 * 15 and marks[2][1] == 4)",
+      { GPULUA_CACHE_DIR = cache.path })
+    assert.equal(0, result.code, result.err)
+  end)
+end)
+
 describe("on the stand-in driver, the launch thread", function()
   if not standin.is_built then return pending "is not built without CUDA" end
   if not has_two_cores then return pending "needs a second core" end
@@ -60,6 +80,21 @@ describe("on the stand-in driver, the launch thread", function()
         assert(row[1] == turn and row[2] == turn)
       end]], { STANDIN_SLOW = "1" })
     assert.same({ 0, "", "graph" }, { result.code, result.err, result.out:match "%a*" })
+  end)
+
+  it("lets kernels compile together, and keeps them all for the next run", function()
+    local cache <close> = support.folder()
+    local env = { GPULUA_CACHE_DIR = cache.path, CUDA_CACHE_DISABLE = "1" }
+    local result = run(NEW_KERNELS .. [[
+      local function count_cached()
+        return #io.popen('ls "$GPULUA_CACHE_DIR"'):read("a"):gsub("[^\n]", "")
+      end
+      local early = count_cached()
+      assert(marks[2][1] == 4 and early < count_cached())
+      gpu.eval(x - 1)]], env)
+    assert.same({ code = 0, out = "", err = "" }, result)
+    result = run("gpu.eval(gpu.zeros(64, 'int32') - 1) print(gpu.stats().compiles)", env)
+    assert.same({ code = 0, out = "0\n", err = "" }, result)
   end)
 
   it("reports a launch that the driver refuses, and does not try it again as if memory were short",

@@ -16,6 +16,8 @@ bool allocation_fails(AllocationKind kind) { return countdown[kind] && --countdo
 
 long outstanding_allocations(void) { return outstanding; }
 
+void adopt_allocations(long count) { outstanding += count; }
+
 static void *counted(void *memory) {
   outstanding += memory != NULL;
   return memory;

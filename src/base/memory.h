@@ -24,3 +24,5 @@ long fail_allocation(AllocationKind kind, long nth);
 bool allocation_fails(AllocationKind kind);
 // For tests: how many more allocations this thread has made than freed.
 long outstanding_allocations(void);
+// Counts as this thread's those that another has left to it.
+void adopt_allocations(long count);

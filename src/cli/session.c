@@ -47,11 +47,17 @@ static int finish_and_exit(lua_State *L) {
   return 0;
 }
 
-static void wrap_exit(lua_State *L) {
+static int set_locale_alone(lua_State *L) {
+  State *state = bind_state(L);
+  if (state->runtime) BIND_TRY(L, state, runtime_finish_compiles(state->runtime));
+  return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
+
+static void wrap_os_function(lua_State *L, const char *name, lua_CFunction wrapper) {
   lua_getglobal(L, "os");
-  lua_getfield(L, -1, "exit");
-  lua_pushcclosure(L, finish_and_exit, 1);
-  lua_setfield(L, -2, "exit");
+  lua_getfield(L, -1, name);
+  lua_pushcclosure(L, wrapper, 1);
+  lua_setfield(L, -2, name);
   lua_pop(L, 1);
 }
 
@@ -92,7 +98,8 @@ void session_open(lua_State *L, const Options *options) {
   lua_setglobal(L, "gpu");
   const State *state = bind_state(L);
   bind_register(L, state->core, for_repl);
-  wrap_exit(L);
+  wrap_os_function(L, "exit", finish_and_exit);
+  wrap_os_function(L, "setlocale", set_locale_alone);
   bind_print_warnings(L);
   apply_options(L, state->runtime, options);
 }

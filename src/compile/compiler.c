@@ -76,6 +76,7 @@ Status compiler_build(Compiler *compiler, const CompileRequest *request, Binary 
     TRY(text_status(&binary->image));
     TRY(text_status(&binary->symbols));
     compiler->stats->compiles++;
+    compiler->has_compiled = true;
     // A header that was saved during the compile must not be credited with the old one's code.
     Digest after;
     if (cacheable && make_key(compiler, request, &after) && memcmp(&key, &after, sizeof key) == 0)
@@ -83,6 +84,21 @@ Status compiler_build(Compiler *compiler, const CompileRequest *request, Binary 
   }
   dump_request(request);
   return OK;
+}
+
+bool compiler_has_cached(Compiler *compiler, const CompileRequest *request) {
+  Digest key;
+  Binary binary = {0};
+  bool is_cached = make_key(compiler, request, &key) && cache_load(compiler->settings, key, &binary);
+  text_free(&binary.image);
+  text_free(&binary.symbols);
+  return is_cached;
+}
+
+void compiler_keep(Compiler *compiler, const CompileRequest *request, const Binary *binary) {
+  Digest key;
+  if (make_key(compiler, request, &key)) cache_store(compiler->settings, key, binary);
+  dump_request(request);
 }
 
 static bool make_note_key(Compiler *compiler, const CompileRequest *request, Digest *key) {

@@ -91,6 +91,7 @@ typedef struct {
 
 typedef struct {
   void *function; // DeviceFunction.handle
+  const DeviceFunction *builtin; // of a built-in kernel, whose handle is NULL while it compiles
   uint32_t grid[3], block[3], shared_bytes;
   uint8_t cluster[3]; // zeros for none
   bool cooperative;
@@ -231,6 +232,9 @@ struct Device {
   DeviceLimits limits;
   Mailbox *mailbox;      // zeroed at first
   unsigned *fault_claim; // one word of device memory, zeroed at first
+  // While this is set, a device that has `post` calls it before anything that commands could affect.
+  Status (*before_use)(void *user);
+  void *user;
 };
 
 // Starts the driver. Fails with the reason, and the remedy, when there is no usable GPU.

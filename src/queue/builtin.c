@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "compile/compiler.h"
+#include "queue/backlog.h"
 
 typedef struct {
   Builtin builtin;
@@ -34,9 +36,13 @@ static Status load(Loaded *loaded, Binary *binary) {
   return device->ops->function(device, module, binary->symbols.data, &loaded->builtin.function);
 }
 
-static Status build(Context *context, const char *source, const char *entry, Loaded *loaded) {
+static CompileRequest request_for(const char *source, const char *const *entry) {
   static const char *const OPTIONS[] = {"--fmad=false"};
-  CompileRequest request = {source, "builtin.cu", OPTIONS, 1, &entry, .name_count = 1};
+  return (CompileRequest){source, "builtin.cu", OPTIONS, 1, entry, .name_count = 1};
+}
+
+static Status build(Context *context, const char *source, const char *entry, Loaded *loaded) {
+  CompileRequest request = request_for(source, &entry);
   Binary binary = {0};
   Text log = {0};
   Status status = compiler_build(context->compiler, &request, &binary, &log);
@@ -50,15 +56,80 @@ static Status build(Context *context, const char *source, const char *entry, Loa
   return status;
 }
 
+// ---- Compiling while the script goes on
+
+typedef struct {
+  Errand errand;
+  Loaded *loaded;
+  char *source, *entry;
+  Binary binary;
+  bool is_good;
+  double seconds;
+} Pending;
+
+static CompileRequest request_of(const Pending *pending) {
+  return request_for(pending->source, (const char *const *)&pending->entry);
+}
+
+static void compile_pending(Errand *errand) {
+  Pending *pending = (Pending *)errand;
+  Device *device = pending->loaded->device;
+  CompileRequest request = request_of(pending);
+  Text log = {0};
+  double start = clock_seconds();
+  pending->is_good = device->ops->compile(device, &request, &pending->binary, &log) == OK;
+  pending->seconds = clock_seconds() - start;
+  text_free(&log);
+}
+
+// After a failure, a second try either works or puts it into words.
+static Status load_pending(Errand *errand, Context *context) {
+  Pending *pending = (Pending *)errand;
+  if (!pending->is_good) return build(context, pending->source, pending->entry, pending->loaded);
+  CompileRequest request = request_of(pending);
+  context->runtime->stats.compile_seconds += pending->seconds;
+  compiler_keep(context->compiler, &request, &pending->binary);
+  return load(pending->loaded, &pending->binary);
+}
+
+static void discard_pending(Errand *errand) {
+  Pending *pending = (Pending *)errand;
+  host_free(pending->source);
+  host_free(pending->entry);
+  text_free(&pending->binary.image);
+  text_free(&pending->binary.symbols);
+  host_free(pending);
+}
+
+// The first compile is waited for, so that a missing compiler is an error at the script's line.
+static bool start_build(Context *context, const char *source, const char *entry, Loaded *loaded) {
+  CompileRequest request = request_for(source, &entry);
+  if (!context->compiler->has_compiled || !queue_may_hold(context) ||
+      compiler_has_cached(context->compiler, &request))
+    return false;
+  Pending *pending = host_alloc(sizeof *pending);
+  if (!pending) return false;
+  *pending = (Pending){{compile_pending, load_pending, discard_pending},
+                       loaded, host_strdup(source), .entry = host_strdup(entry)};
+  bool has_started = pending->source && pending->entry && backlog_start(context, &pending->errand);
+  if (!has_started) discard_pending(&pending->errand);
+  context->runtime->stats.compiles += has_started;
+  return has_started;
+}
+
+// ---- Finding and launching
+
 Status builtin_compile(Context *context, const void *key, size_t key_bytes, const char *name,
                        const char *source, const char *entry, const Builtin **builtin) {
   Loaded *loaded = host_zalloc(1, sizeof *loaded);
   if (!loaded) return fail_host_memory();
   loaded->device = context->device;
   Status status = label_intern(&context->runtime->labels, name, &loaded->builtin.origin.name);
-  if (status == OK) status = build(context, source, entry, loaded);
+  if (status == OK && !start_build(context, source, entry, loaded))
+    status = build(context, source, entry, loaded);
   if (status == OK) status = map_add(&context->compiler->builtins, key, key_bytes, loaded);
   if (status != OK) {
+    backlog_finish(context); // which may be about to fill it
     unload(loaded);
     return status;
   }
@@ -85,8 +156,10 @@ Status builtin_get(Context *context, const Builtin **builtin, const char *file, 
 
 Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometry,
                       const void *parameters, size_t bytes) {
+  if (!builtin->function.handle && !queue_may_hold(context)) TRY(backlog_finish(context));
   Command command = {.kind = COMMAND_LAUNCH,
                      .launch = {.function = builtin->function.handle,
+ .builtin = &builtin->function,
                                 .shared_bytes = geometry.shared_bytes,
                                 .starts_early = context->device->limits.starts_early,
                                 .parameters = parameters,

@@ -40,6 +40,7 @@ struct Context {
   Stream *main_stream;   // the head of the list of all
   Stream *spare_streams; // those that the script has dropped
   Recording *recording;  // while commands are recorded instead of run
+  struct Backlog *backlog; // while kernels are compiling; see queue/backlog.h
   bool has_cooperated;   // a user's kernel has been launched cooperatively
   bool tracks_blocks;    // there is a second stream or a recording
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "queue/backlog.h"
 #include "queue/recording.h"
 
 Status queue_refuse_capture(const Context *context, const char *what) {
@@ -115,6 +116,20 @@ static bool may_post(const Context *context) {
          !context->shared_buffers && context->stream->handle == context->stream->own_handle;
 }
 
+bool queue_may_hold(const Context *context) {
+  const Settings *settings = &context->runtime->settings;
+  return may_post(context) && !context->runtime->capture && !settings->sync && !settings->profile;
+}
+
+static Status hand_over(Context *context, const Command *command) {
+  Device *device = context->device;
+  if (context->backlog && queue_may_hold(context) && command->kind != COMMAND_CALL &&
+      (command->kind != COMMAND_LAUNCH || command->launch.builtin))
+    return backlog_add(context, command);
+  DeviceStream *stream = context->stream->handle;
+  return (may_post(context) ? device->ops->post : device->ops->submit)(device, stream, command);
+}
+
 void queue_deliver(Context *context) {
   if (context->device->ops->deliver) context->device->ops->deliver(context->device);
 }
@@ -123,16 +138,13 @@ Status queue_submit(Context *context, const Command *command, Origin origin) {
   if (context->recording) return recording_add(context->recording, command, origin);
   TRY(queue_refuse(context));
   Runtime *runtime = context->runtime;
-  Device *device = context->device;
   bool is_kernel = command->kind != COMMAND_COPY && command->kind != COMMAND_FILL;
   if (is_kernel) queue_note(context, origin);
   if (!is_kernel && runtime->settings.profile)
     TRY(label_intern(&runtime->labels, command->kind == COMMAND_COPY ? "copy" : "fill",
                      &origin.name));
-  DeviceStream *stream = context->stream->handle;
   Status status = runtime->settings.profile ? submit_profiled(context, command, origin.name)
-                  : may_post(context)       ? device->ops->post(device, stream, command)
-                                            : device->ops->submit(device, stream, command);
+ : hand_over(context, command);
   if (status == FAILED && origin.source)
     set_failure("kernel '%s' failed: %s", label_text(&runtime->labels, origin.name),
                 failure_message());

@@ -14,6 +14,9 @@ Status queue_copy(Context *context, void *to, const void *from, size_t bytes);
 // `width` is 1, 2 or 4 bytes.
 Status queue_fill(Context *context, void *to, uint32_t pattern, int width, size_t count);
 
+// Whether commands may wait in a backlog.
+bool queue_may_hold(const Context *context);
+
 // Has the driver take all that was submitted, for a host that orders its own work after ours.
 void queue_deliver(Context *context);
 

@@ -11,6 +11,7 @@
 #include "compile/compiler.h"
 #include "device/libraries/fft.h"
 #include "fuse/store.h"
+#include "queue/backlog.h"
 #include "queue/borrowed.h"
 #include "queue/builtin.h"
 #include "queue/queue.h"
@@ -41,6 +42,7 @@ static void stop_context(Context *context) {
   buffers_close(context);
   planner_close(context);
   streams_drain(context);
+  backlog_close(context);
   borrowed_collect(context);
   streams_close(context);
   pool_trim(context);
@@ -172,4 +174,10 @@ void runtime_trim(Runtime *runtime) {
     fft_plans_drop(runtime->contexts[slot]->device);
     pool_trim(runtime->contexts[slot]);
   }
+}
+
+Status runtime_finish_compiles(Runtime *runtime) {
+  for (int slot = 0; slot < CONTEXT_SLOTS; slot++)
+    if (runtime->contexts[slot]) TRY(backlog_finish(runtime->contexts[slot]));
+  return OK;
 }

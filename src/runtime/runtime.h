@@ -33,3 +33,6 @@ Status runtime_sync(Runtime *runtime);
 void runtime_trim(Runtime *runtime);
 // Takes back what other libraries have let go of, and gives back what we have finished with.
 void runtime_collect(Runtime *runtime);
+
+// Call it before changing the process's locale or environment, which a running compiler reads.
+Status runtime_finish_compiles(Runtime *runtime);

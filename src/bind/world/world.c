@@ -235,6 +235,7 @@ static void open_class(lua_State *L, State *state) {
 
 static void join(lua_State *L, State *state, const void *communicator) {
   refuse_finalizer(L);
+  BIND_TRY(L, state, runtime_finish_compiles(state->runtime)); // MPI sets variables as it starts
   Membership *membership = host_zalloc(1, sizeof *membership);
   if (!membership) bind_error(L, NO_HOST_MEMORY);
   if (job_join(state->runtime, communicator, &membership->job) != OK) {

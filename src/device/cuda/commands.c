@@ -108,7 +108,8 @@ static Status run(Gpu *gpu, CUstream stream, const Command *command) {
 // Pushing and popping the context is a fifth of all that we add to a launch. With none current the
 // driver takes the stream's; it does not promise to, so any refusal goes the long way round.
 static bool launch_directly(const Gpu *gpu, CUstream stream, const Launch *kernel) {
-  if (gpu->launch_thread && !launch_thread_is_clear(gpu->launch_thread)) return false;
+  if (gpu->device.before_use || (gpu->launch_thread && !launch_thread_is_clear(gpu->launch_thread)))
+    return false;
   CUcontext current;
   return !driver.forked && driver.CtxGetCurrent(&current) == CUDA_SUCCESS &&
          (!current || current == gpu->context) && launch(stream, kernel) == CUDA_SUCCESS;

@@ -16,17 +16,29 @@ static CUresult catch_up(Gpu *gpu) {
   return gpu->launch_thread ? launch_thread_catch_up(gpu->launch_thread) : CUDA_SUCCESS;
 }
 
-Status gpu_enter(Gpu *gpu) {
+Status gpu_enter_out_of_turn(Gpu *gpu) {
   CUresult result = driver.forked ? CUDA_ERROR_DEINITIALIZED : driver.CtxPushCurrent(gpu->context);
+  if (result == CUDA_SUCCESS) return OK;
   if (result == CUDA_ERROR_DEINITIALIZED) gpu->device.mailbox = &gpu->spare_mailbox;
-  if (result) return driver.forked ? driver_refuse_fork() : driver_failure(result, "use the GPU");
-  if ((result = catch_up(gpu)) == CUDA_SUCCESS) return OK;
+  return driver.forked ? driver_refuse_fork() : driver_failure(result, "use the GPU");
+}
+
+static Status call_before_use(const Device *device) {
+  return device->before_use && !driver.forked ? device->before_use(device->user) : OK;
+}
+
+Status gpu_enter(Gpu *gpu) {
+  TRY(call_before_use(&gpu->device));
+  TRY(gpu_enter_out_of_turn(gpu));
+  CUresult result = catch_up(gpu);
+  if (result == CUDA_SUCCESS) return OK;
   // The script has gone on as if the command had run, so no later result could be trusted.
   driver_failure(result, "run a command that was queued earlier");
   return gpu_leave(DEVICE_LOST);
 }
 
 bool gpu_enter_to_clean(Gpu *gpu) {
+  call_before_use(&gpu->device);
   if (driver.forked || driver.CtxPushCurrent(gpu->context) != CUDA_SUCCESS) return false;
   catch_up(gpu);
   return true;

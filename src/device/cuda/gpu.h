@@ -33,6 +33,8 @@ static inline Gpu *as_gpu(Device *device) { return (Gpu *)device; }
 // Fails in a forked child and once the driver has shut down, when nothing of it may be touched.
 // Posted commands reach the driver first.
 Status gpu_enter(Gpu *gpu);
+// For what has no order with commands: making memory, or loading a kernel.
+Status gpu_enter_out_of_turn(Gpu *gpu);
 
 // For clean-up, which must leave the message of a failure in progress alone.
 bool gpu_enter_to_clean(Gpu *gpu);

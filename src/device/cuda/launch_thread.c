@@ -264,7 +264,7 @@ static void note_direct(LaunchThread *thread, const Command *command) {
 
 Status gpu_post(Device *device, DeviceStream *stream, const Command *command) {
   Gpu *gpu = as_gpu(device);
-  if (!gpu_can_issue(command) || driver.forked) return gpu_submit(device, stream, command);
+  if (!gpu_can_issue(command) || device->before_use || driver.forked) return gpu_submit(device, stream, command);
   LaunchThread *thread = gpu->launch_thread;
   bool is_in_run = gpu->run_length >= SHORTEST_RUN;
   if (is_in_run && thread && is_serving(thread) && !thread->failure && is_known(thread, command) &&

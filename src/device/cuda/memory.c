@@ -2,7 +2,7 @@
 #include "device/cuda/gpu.h"
 
 Status gpu_alloc(Device *device, size_t bytes, void **memory) {
-  TRY(gpu_enter(as_gpu(device)));
+  TRY(gpu_enter_out_of_turn(as_gpu(device)));
   CUdeviceptr address;
   // Whole words, since an atomic addition to a small element swaps the word that holds it.
   CUresult result = driver.MemAlloc(&address, bytes ? (bytes + 3) / 4 * 4 : 4);

@@ -17,7 +17,7 @@ Status gpu_compile(Device *device, const CompileRequest *request, Binary *binary
 
 Status gpu_load(Device *device, const void *image, size_t bytes, DeviceModule **module) {
   (void)bytes; // a cubin holds its size, and PTX its terminator
-  TRY(gpu_enter(as_gpu(device)));
+  TRY(gpu_enter_out_of_turn(as_gpu(device)));
   char log[2048] = "";
   CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log, (void *)(sizeof log - 1)};
@@ -39,7 +39,7 @@ void gpu_unload(Device *device, DeviceModule *module) {
 
 Status gpu_function(Device *device, DeviceModule *module, const char *symbol,
                     DeviceFunction *function) {
-  TRY(gpu_enter(as_gpu(device)));
+  TRY(gpu_enter_out_of_turn(as_gpu(device)));
   CUfunction handle = NULL;
   CUresult result = driver.ModuleGetFunction(&handle, (CUmodule)module, symbol);
   if (result == CUDA_ERROR_NOT_FOUND)

@@ -17,14 +17,32 @@ Value lower_at(Lowering *lowering, Node *node, const Place *place, Path path) {
   return lower_node(lowering, node, path);
 }
 
+// Follows a place over `shape` to the node's elements: in memory, if `shape` is the node's own.
+static bool locate(Lowering *lowering, const Node *node, const Shape *shape, const Place *from,
+                   Place *to) {
+  bool is_in_memory = shape == &node->array.shape;
+  Turn *turn = &lowering->turns[(node->serial + is_in_memory * TURN_SLOTS / 2) % TURN_SLOTS];
+  if (from->unrolled_at && turn->walk == lowering->walk && turn->node == node &&
+      turn->shape == shape && memcmp(&turn->from, from, offsetof(Place, unrolled_at)) == 0) {
+    *to = turn->to;
+    to->unrolled_at = to->unrolled_length ? from->unrolled_at : 0;
+    return true;
+  }
+  int64_t widened[MAX_AXES];
+  if (!is_in_memory) {
+    Array layout = {.shape = node->array.shape};
+    row_major_strides(&layout.shape, layout.strides);
+    array_broadcast_strides(&layout, shape, widened);
+  }
+  if (!move(lowering, from, shape, is_in_memory ? node->array.strides : widened, to)) return false;
+  if (from->unrolled_length) *turn = (Turn){lowering->walk, node, shape, *from, *to};
+  return true;
+}
+
 static __attribute__((noinline)) Value lower_widened(Lowering *lowering, Node *node,
                                                      const Shape *shape, Path path) {
-  Array layout = {.shape = node->array.shape};
-  int64_t strides[MAX_AXES];
-  row_major_strides(&layout.shape, layout.strides);
-  array_broadcast_strides(&layout, shape, strides);
   Place place;
-  if (!move(lowering, &lowering->places[path.place], shape, strides, &place)) return 0;
+  if (!locate(lowering, node, shape, &lowering->places[path.place], &place)) return 0;
   return lower_at(lowering, node, &place, path);
 }
 
@@ -79,7 +97,7 @@ static Value lower_load(Lowering *lowering, Node *node, const Place *place) {
     if (place == lowering->places && lowering->spread < 0 &&
         shape_equal(&array->shape, &lowering->shape))
       in_memory = program_place(&array->shape, array->strides);
-    else if (!move(lowering, place, &array->shape, array->strides, &in_memory))
+    else if (!locate(lowering, node, &array->shape, place, &in_memory))
       return 0;
     place = &in_memory;
   }

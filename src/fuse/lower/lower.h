@@ -5,7 +5,7 @@
 
 #include "fuse/program.h"
 
-enum { MOST_VISITS = 448, MOST_PLACES = 192, LONGEST_UNROLLED = 16 };
+enum { MOST_VISITS = 448, MOST_PLACES = 192, LONGEST_UNROLLED = 16, TURN_SLOTS = 8 };
 
 // What stops a node from being computed where it is needed.
 typedef enum {
@@ -28,6 +28,14 @@ typedef struct {
   float work;       // all that this visit and those under it add; see fuse/cost.h
 } Visit;
 
+// Where a node was found in one turn of an unrolled loop. The other turns differ only in its counter.
+typedef struct {
+  uint64_t walk;
+  const Node *node;
+  const Shape *shape;
+  Place from, to;
+} Turn;
+
 typedef struct {
   // Set by the caller.
   uint32_t plan;
@@ -44,6 +52,7 @@ typedef struct {
   int visit_count, place_count;
   Visit visits[MOST_VISITS]; // operands before their users
   Place places[MOST_PLACES]; // the first is the results' own
+  Turn turns[TURN_SLOTS];
   Program program;
 } Lowering;
 

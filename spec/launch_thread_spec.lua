@@ -97,6 +97,40 @@ describe("on the stand-in driver, the launch thread", function()
     assert.same({ code = 0, out = "0\n", err = "" }, result)
   end)
 
+  local function run_cold(source, env)
+    local cache <close> = support.folder()
+    env.GPULUA_CACHE_DIR, env.CUDA_CACHE_DISABLE = cache.path, "1"
+    return run("local a = gpu.zeros(3) gpu.eval(a + 1) " .. source, env)
+  end
+
+  it("waits for a compile when the GPU is full, so that the pool can make room", function()
+    local result = run_cold('gpu.empty(16 << 20, "uint8"):free() gpu.eval(a * 0.5) gpu.sync()',
+      { STANDIN_CROWDING = "16" })
+    assert.same({ code = 0, out = "", err = "" }, result)
+  end)
+
+  it("reports a kernel that could not be loaded, even if clean-up met that first", function()
+    local result = run_cold([[
+      local other = gpu.empty(4 << 20, "uint8")
+      gpu.eval(a:sin())
+      local large = gpu.empty(16 << 20, "uint8")
+      other:free()
+      gpu.trim()]], { STANDIN_CROWDING = "16" })
+    assert.equal(1, result.code)
+    assert.matches("is lost: cannot load the compiled kernel", result.err)
+  end)
+
+  it("lets the process exit in the middle of a compile", function()
+    for _, delay in ipairs { 0.02, 0.06, 0.1 } do
+      local result = run_cold(([[
+        gpu.eval(a:sin()) gpu.eval(a:cos())
+        local finish = os.clock() + %f
+        while os.clock() < finish do end
+        gpu.capture(function() os.exit(3) end)]]):format(delay), {})
+      assert.equal(3, result.code)
+    end
+  end)
+
   it("reports a launch that the driver refuses, and does not try it again as if memory were short",
     function()
       local result = run(launches(10000000), { STANDIN_ONE_THREAD = "1" })

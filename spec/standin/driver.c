@@ -153,6 +153,11 @@ static CUresult MemFree(void *memory) {
   return CUDA_SUCCESS;
 }
 
+static CUresult MemGetInfo(size_t *unused) {
+  *unused = crowding ? 0 : (size_t)setting("STANDIN_MEMORY", 1024) << 20;
+  return CUDA_SUCCESS;
+}
+
 static CUresult MemHostAlloc(void **memory, size_t bytes) {
   if (pinned_count >= setting("STANDIN_PINNED", 1000)) return CUDA_ERROR_OUT_OF_MEMORY;
   pinned_count++;
@@ -358,6 +363,7 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       OWN(GraphInstantiateWithFlags),
       OWN(GraphLaunch),
       OWN(MemAlloc),
+      OWN(MemGetInfo),
       OWN(MemHostAlloc),
       OWN(MemcpyAsync),
       OWN(MemsetD16Async),

@@ -2,6 +2,7 @@
 // those took a tenth of the time of a loop of small operations.
 #include "cli/heap.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 enum { GRAIN = sizeof(void *), SIZES = 32, MOST_IDLE = 1024 };
@@ -12,12 +13,15 @@ typedef struct {
 } Idle;
 
 static Idle idle[SIZES];
+// A C module may give this allocator to a state on another thread.
+static _Thread_local bool owns_lists;
 
 static Idle *idle_of(size_t bytes) {
 #ifdef __SANITIZE_ADDRESS__ // so that it sees each use after release
   bytes = 0;
 #endif
-  return bytes && bytes % GRAIN == 0 && bytes / GRAIN < SIZES ? &idle[bytes / GRAIN] : NULL;
+  bool is_kept = bytes && bytes % GRAIN == 0 && bytes / GRAIN < SIZES && owns_lists;
+  return is_kept ? &idle[bytes / GRAIN] : NULL;
 }
 
 static void *take(Idle *list) {
@@ -44,7 +48,10 @@ static void *allocate(void *unused, void *block, size_t old_bytes, size_t bytes)
   return NULL;
 }
 
-void heap_adopt(lua_State *L) { lua_setallocf(L, allocate, NULL); }
+void heap_adopt(lua_State *L) {
+  owns_lists = true;
+  lua_setallocf(L, allocate, NULL);
+}
 
 void heap_close(void) {
   for (Idle *list = idle; list < idle + SIZES; list++)

@@ -207,6 +207,7 @@ typedef struct {
   // function here, such as `deliver`, which does nothing else.
   Status (*post)(Device *device, DeviceStream *stream, const Command *command);
   void (*deliver)(Device *device);
+  uint64_t (*free_bytes)(Device *device); // goes with `post`; 0 if it cannot tell
   // Without this, or with `*graph` NULL, a recording is replayed command by command.
   Status (*graph_create)(Device *device, const Command *commands, size_t count,
                          DeviceGraph **graph);

@@ -2,15 +2,16 @@
 
 #include <locale.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/threads.h"
-#include "queue/fault.h"
 #include "queue/stream.h"
 
-enum { MOST_COMPILES = 16, MOST_COMMANDS = 1 << 14 };
+enum { MOST_COMPILES = 16, MOST_COMMANDS = 1 << 14, ROOM_TO_LOAD = 256 << 20 };
 
 // A compile, or else a command.
 typedef struct Item {
@@ -28,13 +29,27 @@ typedef struct Item {
 typedef struct Backlog {
   Item *first, **end;
   int compiles, commands, most_compiles;
+  char failure[1024]; // kept, since clean-up may be the first to meet it
 } Backlog;
+
+// The compiler survives neither its destructors running under it, nor a fork while it holds a lock.
+static atomic_int running_compiles;
+
+static void await_compiles(void) {
+  while (running_compiles) usleep(1000);
+}
+
+static void watch_process(void) {
+  atexit(await_compiles);
+  pthread_atfork(await_compiles, NULL, NULL);
+}
 
 static void *compile(void *argument) {
   Item *item = argument;
   item->errand->compile(item->errand);
   item->allocations = outstanding_allocations();
   item->is_compiled = true;
+  running_compiles--;
   return NULL;
 }
 
@@ -72,20 +87,28 @@ static Status advance(Context *context, bool waits) {
   Backlog *backlog = context->backlog;
   Device *device = context->device;
   device->before_use = NULL;
-  Status status = OK;
   for (const Item *item; (item = backlog->first);) {
     if (item->errand && !item->is_compiled && !waits && !must_wait(backlog)) break;
-    if (take_first(context, status == OK && !context->lost) == OK) continue;
-    status = fault_check(context, DEVICE_LOST);
+    if (take_first(context, !backlog->failure[0] && !context->lost) == OK) continue;
+    snprintf(backlog->failure, sizeof backlog->failure, "%.1000s", failure_message());
     waits = true;
   }
-  if (backlog->first) {
-    device->before_use = finish_for_device;
-  } else {
-    host_free(backlog);
-    context->backlog = NULL;
+  if (!backlog->first && !backlog->failure[0]) {
+    backlog_close(context);
+    return OK;
   }
-  return status;
+  device->before_use = finish_for_device;
+  if (!backlog->failure[0]) return OK;
+  context->recent_count = 0; // no kernel is to blame
+  return fail_as(DEVICE_LOST, "%s", backlog->failure);
+}
+
+static bool has_room(const Context *context, size_t more_bytes) {
+  return context->device->ops->free_bytes(context->device) >= more_bytes + ROOM_TO_LOAD;
+}
+
+Status backlog_before_growth(Context *context, size_t bytes) {
+  return context->backlog && !has_room(context, bytes) ? advance(context, true) : OK;
 }
 
 static void append(Context *context, Item *item) {
@@ -99,14 +122,18 @@ static void append(Context *context, Item *item) {
 
 // NVRTC may set the process's locale to "C" while it runs.
 bool backlog_start(Context *context, Errand *errand) {
-  if (!backlog_has_room(context, 0) || strcmp(setlocale(LC_ALL, NULL), "C") != 0) return false;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (!has_room(context, 0) || strcmp(setlocale(LC_ALL, NULL), "C") != 0) return false;
+  pthread_once(&once, watch_process);
   Backlog *backlog = context->backlog ? context->backlog : host_zalloc(1, sizeof *backlog);
   Item *item = backlog ? host_zalloc(1, sizeof *item) : NULL;
   if (item) {
     item->errand = errand;
     item->process = getpid();
   }
+  running_compiles++;
   if (!item || thread_start(&item->thread, NULL, compile, item) != 0) {
+    running_compiles--;
     host_free(item);
     if (!context->backlog) host_free(backlog);
     return false;

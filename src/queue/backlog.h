@@ -22,7 +22,6 @@ Status backlog_add(Context *context, const Command *command);
 Status backlog_finish(Context *context);
 void backlog_close(Context *context);
 
-// Loading a kernel must not run out of memory, as nothing can be trimmed until it has.
-static inline bool backlog_has_room(const Context *context, size_t more_bytes) {
-  return context->pool.held_bytes + more_bytes <= context->device->info.memory / 2;
-}
+// Call it before taking memory from the device. It finishes the backlog if too little would be left
+// to load its kernels, since nothing can be trimmed until then.
+Status backlog_before_growth(Context *context, size_t bytes);

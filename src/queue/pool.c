@@ -50,7 +50,7 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   // Some drivers grant more than the device has, and then page it to the host at a crawl.
   if (!limit || limit > context->device->info.memory) limit = context->device->info.memory;
   if (pool->held_bytes + total > limit) return DEVICE_FULL;
-  if (!backlog_has_room(context, total)) TRY(backlog_finish(context));
+  TRY(backlog_before_growth(context, total));
   Slab *slab = host_alloc(sizeof *slab + (size_t)count * sizeof(Block));
   if (!slab) return fail_host_memory();
   void *memory;

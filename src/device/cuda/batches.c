@@ -16,7 +16,7 @@ void batches_clear(Batches *batches) {
 }
 
 // Of what a node keeps for good. The driver picks its way to copy or fill by the size.
-static uint64_t digest_of(const Command *const commands[]) {
+static uint64_t digest_of(CUstream stream, const Command *const commands[]) {
   uint64_t traits[BATCH_LENGTH][2];
   for (int i = 0; i < BATCH_LENGTH; i++) {
     const Command *command = commands[i];
@@ -25,7 +25,8 @@ static uint64_t digest_of(const Command *const commands[]) {
                    : command->kind == COMMAND_COPY ? command->copy.bytes
                                                    : command->fill.count;
   }
-  return hash_bytes(traits, sizeof traits);
+  // Runs of one graph never overlap, so each stream has its own.
+  return hash_bytes(traits, sizeof traits) ^ hash_bytes((void *)&stream, sizeof(CUstream));
 }
 
 // Each of these adds the node until the graph is runnable, and from then on updates it.
@@ -96,10 +97,10 @@ static CUresult build(Batch *batch, CUcontext context, const Command *const comm
   return result ? result : driver.GraphInstantiateWithFlags(&batch->runnable, batch->graph, 0);
 }
 
-CUgraphExec batches_find(Batches *batches, CUcontext context,
+CUgraphExec batches_find(Batches *batches, CUcontext context, CUstream stream,
                          const Command *const commands[BATCH_LENGTH]) {
   if (!driver.GraphAddEdges) return NULL;
-  uint64_t digest = digest_of(commands);
+  uint64_t digest = digest_of(stream, commands);
   Batch *batch = &batches->slots[digest % BATCH_SLOTS];
   if (batch->digest != digest) drop(batch);
   batch->digest = digest;

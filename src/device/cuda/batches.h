@@ -22,7 +22,7 @@ typedef struct {
 } Batches;
 
 // A graph that does what the commands do, or NULL. Each is one that gpu_can_issue.
-CUgraphExec batches_find(Batches *batches, CUcontext context,
+CUgraphExec batches_find(Batches *batches, CUcontext context, CUstream stream,
                          const Command *const commands[BATCH_LENGTH]);
 
 void batches_clear(Batches *batches);

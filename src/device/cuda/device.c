@@ -81,6 +81,7 @@ static const DeviceOps OPS = {
     .submit = gpu_submit,
     .post = gpu_post,
     .deliver = gpu_deliver,
+    .free_bytes = gpu_free_bytes,
     .describe_compiler = gpu_describe_compiler,
     .compile = gpu_compile,
     .load = gpu_load,

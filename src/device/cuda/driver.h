@@ -30,6 +30,7 @@
   X(CtxSynchronize, 2000)                                                                          \
   X(MemAlloc, 3020)                                                                                \
   X(MemFree, 3020)                                                                                 \
+  X(MemGetInfo, 3020) \
   X(MemHostAlloc, 2020)                                                                            \
   X(MemFreeHost, 2000)                                                                             \
   X(PointerGetAttributes, 7000)                                                                    \

@@ -83,13 +83,14 @@ bool launch_thread_is_clear(const LaunchThread *thread) {
 
 static CUgraphExec find_batch(LaunchThread *thread, uint64_t first) {
   if (thread->posted - first < BATCH_LENGTH || nobatch) return NULL;
+  CUstream stream = thread->slots[first % RING_SLOTS].stream;
   const Command *commands[BATCH_LENGTH];
   for (int i = 0; i < BATCH_LENGTH; i++) {
     const Slot *slot = &thread->slots[(first + i) % RING_SLOTS];
-    if (slot->stream != thread->slots[first % RING_SLOTS].stream) return NULL;
+    if (slot->stream != stream) return NULL;
     commands[i] = &slot->command;
   }
-  return batches_find(&thread->batches, thread->context, commands);
+  return batches_find(&thread->batches, thread->context, stream, commands);
 }
 
 // Returns how many commands it took. After a failure they are dropped.

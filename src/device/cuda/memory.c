@@ -77,3 +77,11 @@ Status gpu_download(Device *device, DeviceStream *stream, void *to, const void *
   Transfer transfer = {gpu->context, (CUstream)stream, to, (CUdeviceptr)from, bytes};
   return gpu_finish(staging_download(&gpu->staging, &transfer), "copy from the GPU");
 }
+
+uint64_t gpu_free_bytes(Device *device) {
+  size_t unused = 0, total;
+  if (gpu_enter_out_of_turn(as_gpu(device)) != OK) return 0;
+  driver.MemGetInfo(&unused, &total);
+  gpu_leave(OK);
+  return unused;
+}

@@ -84,6 +84,31 @@ describe("what nvcc declares with no #include", function()
       }]]
     assert.same({ -0x1.fffffep127, math.huge, 6, 1 }, results_of(kernel, 4))
   end)
+
+  it("has bytes and the traits of iterators", function()
+    local kernel = gpu.kernel [[
+      #include <cstddef>
+      #include <iterator>
+      template <class I> __device__ auto twice(I at) {
+        typename std::iterator_traits<I>::value_type value = *at;
+        return value += value;
+      }
+      __global__ void k(float *out) {
+        std::byte mark = std::byte{3} << 2;
+        mark |= ~std::byte{254};
+        out[0] = std::to_integer<int>(mark);
+        out[1] = twice(static_cast<const float *>(out));
+      }]]
+    assert.same({ 13, 26 }, results_of(kernel, 2))
+  end)
+
+  it("leaves a program its own type named byte", function()
+    local kernel = gpu.kernel [[
+      using namespace std;
+      typedef unsigned char byte;
+      __global__ void k(float *out) { *out = byte(258) + 1; }]]
+    assert.same({ 3 }, results_of(kernel, 1))
+  end)
 end)
 
 describe("on a GPU, a program", function()

@@ -22,6 +22,7 @@ typedef struct Buffer {
   bool aliased;          // shared, and has overlapped another such buffer
   bool revoked;          // the host has taken its memory back
   bool abandoned;        // only its readers hold it, as of the last expressions_compact
+  bool is_large_snapshot;
   Novelty novelty;
   int references;
   int pins; // holders of its address (graphs, lists); while any remain it never swaps

@@ -91,6 +91,7 @@ Status move_readers(Buffer *buffer, const Array *written) {
   Status status = moving.count ? mirror_flush(buffer) : OK;
   if (status == OK && moving.count && (context->recording || !is_sparse(&moving))) {
     TRY(buffer_create(context, (size_t)(moving.high - moving.low), &snapshot));
+    planner_note_snapshot(snapshot);
     status = fill_snapshot(snapshot, buffer, moving.low);
   }
   for (Node *reader = buffer->readers, *next; reader && status == OK; reader = next) {

@@ -26,6 +26,13 @@ void planner_excuse_launches(Context *context, uint64_t since) {
     context->storer->planner.incidental_launches += context->runtime->stats.launches - since;
 }
 
+void planner_note_snapshot(Buffer *snapshot) {
+  enum { LARGE = 256 << 10 };
+  Storer *storer = snapshot->context->storer;
+  snapshot->is_large_snapshot = snapshot->bytes >= LARGE;
+  if (storer) storer->planner.large_snapshots += snapshot->is_large_snapshot;
+}
+
 Status planner_get(Context *context, Planner **planner) {
   if (!context->storer) {
     if (!(context->storer = host_zalloc(1, sizeof(Storer)))) return fail_host_memory();

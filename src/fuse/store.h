@@ -13,6 +13,9 @@ void planner_close(Context *context);
 // them.
 void planner_excuse_launches(Context *context, uint64_t since);
 
+// Lets the planner free a snapshot that is large enough to matter, by storing what reads it.
+void planner_note_snapshot(Buffer *snapshot);
+
 // Each node becomes a load, of its owner if it has one. Those of one shape may share a kernel.
 // They are at most WIDEST_CUT.
 Status store_nodes(Context *context, Node *const nodes[], int count);

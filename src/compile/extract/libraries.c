@@ -72,6 +72,10 @@ static const struct {
      "std::greater* std::equal_to std::not_equal_to std::logical_and std::logical_or std::bit_and "
      "std::bit_or std::bit_xor ",
      "", "#include \"user/std/functional.cuh\""},
+    {"std::iterator_traits std::input_iterator_tag std::output_iterator_tag "
+     "std::forward_iterator_tag std::bidirectional_iterator_tag std::random_access_iterator_tag ",
+     "iterator ", "#include \"user/std/iterator.cuh\""},
+    {"std::byte std::to_integer ", "", "#include \"user/std/byte.cuh\""},
     {"std::array std::pair std::make_pair std::tuple std::make_tuple std::tie std::get "
      "std::integer_sequence std::index_sequence std::make_integer_sequence "
      "std::make_index_sequence ",

@@ -14,31 +14,37 @@ static bool cut_for_size(Survey *survey, Node *operand, Cut *cut) {
 // A long loop's own parts bring it no new inputs, so they do not count as time spent waiting.
 static uint64_t hoard_clock(const Planner *planner) { return plan_clock(planner) - planner->parts; }
 
+// It moves whenever a graph may have come to hold more than it did.
+static uint64_t review_clock(const Planner *planner) {
+  return plan_clock(planner) + planner->large_snapshots;
+}
+
 // A pending chain keeps its inputs alive, and x = x + step in a loop would keep every turn's step.
-static bool cut_hoard(const Planner *planner, Node *operand, Cut *cut) {
+static bool is_hoard(const Planner *planner, const Node *operand) {
   enum { FEW_BUFFERS = 3, MOST_BUFFERS = 16, LAUNCHES_TO_COUNT_AS_CARRIED = 4 };
   const Survey *survey = &planner->survey;
   Holdings holdings = survey_holdings(survey);
+  if (holdings.snapshot_bytes && holdings.snapshot_bytes >= 2 * node_bytes(operand)) return true;
   // A block as large as x would be a high price for letting go of the mean in x - mean.
   if (holdings.count <= FEW_BUFFERS || 2 * node_bytes(operand) > holdings.bytes) return false;
   uint64_t waited = 0;
   for (int i = 0; i < survey->count; i++)
     if (hoard_clock(planner) - survey->nodes[i]->born > waited)
       waited = hoard_clock(planner) - survey->nodes[i]->born;
-  if (holdings.count < MOST_BUFFERS && waited < LAUNCHES_TO_COUNT_AS_CARRIED &&
-      (uint64_t)holdings.bytes <= most_held_bytes(planner->context))
-    return false;
-  cut_at(cut, operand, "it was keeping many inputs alive");
-  return cut->is_optional = true;
+  return holdings.count >= MOST_BUFFERS || waited >= LAUNCHES_TO_COUNT_AS_CARRIED ||
+         (uint64_t)holdings.bytes > most_held_bytes(planner->context);
 }
 
 static __attribute__((noinline)) bool cut_on_review(Planner *planner, Node *operand, bool is_frugal,
                                                     Cut *cut) {
   Survey *survey = survey_of(planner, &operand, 1);
   if (survey->count > MOST_NODES) return cut_for_size(survey, operand, cut);
-  if (!is_frugal && operand->op != NODE_VIEW && cut_hoard(planner, operand, cut)) return true;
+  if (!is_frugal && operand->op != NODE_VIEW && is_hoard(planner, operand)) {
+    cut_at(cut, operand, "it was keeping many inputs alive");
+    return cut->is_optional = true;
+  }
   for (int i = 0; i < survey->count; i++) {
-    survey->nodes[i]->reviewed = plan_clock(planner);
+    survey->nodes[i]->reviewed = review_clock(planner);
     survey->nodes[i]->height = 0;
   }
   return false;
@@ -87,12 +93,12 @@ static __attribute__((noinline)) bool cut_shifts(Planner *planner, Node *node, C
 // This runs for every operation, so the usual case takes one short loop.
 bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut) {
   enum { LEVELS_BETWEEN_REVIEWS = 16 };
-  uint64_t clock = plan_clock(planner);
+  uint64_t clock = review_clock(planner);
   int height = 0, shifts = 0;
   for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {
     Node *operand = edge->node;
     if (!operand || operand->op == NODE_LOAD) continue;
-    // A review walks the whole graph, so it comes only after a launch, or after many more levels.
+    // A review walks the whole graph, so it comes only after a launch, a copy or many more levels.
     bool is_due = operand->reviewed != clock || operand->height >= LEVELS_BETWEEN_REVIEWS;
     if (is_due && cut_on_review(planner, operand, is_frugal, cut)) return true;
     if (operand->height >= height) height = operand->height + 1;

@@ -50,6 +50,7 @@ typedef struct Planner {
   uint32_t plan; // numbers each demand for values, with all the kernels that it takes
   bool is_explaining;
   uint64_t incidental_launches; // those that a collection could have saved
+  uint64_t large_snapshots;
   uint64_t parts;               // kernels for graphs that were cut for their size
   struct {
     uint64_t hash;

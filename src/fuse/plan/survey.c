@@ -70,8 +70,11 @@ Holdings survey_holdings(const Survey *survey) {
     holdings.buffers[i] = array->buffer;
     if (array_distinct_bytes(array) > bytes[i]) bytes[i] = array_distinct_bytes(array);
   }
-  holdings.bytes = 0;
-  for (int i = 0; i < holdings.count; i++) holdings.bytes += bytes[i];
+  holdings.bytes = holdings.snapshot_bytes = 0;
+  for (int i = 0; i < holdings.count; i++) {
+    holdings.bytes += bytes[i];
+    if (holdings.buffers[i]->is_large_snapshot) holdings.snapshot_bytes += bytes[i];
+  }
   return holdings;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
   int count; // of buffers; more than MOST_HELD are not listed
   Buffer *buffers[MOST_HELD];
   int64_t bytes; // that are read, counting no buffer's more than once
+  int64_t snapshot_bytes; // those of them in large snapshots
 } Holdings;
 Holdings survey_holdings(const Survey *survey);
 

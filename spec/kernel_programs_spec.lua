@@ -275,19 +275,31 @@ describe("a large project's header", function()
     return gpu.loadmodule(support.write(folder.path .. "/main.cu", source))
   end
 
+  it("is named if its macros spoil the description of its kernels", function()
+    local loaded, message = pcall(load, "__global__ void k(float *x) {}\n#define extern +\n")
+    assert.is_false(loaded)
+    assert.matches("#undef at its end", message, 1, true)
+  end)
+
   it("may serve other compilers and platforms, and make host code with macros", function()
     local module = load [[
       #include <ostream>
       #include "generated.h"
       #if defined(__GNUC__)
+      #define ADDS_UNDERSCORE
       #elif defined(_MSC_VER)
       #define constexpr
       typedef unsigned short ushort;
       #else
       #error what compiler is this?
       #endif
+      #ifdef ADDS_UNDERSCORE
+      #else
+      #error and how does it name Fortran routines?
+      #endif
       #define PRINTERS(T) void put(std::ostream &, T) {} void put_line(std::ostream &, T) {}
       PRINTERS(int)
+      #define SAVES(T) friend void save(T &own$item, std::ostream &own$out) { own$out << own$item; }
       #define SIDES(n) const int WIDTH = n; const int HEIGHT = 2 * n;
       SIDES(3)
       constexpr bool is_verbose() { return true; }

@@ -51,13 +51,16 @@ static Job make_job(const Plan *plan, size_t first, size_t count) {
   return (Job){plan->source, plan->extract, plan->compiler, plan->roots + first, .count = count};
 }
 
-static Status try_roots(Plan *plan, size_t first, size_t count) {
+static Status try_job(Plan *plan, Job job) {
   Binary binary = {0};
-  Job job = make_job(plan, first, count);
   Status status = unit_compile(&job, &binary, &plan->log);
   text_free(&binary.image);
   text_free(&binary.symbols);
   return status;
+}
+
+static Status try_roots(Plan *plan, size_t first, size_t count) {
+  return try_job(plan, make_job(plan, first, count));
 }
 
 static Status build_chosen(Plan *plan, Labels *labels, Unit **unit) {
@@ -131,6 +134,11 @@ static void choose_only(Plan *plan, size_t count) {
 
 // Where the compiler does not say which root it objects to: either an instance, or a guess.
 static Status search_roots(Plan *plan) {
+  static const RootName FAULTLESS = {ROOT_TYPE, "int"};
+  Job plainest = {plan->source, plan->extract, plan->compiler, &FAULTLESS, .count = 1};
+  TRY(explain(plan, try_job(plan, plainest),
+              "the source compiles, but not with the lines that gpulua adds to learn its kernels' "
+              "parameters; #undef at its end any macro that changes a word in them:"));
   if (plan->listed)
     TRY(explain(plan, try_roots(plan, 0, plan->listed), "one of `instances` does not compile:"));
   choose_only(plan, plan->listed);

@@ -75,9 +75,11 @@ static bool asks_about_host(const Token *directive) {
 }
 
 // NVRTC names no host compiler or system, so it takes the #else that refuses unknown ones.
+// The file's later tests then miss what the other branches would have defined.
 static void blank_platform_errors(const File *file, Text *copy) {
   const Tokens *directives = &file->outline.directives;
   uint64_t asked = 0, in_else = 0; // a bit for each open #if, with the innermost lowest
+  bool has_refused = false;
   for (size_t i = 0; i < directives->count; i++) {
     const Token *line = &directives->items[i];
     bool opens = directive_argument(line, "if") || directive_argument(line, "ifdef");
@@ -90,8 +92,9 @@ static void blank_platform_errors(const File *file, Text *copy) {
     }
     if (opens || directive_argument(line, "elif")) asked |= asks_about_host(line);
     if (directive_argument(line, "else")) in_else |= 1;
-    if (asked & in_else && directive_argument(line, "error"))
-      blank(file, line->text, line->text + line->length, copy);
+    if (!(has_refused ? in_else : asked & in_else) || !directive_argument(line, "error")) continue;
+    blank(file, line->text, line->text + line->length, copy);
+    has_refused = true;
   }
 }
 

@@ -78,9 +78,9 @@ GPULUA_API int gpulua_revoke(struct lua_State *L, int idx);
  * runtime's own stream; do that, or close the state, before destroying yours. */
 GPULUA_API int gpulua_setstream(struct lua_State *L, void *custream);
 
-/* "signals", "sync", "fuse", "pool", "lineinfo" and "launch_thread" take "0" or "1"; "memory_limit" and
- * "cache_limit" a size such as "512M"; "cache_dir" a folder; "device" an id. Set "signals" before
- * any kernel runs. */
+/* "signals", "sync", "fuse", "pool", "lineinfo" and "launch_thread" take "0" or "1"; "memory_limit"
+ * and "cache_limit" a size such as "512M"; "cache_dir" a folder; "device" an id. Set "signals"
+ * before any kernel runs. */
 GPULUA_API int gpulua_setoption(struct lua_State *L, const char *name, const char *value);
 
 /* Makes gpu.world() the ranks of a communicator, given the address of its MPI_Comm. Each of them

@@ -138,8 +138,12 @@ template <class T, bool HERMITIAN> struct Jacobi {
 };
 
 template <class T> __global__ void eigh(Matrices p) {
-  await_last_kernel(); Jacobi<T, true>(p).run(p); }
+  await_last_kernel();
+  Jacobi<T, true>(p).run(p);
+}
 template <class T> __global__ void svd(Matrices p) {
-  await_last_kernel(); Jacobi<T, false>(p).run(p); }
+  await_last_kernel();
+  Jacobi<T, false>(p).run(p);
+}
 
 } // namespace gpulua

@@ -259,9 +259,8 @@ static CUresult GraphAddKernelNode(Step **node, CUgraph graph) {
 
 static CUresult GraphExecMemcpyNodeSetParams(CUgraph graph, Step *node, const CUDA_MEMCPY3D *copy) {
   (void)graph;
-  *node = (Step){.to = (char *)copy->dstDevice,
-                 .from = (char *)copy->srcDevice,
-                 .bytes = copy->WidthInBytes};
+  *node = (Step){
+      .to = (char *)copy->dstDevice, .from = (char *)copy->srcDevice, .bytes = copy->WidthInBytes};
   return CUDA_SUCCESS;
 }
 

@@ -89,7 +89,8 @@ Status compiler_build(Compiler *compiler, const CompileRequest *request, Binary 
 bool compiler_has_cached(Compiler *compiler, const CompileRequest *request) {
   Digest key;
   Binary binary = {0};
-  bool is_cached = make_key(compiler, request, &key) && cache_load(compiler->settings, key, &binary);
+  bool is_cached =
+      make_key(compiler, request, &key) && cache_load(compiler->settings, key, &binary);
   text_free(&binary.image);
   text_free(&binary.symbols);
   return is_cached;

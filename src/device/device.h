@@ -90,7 +90,7 @@ typedef struct {
 } DeviceFunction;
 
 typedef struct {
-  void *function; // DeviceFunction.handle
+  void *function;                // DeviceFunction.handle
   const DeviceFunction *builtin; // of a built-in kernel, whose handle is NULL while it compiles
   uint32_t grid[3], block[3], shared_bytes;
   uint8_t cluster[3]; // zeros for none
@@ -233,7 +233,8 @@ struct Device {
   DeviceLimits limits;
   Mailbox *mailbox;      // zeroed at first
   unsigned *fault_claim; // one word of device memory, zeroed at first
-  // While this is set, a device that has `post` calls it before anything that commands could affect.
+  // While this is set, a device that has `post` calls it before anything that commands could
+  // affect.
   Status (*before_use)(void *user);
   void *user;
 };

@@ -23,7 +23,8 @@ static void write_loaded(Writer *writer) {
     if (read < READ_RUN)
       text_format(writer->text, "  Vector<%s, N> x%d;\n", type_name(input->dtype), i);
     else if (read == READ_ADJACENT_RUNS)
-      text_format(writer->text, "  Run<%s, %d * N, N> x%d;\n", type_name(input->dtype), input->run, i);
+      text_format(writer->text, "  Run<%s, %d * N, N> x%d;\n", type_name(input->dtype), input->run,
+                  i);
     else if (read != READ_BY_LANE)
       text_format(writer->text, "  Run<%s, %d, %d> x%d;\n", type_name(input->dtype), input->run,
                   read == READ_RUN ? 1 : ACCESS_BYTES / dtype_size(input->dtype), i);

@@ -6,7 +6,13 @@
 #include "fuse/operation.h"
 #include "fused/parameters.h"
 
-enum { SHORT_PROGRAM = 2, LONG_PROGRAM = 24, MANY_INPUTS = 8, SHORTEST_TILED = 16, STAGED_ELEMENT_BYTES = 10 };
+enum {
+  SHORT_PROGRAM = 2,
+  LONG_PROGRAM = 24,
+  MANY_INPUTS = 8,
+  SHORTEST_TILED = 16,
+  STAGED_ELEMENT_BYTES = 10
+};
 
 // The groups of the inputs that a kernel reads ahead.
 static uint32_t fetched_groups(const Program *program) {
@@ -150,9 +156,9 @@ static Status launch(const Program *program, const Rim **rim) {
   space.class.is_packed = space.class.width == ACCESS_BYTES && can_pack(program);
   space.class.unroll = (uint8_t)choose_unroll(program, space.class.width);
   int64_t blocks = divide_up(count, (int64_t)MAP_THREADS * space.class.width * space.class.unroll);
-  FusedKernel kernel = {"map",         "fused/map.cuh",
+  FusedKernel kernel = {"map",           "fused/map.cuh",
                         "gpulua::map<>", {.grid = {(uint32_t)blocks}, .block = {MAP_THREADS}},
-                        &parameters,   sizeof parameters};
+                        &parameters,     sizeof parameters};
   const Rim *taken = *rim;
   *rim = NULL;
   return taken ? map_and_rim(&space, kernel, taken) : dispatch(&space, &kernel);

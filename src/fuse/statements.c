@@ -148,9 +148,7 @@ static void write_step(Writer *writer, int index) {
   case STEP_CAST: write_use(writer, uses[0]); break;
   case STEP_REDUCE: text_format(writer->text, "row.r%d", index); break;
   case STEP_FEW: write_few(writer, step); break;
-  case STEP_PICK:
-    write_pick(writer, uses->value & FROM_INDEX, step->detail);
-    break;
+  case STEP_PICK: write_pick(writer, uses->value & FROM_INDEX, step->detail); break;
   default: write_call(writer, step);
   }
   text_add(writer->text, ";\n");

@@ -110,7 +110,9 @@ static bool start_build(Context *context, const char *source, const char *entry,
   Pending *pending = host_alloc(sizeof *pending);
   if (!pending) return false;
   *pending = (Pending){{compile_pending, load_pending, discard_pending},
-                       loaded, host_strdup(source), .entry = host_strdup(entry)};
+                       loaded,
+                       host_strdup(source),
+                       .entry = host_strdup(entry)};
   bool has_started = pending->source && pending->entry && backlog_start(context, &pending->errand);
   if (!has_started) discard_pending(&pending->errand);
   context->runtime->stats.compiles += has_started;
@@ -159,7 +161,7 @@ Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometr
   if (!builtin->function.handle && !queue_may_hold(context)) TRY(backlog_finish(context));
   Command command = {.kind = COMMAND_LAUNCH,
                      .launch = {.function = builtin->function.handle,
- .builtin = &builtin->function,
+                                .builtin = &builtin->function,
                                 .shared_bytes = geometry.shared_bytes,
                                 .starts_early = context->device->limits.starts_early,
                                 .parameters = parameters,

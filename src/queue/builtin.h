@@ -1,5 +1,6 @@
 // The runtime's own kernels. Each is compiled on first use, without fused multiply-add, and kept
-// for the life of its context. Each takes one struct of parameters, and first calls await_last_kernel.
+// for the life of its context. Each takes one struct of parameters, and first calls
+// await_last_kernel.
 #pragma once
 
 #include "queue/queue.h"

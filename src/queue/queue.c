@@ -144,7 +144,7 @@ Status queue_submit(Context *context, const Command *command, Origin origin) {
     TRY(label_intern(&runtime->labels, command->kind == COMMAND_COPY ? "copy" : "fill",
                      &origin.name));
   Status status = runtime->settings.profile ? submit_profiled(context, command, origin.name)
- : hand_over(context, command);
+                                            : hand_over(context, command);
   if (status == FAILED && origin.source)
     set_failure("kernel '%s' failed: %s", label_text(&runtime->labels, origin.name),
                 failure_message());

@@ -20,7 +20,8 @@ static uint64_t digest_of(CUstream stream, const Command *const commands[]) {
   uint64_t traits[BATCH_LENGTH][2];
   for (int i = 0; i < BATCH_LENGTH; i++) {
     const Command *command = commands[i];
-    traits[i][0] = command->kind == COMMAND_FILL ? 4 * (uint64_t)command->fill.width : command->kind;
+    traits[i][0] =
+        command->kind == COMMAND_FILL ? 4 * (uint64_t)command->fill.width : command->kind;
     traits[i][1] = command->kind == COMMAND_LAUNCH ? (uintptr_t)command->launch.function
                    : command->kind == COMMAND_COPY ? command->copy.bytes
                                                    : command->fill.count;
@@ -36,9 +37,15 @@ static CUresult set_launch(Batch *batch, CUgraphNode *node, const Launch *launch
   void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->parameters,
                     CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_END};
   const uint32_t *grid = launch->grid, *block = launch->block;
-  CUDA_KERNEL_NODE_PARAMS kernel = {
-      launch->function, grid[0],  grid[1], grid[2], block[0], block[1], block[2],
-      launch->shared_bytes, .extra = bytes ? packed : NULL};
+  CUDA_KERNEL_NODE_PARAMS kernel = {launch->function,
+                                    grid[0],
+                                    grid[1],
+                                    grid[2],
+                                    block[0],
+                                    block[1],
+                                    block[2],
+                                    launch->shared_bytes,
+                                    .extra = bytes ? packed : NULL};
   return batch->runnable ? driver.GraphExecKernelNodeSetParams(batch->runnable, *node, &kernel)
                          : driver.GraphAddKernelNode(node, batch->graph, NULL, 0, &kernel);
 }
@@ -60,7 +67,8 @@ static CUresult set_copy(Batch *batch, CUgraphNode *node, const Command *command
 static CUresult set_fill(Batch *batch, CUgraphNode *node, const Command *command,
                          CUcontext context) {
   CUDA_MEMSET_NODE_PARAMS fill = {.dst = (CUdeviceptr)command->fill.to,
-                                  .value = command->fill.pattern & ~0U >> (32 - 8 * command->fill.width),
+                                  .value =
+                                      command->fill.pattern & ~0U >> (32 - 8 * command->fill.width),
                                   .elementSize = (unsigned)command->fill.width,
                                   .width = command->fill.count,
                                   .height = 1};
@@ -92,8 +100,8 @@ static CUresult build(Batch *batch, CUcontext context, const Command *const comm
   CUresult result = driver.GraphCreate(&batch->graph, 0);
   if (!result) result = set_nodes(batch, context, commands);
   if (!result)
-    result = driver.GraphAddEdges(batch->graph, batch->nodes, batch->nodes + 1, edges,
-                                  BATCH_LENGTH - 1);
+    result =
+        driver.GraphAddEdges(batch->graph, batch->nodes, batch->nodes + 1, edges, BATCH_LENGTH - 1);
   return result ? result : driver.GraphInstantiateWithFlags(&batch->runnable, batch->graph, 0);
 }
 

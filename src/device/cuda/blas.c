@@ -10,7 +10,7 @@
   X(GetStatusString)                                                                               \
   X(Create_v2)                                                                                     \
   X(Destroy_v2)                                                                                    \
-  X(SetStream_v2) \
+  X(SetStream_v2)                                                                                  \
   X(Ssyrk_v2)
 
 static struct {
@@ -63,10 +63,10 @@ static Status run_half(Device *device, DeviceStream *stream, const LibraryCall *
   Gpu *gpu = as_gpu(device);
   const Matmul *matmul = call->arguments;
   TRY(blas_use_stream(gpu, stream));
-  cublasStatus_t result = blas.Ssyrk_v2(
-      gpu->blas, CUBLAS_FILL_MODE_LOWER, matmul->b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-      (int)matmul->n, (int)matmul->k, &ONE, matmul->b.data, (int)matmul->b.leading, &ZERO,
-      matmul->c, (int)matmul->n);
+  cublasStatus_t result = blas.Ssyrk_v2(gpu->blas, CUBLAS_FILL_MODE_LOWER,
+                                        matmul->b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                                        (int)matmul->n, (int)matmul->k, &ONE, matmul->b.data,
+                                        (int)matmul->b.leading, &ZERO, matmul->c, (int)matmul->n);
   if (result && gpu_is_lost(gpu, stream)) return DEVICE_LOST;
   return result ? fail("cuBLAS cannot multiply these matrices: %s", blas.GetStatusString(result))
                 : OK;

@@ -30,7 +30,7 @@
   X(CtxSynchronize, 2000)                                                                          \
   X(MemAlloc, 3020)                                                                                \
   X(MemFree, 3020)                                                                                 \
-  X(MemGetInfo, 3020) \
+  X(MemGetInfo, 3020)                                                                              \
   X(MemHostAlloc, 2020)                                                                            \
   X(MemFreeHost, 2000)                                                                             \
   X(PointerGetAttributes, 7000)                                                                    \
@@ -65,13 +65,13 @@
   X(EventQuery, 2000)                                                                              \
   X(EventSynchronize, 2000)                                                                        \
   X(EventElapsedTime, 2000)                                                                        \
-  X(GraphCreate, 10000) \
-  X(GraphAddKernelNode, 12000) \
-  X(GraphAddMemcpyNode, 10000) \
-  X(GraphAddMemsetNode, 10000) \
-  X(GraphExecKernelNodeSetParams, 12000) \
-  X(GraphExecMemcpyNodeSetParams, 10020) \
-  X(GraphExecMemsetNodeSetParams, 10020) \
+  X(GraphCreate, 10000)                                                                            \
+  X(GraphAddKernelNode, 12000)                                                                     \
+  X(GraphAddMemcpyNode, 10000)                                                                     \
+  X(GraphAddMemsetNode, 10000)                                                                     \
+  X(GraphExecKernelNodeSetParams, 12000)                                                           \
+  X(GraphExecMemcpyNodeSetParams, 10020)                                                           \
+  X(GraphExecMemsetNodeSetParams, 10020)                                                           \
   X(GraphInstantiateWithFlags, 11040)                                                              \
   X(GraphLaunch, 10000)                                                                            \
   X(GraphDestroy, 10000)                                                                           \

@@ -170,10 +170,12 @@ static LaunchThread *create(CUcontext context) {
   thread->context = context;
   sem_init(&thread->wake, 0, 0);
   pthread_once(&once, watch_for_exit);
-  nobatch = getenv("NOBATCH"); noaff = getenv("NOAFF");
+  nobatch = getenv("NOBATCH");
+  noaff = getenv("NOAFF");
   thread->avoided_core = -1;
   thread->is_running = sched_getaffinity(0, sizeof thread->cores, &thread->cores) == 0 &&
-      CPU_COUNT(&thread->cores) > 1 && thread_start(&thread->handle, NULL, serve, thread) == 0;
+                       CPU_COUNT(&thread->cores) > 1 &&
+                       thread_start(&thread->handle, NULL, serve, thread) == 0;
   return thread;
 }
 
@@ -265,7 +267,8 @@ static void note_direct(LaunchThread *thread, const Command *command) {
 
 Status gpu_post(Device *device, DeviceStream *stream, const Command *command) {
   Gpu *gpu = as_gpu(device);
-  if (!gpu_can_issue(command) || device->before_use || driver.forked) return gpu_submit(device, stream, command);
+  if (!gpu_can_issue(command) || device->before_use || driver.forked)
+    return gpu_submit(device, stream, command);
   LaunchThread *thread = gpu->launch_thread;
   bool is_in_run = gpu->run_length >= SHORTEST_RUN;
   if (is_in_run && thread && is_serving(thread) && !thread->failure && is_known(thread, command) &&

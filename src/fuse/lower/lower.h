@@ -28,7 +28,8 @@ typedef struct {
   float work;       // all that this visit and those under it add; see fuse/cost.h
 } Visit;
 
-// Where a node was found in one turn of an unrolled loop. The other turns differ only in its counter.
+// Where a node was found in one turn of an unrolled loop. The other turns differ only in its
+// counter.
 typedef struct {
   uint64_t walk;
   const Node *node;

@@ -51,7 +51,7 @@ typedef struct Planner {
   bool is_explaining;
   uint64_t incidental_launches; // those that a collection could have saved
   uint64_t large_snapshots;
-  uint64_t parts;               // kernels for graphs that were cut for their size
+  uint64_t parts; // kernels for graphs that were cut for their size
   struct {
     uint64_t hash;
     uint32_t count;

@@ -30,7 +30,7 @@ int survey_users(const Survey *survey, const Node *node, Node **user);
 typedef struct {
   int count; // of buffers; more than MOST_HELD are not listed
   Buffer *buffers[MOST_HELD];
-  int64_t bytes; // that are read, counting no buffer's more than once
+  int64_t bytes;          // that are read, counting no buffer's more than once
   int64_t snapshot_bytes; // those of them in large snapshots
 } Holdings;
 Holdings survey_holdings(const Survey *survey);

@@ -6,10 +6,10 @@
 
 namespace gpulua {
 
-template <int ROWS, int GROUPS = 2, int THREADS = FEW_ROWS_THREADS, int BLOCKS = 1>
-__global__ void __launch_bounds__(THREADS, BLOCKS) few_rows(MatmulParameters p) {
+template <int ROWS>
+__global__ void __launch_bounds__(FEW_ROWS_THREADS, 1) few_rows(MatmulParameters p) {
   await_last_kernel();
-  constexpr int W = 4, WARPS = THREADS / 32;
+  constexpr int W = 4, WARPS = FEW_ROWS_THREADS / 32;
   __shared__ float of_warps[WARPS][ROWS][FEW_ROWS_LANES * W];
   int lanes = blockDim.x, step = blockDim.y, thread = threadIdx.y * lanes + threadIdx.x;
   int64 strip = int64(blockIdx.x) * lanes * W, column = strip + threadIdx.x * W;
@@ -18,25 +18,18 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) few_rows(MatmulParameters p) 
   int depth = column < p.n ? int(p.k) : 0;
   auto load = Matvec<float, W>::load;
   float sums[ROWS][W] = {};
-  for (int first = threadIdx.y * W; first < depth; first += GROUPS * W * step) {
-    Pack<float, W> packs[GROUPS][W] = {};
+  for (int k = threadIdx.y * W; k < depth; k += W * step) {
+    Pack<float, W> packs[W], factors[ROWS] = {};
 #pragma unroll
-    for (int i = 0; i < GROUPS * W; i++)
-      if (int k = first + i / W * W * step; k < depth)
-        packs[i / W][i % W] = load(b + (k + i % W) * p.b.row_stride);
+    for (int deep = 0; deep < W; deep++) packs[deep] = load(b + (k + deep) * p.b.row_stride);
 #pragma unroll
-    for (int group = 0; group < GROUPS; group++) {
-      int k = first + group * W * step;
-      Pack<float, W> factors[ROWS] = {};
+    for (int row = 0; row < ROWS; row++)
+      if (row < p.m) factors[row] = load(a + row * p.a.row_stride + k);
 #pragma unroll
-      for (int row = 0; row < ROWS; row++)
-        if (row < p.m && k < depth) factors[row] = load(a + row * p.a.row_stride + k);
-#pragma unroll
-      for (int i = 0; i < ROWS * W * W; i++) {
-        int row = i / (W * W), deep = i / W % W, along = i % W;
-        sums[row][along] = add_product<float>(sums[row][along], packs[group][deep].items[along],
-                                              factors[row].items[deep]);
-      }
+    for (int i = 0; i < ROWS * W * W; i++) {
+      int row = i / (W * W), deep = i / W % W, along = i % W;
+      sums[row][along] = add_product<float>(sums[row][along], packs[deep].items[along],
+                                            factors[row].items[deep]);
     }
   }
   for (int apart = 16; apart >= lanes; apart /= 2)

@@ -81,17 +81,32 @@ constexpr int SLICE_DEPTH = 16, PER_THREAD = MATMUL_TILE / MATMUL_SIDE;
 // Padded, so that writes down a column fall in different banks.
 template <class T> using Slice = Sum<T>[SLICE_DEPTH][MATMUL_TILE + 1];
 
+// A thread's share of the next slice, which it loads while the block works on the last.
 // Neighbouring threads read along whichever axis is dense.
-template <class T> void stage(Slice<T> &slice, const Panel<T> &panel, int64 start, int64 k) {
-  bool dense_in_depth = panel.depth_stride == 1;
-  for (int i = threadIdx.y * MATMUL_SIDE + threadIdx.x; i < SLICE_DEPTH * MATMUL_TILE;
-       i += MATMUL_SIDE * MATMUL_SIDE) {
-    int line = dense_in_depth ? i / SLICE_DEPTH : i % MATMUL_TILE;
-    int depth = dense_in_depth ? i % SLICE_DEPTH : i / MATMUL_TILE;
-    bool inside = line < panel.lines && start + depth < k;
-    slice[depth][line] = inside ? panel.at(line, start + depth) : 0;
+template <class T> struct Share {
+  static constexpr int THREADS = MATMUL_SIDE * MATMUL_SIDE;
+  static constexpr int COUNT = SLICE_DEPTH * MATMUL_TILE / THREADS;
+  const Panel<T> &panel;
+  Sum<T> items[COUNT];
+
+  template <class Work> __forceinline__ void each(Work work) {
+    bool dense_in_depth = panel.depth_stride == 1;
+#pragma unroll
+    for (int item = 0; item < COUNT; item++) {
+      int i = item * THREADS + threadIdx.y * MATMUL_SIDE + threadIdx.x;
+      work(items[item], dense_in_depth ? i / SLICE_DEPTH : i % MATMUL_TILE,
+           dense_in_depth ? i % SLICE_DEPTH : i / MATMUL_TILE);
+    }
   }
-}
+  __forceinline__ void load(int64 start, int64 k) {
+    each([&](Sum<T> &item, int line, int depth) {
+      item = line < panel.lines && start + depth < k ? panel.at(line, start + depth) : 0;
+    });
+  }
+  __forceinline__ void stage(Slice<T> &slice) {
+    each([&](Sum<T> &item, int line, int depth) { slice[depth][line] = item; });
+  }
+};
 
 template <class T>
 __global__ void __launch_bounds__(MATMUL_SIDE *MATMUL_SIDE) matmul_wide(MatmulParameters p) {
@@ -100,10 +115,15 @@ __global__ void __launch_bounds__(MATMUL_SIDE *MATMUL_SIDE) matmul_wide(MatmulPa
   for (int64 index = blockIdx.x; index < p.tiles; index += gridDim.x) {
     Tile<T> tile(p, index);
     Sum<T> sums[PER_THREAD][PER_THREAD] = {};
-    for (int64 start = 0; start < p.k; start += SLICE_DEPTH) {
-      stage<T>(a, tile.a, start, p.k);
-      stage<T>(b, tile.b, start, p.k);
+    Share<T> of_a = {tile.a}, of_b = {tile.b};
+    of_a.load(0, p.k);
+    of_b.load(0, p.k);
+    for (int64 next = SLICE_DEPTH; next - SLICE_DEPTH < p.k; next += SLICE_DEPTH) {
+      of_a.stage(a);
+      of_b.stage(b);
       __syncthreads();
+      of_a.load(next, p.k);
+      of_b.load(next, p.k);
       for (int depth = 0; depth < SLICE_DEPTH; depth++)
         for (int i = 0; i < PER_THREAD; i++)
           for (int j = 0; j < PER_THREAD; j++)

@@ -7,7 +7,6 @@
 #include "fused/parameters.h"
 
 enum {
-  SHORT_PROGRAM = 2,
   LONG_PROGRAM = 24,
   MANY_INPUTS = 8,
   SHORTEST_TILED = 16,
@@ -90,8 +89,7 @@ static int choose_unroll(const Program *program, int width) {
   for (const Input *input = program->inputs; input < program->inputs + program->input_count;
        input++)
     if (input->kind == INPUT_MEMORY) bytes += width * dtype_size(input->dtype);
-  // The shortest programs would wait on the starting of their blocks.
-  if (bytes >= ACCESS_BYTES) return program->step_count <= SHORT_PROGRAM && !getenv("UNR") ? 2 : 1;
+  if (bytes >= ACCESS_BYTES) return 1;
   return is_long ? 1 : bytes >= ACCESS_BYTES / 2 ? 2 : 4;
 }
 

@@ -15,6 +15,15 @@ void batches_clear(Batches *batches) {
   for (int i = 0; i < BATCH_SLOTS; i++) drop(&batches->slots[i]);
 }
 
+bool batch_may_hold(const Command *command) {
+  enum { MOST_BLOCKS = 4096, MOST_BYTES = 8 << 20 };
+  if (command->kind == COMMAND_COPY) return command->copy.bytes <= MOST_BYTES;
+  if (command->kind == COMMAND_FILL)
+    return command->fill.count * (size_t)command->fill.width <= MOST_BYTES;
+  const uint32_t *grid = command->launch.grid;
+  return (uint64_t)grid[0] * grid[1] * grid[2] <= MOST_BLOCKS;
+}
+
 // Of what a node keeps for good. The driver picks its way to copy or fill by the size.
 static uint64_t digest_of(CUstream stream, const Command *const commands[]) {
   uint64_t traits[BATCH_LENGTH][2];

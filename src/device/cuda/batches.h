@@ -21,6 +21,9 @@ typedef struct {
   Batch slots[BATCH_SLOTS];
 } Batches;
 
+// Work that takes the GPU longer than a launch takes the host only starts later from a graph.
+bool batch_may_hold(const Command *command);
+
 // A graph that does what the commands do, or NULL. Each is one that gpu_can_issue.
 CUgraphExec batches_find(Batches *batches, CUcontext context, CUstream stream,
                          const Command *const commands[BATCH_LENGTH]);

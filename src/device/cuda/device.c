@@ -1,6 +1,5 @@
 // Lists GPUs, and opens and closes them.
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -146,7 +145,7 @@ static Status read_limits(CUdevice handle, DeviceInfo *info, DeviceLimits *limit
   limits->wide = true;
   // Older drivers cannot put such launches in a graph.
   limits->starts_early =
-      info->capability >= FIRST_WITH_CLUSTERS && driver.GraphAddEdges && !getenv("NOPDL");
+      info->capability >= FIRST_WITH_CLUSTERS && driver.GraphAddEdges;
   limits->slab_bytes = SLAB_BYTES;
   return OK;
 }

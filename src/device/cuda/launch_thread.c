@@ -55,7 +55,6 @@ struct LaunchThread {
 
 // ---- Leaving the driver before it shuts down, should the process exit with a ring not empty
 
-static bool nobatch, noaff;
 static atomic_bool is_exiting;
 static atomic_int threads_in_driver;
 
@@ -82,12 +81,12 @@ bool launch_thread_is_clear(const LaunchThread *thread) {
 }
 
 static CUgraphExec find_batch(LaunchThread *thread, uint64_t first) {
-  if (thread->posted - first < BATCH_LENGTH || nobatch) return NULL;
+  if (thread->posted - first < BATCH_LENGTH) return NULL;
   CUstream stream = thread->slots[first % RING_SLOTS].stream;
   const Command *commands[BATCH_LENGTH];
   for (int i = 0; i < BATCH_LENGTH; i++) {
     const Slot *slot = &thread->slots[(first + i) % RING_SLOTS];
-    if (slot->stream != stream) return NULL;
+    if (slot->stream != stream || !batch_may_hold(&slot->command)) return NULL;
     commands[i] = &slot->command;
   }
   return batches_find(&thread->batches, thread->context, stream, commands);
@@ -170,8 +169,6 @@ static LaunchThread *create(CUcontext context) {
   thread->context = context;
   sem_init(&thread->wake, 0, 0);
   pthread_once(&once, watch_for_exit);
-  nobatch = getenv("NOBATCH");
-  noaff = getenv("NOAFF");
   thread->avoided_core = -1;
   thread->is_running = sched_getaffinity(0, sizeof thread->cores, &thread->cores) == 0 &&
                        CPU_COUNT(&thread->cores) > 1 &&
@@ -245,7 +242,7 @@ static bool enqueue(LaunchThread *thread, DeviceStream *stream, const Command *c
 // In a virtual machine, Linux likes to wake a thread on the core of the one that woke it.
 static void wake(LaunchThread *thread) {
   int core = sched_getcpu();
-  if (core != thread->avoided_core && !noaff) {
+  if (core != thread->avoided_core) {
     cpu_set_t others = thread->cores;
     CPU_CLR(thread->avoided_core = core, &others);
     pthread_setaffinity_np(thread->handle, sizeof others, &others);

@@ -3,6 +3,7 @@
 #include "ops/linalg/factor.h"
 
 #include "fuse/gate.h"
+#include "ops/linalg/blocked_lu.h"
 #include "queue/builtin.h"
 
 // Counts of elements: up to the first a thread has a matrix to itself; up to the second, or in a
@@ -136,6 +137,8 @@ static Status run(Context *context, const Problem *problem, unsigned fault) {
   TRY(screen(context, problem));
   if (suits_kernel(context, problem))
     TRY(run_kernel(context, problem));
+  else if (blocked_lu_serves(context, problem))
+    TRY(blocked_lu_run(context, problem));
   else if (problem->routine == ROUTINE_LU && context->device->limits.wide)
     TRY(run_library_lu(context, problem));
   else

@@ -1,0 +1,64 @@
+local gpu = require "gpulua"
+local support = require "spec.support"
+
+local linalg = gpu.linalg
+local TOLERANCES = { float32 = 2e-3, float64 = 1e-10, complex64 = 2e-3, complex128 = 1e-10 }
+
+local function random(shape, dtype)
+  local values = gpu.randn(shape, "float64")
+  if dtype:find "complex" then values = gpu.complex(values, gpu.randn(shape, "float64")) end
+  return values:astype(dtype):eval()
+end
+
+-- A GPU factors these a panel of columns at a time.
+describe("matrices of a few dozen to a few hundred rows", function()
+  before_each(function()
+    gpu.seed(7)
+  end)
+
+  local CASES = { float32 = 64, float64 = 97, complex64 = 70, complex128 = 41 }
+  for dtype, n in pairs(CASES) do
+    it("are factored and solved in " .. dtype, function()
+      local a, b = random({ 2, n, n }, dtype), random({ 2, n, 5 }, dtype)
+      local p, l, u = linalg.lu(a)
+      assert.is_true(gpu.abs(p:matmul(l):matmul(u) - a):max() < TOLERANCES[dtype])
+      assert.is_true(gpu.abs(l):max() < (dtype:find "complex" and 1.42 or 1.001))
+      assert.is_true(gpu.abs(a:matmul(linalg.solve(a, b)) - b):max() < TOLERANCES[dtype])
+    end)
+  end
+
+  it("are solved on both sides of the limits on rows and columns #heavy", function()
+    for _, size in ipairs { { 512, 1 }, { 513, 2 }, { 40, 2048 }, { 40, 2049 } } do
+      local a, b = random({ size[1], size[1] }, "float64"), random(size, "float64")
+      assert.is_true(gpu.abs(a:matmul(linalg.solve(a, b)) - b):max() < 1e-8)
+    end
+  end)
+
+  it("take the first of equal pivots", function()
+    local n = 70
+    local a = (2 * gpu.eye(n, "float64") - gpu.ones({ n, n }, "float64"):tril()):eval()
+    local p, l, u = linalg.lu(a)
+    assert.same(gpu.eye(n, "float64"):totable(), p:totable())
+    assert.same(a:totable(), l:totable())
+    assert.equal(n, u:sum())
+  end)
+
+  it("are named if singular, in whichever panel that shows", function()
+    for _, column in ipairs { 1, 40, 70 } do
+      local a = random({ 3, 70, 70 }, "float64")
+      a[{ 2, {}, column }] = 0
+      support.refuses(function()
+        linalg.inv(a):sum()
+      end, "singular", "2 of the 3")
+      assert.equal(0, linalg.det(a)[2])
+    end
+  end)
+
+  it("spread a NaN", function()
+    for _, place in ipairs { { 1, 70 }, { 70, 1 }, { 35, 35 } } do
+      local a = random({ 70, 70 }, "float64")
+      a[place] = 0 / 0
+      assert.is_true(linalg.solve(a, gpu.ones(70, "float64")):isnan():all())
+    end
+  end)
+end)

@@ -15,80 +15,91 @@ template <class T> T less_product(T x, T a, T b) {
 
 template <class T, int N> struct alignas(16) Piece { T items[N]; };
 
-// Of equal pivots LAPACK takes the first. A NaN is the best, so that it spreads.
+inline unsigned most_in_warp(unsigned x) {
+#if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(~0u, x);
+#else
+  for (int apart = 16; apart; apart /= 2)
+    if (unsigned other = __shfl_xor_sync(~0u, x, apart); other > x) x = other;
+  return x;
+#endif
+}
+
+// Words that order pivots: the bits of the size, by which a NaN is the best and so spreads; then the
+// row, since of equals LAPACK takes the first; then the warp. All zeros is no candidate.
 template <class T> struct Candidate {
-  Real<T> size;
-  int row;
+  static constexpr int LAST = sizeof(Real<T>) / 4;
+  unsigned words[LAST + 1];
 
   static Candidate of(T x, int row) {
-    return {x != x ? Real<T>(__uint_as_float(0x7f800000)) : bulk(x), row};
+    unsigned place = (BLOCKED_LU_ROWS - row) * 32 + threadIdx.x / 32;
+    if constexpr (LAST == 1) {
+      return {{__float_as_uint(bulk(x)), place}};
+    } else {
+      uint64 bits = __double_as_longlong(bulk(x));
+      return {{unsigned(bits >> 32), unsigned(bits), place}};
+    }
   }
-  bool beats(Candidate other) const {
-    return size > other.size || (size == other.size && row < other.row);
-  }
-  Candidate best_in_warp() const {
-    Candidate best = *this;
+  int row() const { return BLOCKED_LU_ROWS - words[LAST] / 32; }
+  int warp() const { return words[LAST] % 32; }
+
+  __forceinline__ Candidate best_in_warp() const {
+    Candidate best;
+    bool leads = true;
 #pragma unroll
-    for (int apart = 16; apart; apart /= 2) {
-      Candidate other = {__shfl_xor_sync(~0u, best.size, apart),
-                         __shfl_xor_sync(~0u, best.row, apart)};
-      if (other.beats(best)) best = other;
+    for (int i = 0; i <= LAST; i++) {
+      best.words[i] = most_in_warp(leads ? words[i] : 0);
+      leads &= words[i] == best.words[i];
     }
     return best;
   }
 };
 
-// Factors up to WIDTH columns, from row and column p.k on. Rows stay with their threads, and trade
-// numbers instead. Only constants can index registers, so each step rotates the row by one.
+// Factors up to WIDTH columns, from row and column p.k on. Rows stay with their threads and trade
+// numbers, until the end. Only constants can index registers, so each step shifts the row by one.
 template <class T, int WIDTH>
 __global__ void __launch_bounds__(BLOCKED_LU_ROWS) factor_panel(Matrices p) {
   await_last_kernel();
-  constexpr int WARPS = BLOCKED_LU_ROWS / 32;
-  __shared__ Piece<T, WIDTH> offered[2][WARPS];
-  __shared__ Candidate<T> candidates[2][WARPS];
+  __shared__ Piece<T, WIDTH> offered[2][BLOCKED_LU_ROWS / 32];
+  __shared__ Candidate<T> candidates[2][32];
   Matrix<T> a(p.a, blockIdx.x, p.n, p.n);
-  int row = p.k + threadIdx.x, width = p.n - p.k < WIDTH ? p.n - p.k : WIDTH;
-  bool singular = false;
+  int home = p.k + threadIdx.x, row = home, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  int width = p.n - p.k < WIDTH ? p.n - p.k : WIDTH;
+  bool singular = false, is_inside = home < p.n;
   Piece<T, WIDTH> own;
 #pragma unroll
-  for (int j = 0; j < WIDTH; j++) own.items[j] = row < p.n && j < width ? a(row, p.k + j) : T(0);
+  for (int j = 0; j < WIDTH; j++) own.items[j] = is_inside && j < width ? a(home, p.k + j) : T{};
+  if (warp == 0 && lane >= blockDim.x / 32) candidates[0][lane] = candidates[1][lane] = {};
 
 #pragma unroll 1
-  for (int step = 0; step < width; step++) {
-    int k = p.k + step, side = step % 2;
-    Candidate<T> best = {-1, row};
-    if (row >= k && row < p.n) best = best.of(own.items[0], row);
+  for (int k = p.k; k < p.k + width; k++) {
+    auto best = row >= k && is_inside ? Candidate<T>::of(own.items[0], row) : Candidate<T>{};
     best = best.best_in_warp();
-    if (best.row == row) {
-      candidates[side][threadIdx.x / 32] = best;
-      offered[side][threadIdx.x / 32] = own;
-    }
+    if (lane == 0) candidates[k & 1][warp] = best;
+    if (best.row() == row) offered[k & 1][warp] = own;
     __syncthreads();
-    int winner = 0;
-    best = candidates[side][0];
-#pragma unroll
-    for (int warp = 1; warp < WARPS; warp++)
-      if (warp < blockDim.x / 32 && candidates[side][warp].beats(best))
-        best = candidates[side][winner = warp];
-    if (threadIdx.x == 0) p.pivots[int64(blockIdx.x) * p.n + k] = best.row + 1;
-    row = row == best.row ? k : row == k ? best.row : row;
+    best = candidates[k & 1][lane].best_in_warp();
+    if (threadIdx.x == 0) p.pivots[int64(blockIdx.x) * p.n + k] = best.row() + 1;
+    row = row == best.row() ? k : row == k ? best.row() : row;
 
-    const Piece<T, WIDTH> &pivot = offered[side][winner];
-    singular |= pivot.items[0] == T(0);
-    bool eliminates = row > k && pivot.items[0] != T(0);
-    T factor = eliminates ? own.items[0] / pivot.items[0] : own.items[0];
-    int live = eliminates ? width - step : 0;
+    const Piece<T, WIDTH> &pivot = offered[k & 1][best.warp()];
+    bool is_zero = bulk(pivot.items[0]) == 0, eliminates = row > k && !is_zero;
+    singular |= is_zero;
+    T factor = eliminates ? own.items[0] / pivot.items[0] : T{};
+    if (is_inside) a(home, k) = eliminates ? factor : own.items[0];
 #pragma unroll
-    for (int j = 1; j < WIDTH; j++) {
-      T changed = less_product(own.items[j], factor, pivot.items[j]);
-      own.items[j - 1] = j < live ? changed : own.items[j];
-    }
-    own.items[WIDTH - 1] = factor;
+    for (int j = 1; j < WIDTH; j++)
+      own.items[j - 1] = less_product(own.items[j], factor, pivot.items[j]);
   }
 
+  // Backwards, or the compiler would keep the first loop's addresses, and run out of registers.
+  int last = p.k + width - 1;
+#pragma unroll
+  for (int j = 0; j < WIDTH; j++) own.items[j] = row != home && j < width ? a(home, last - j) : T{};
+  __syncthreads();
 #pragma unroll
   for (int j = 0; j < WIDTH; j++)
-    if (row < p.n && j >= WIDTH - width) a(row, p.k + j - (WIDTH - width)) = own.items[j];
+    if (row != home && j < width) a(row, last - j) = own.items[j];
   if (threadIdx.x == 0 && (singular || p.k == 0)) p.info[blockIdx.x] = singular;
 }
 
@@ -116,32 +127,33 @@ template <class T> struct Strip {
     for (int k = end - 1; k >= first; k--) from = from == k ? swaps[k] : from == swaps[k] ? k : from;
 #pragma unroll
     for (int j = 0; j < WIDTH; j++)
-      own.items[j] = row < a.rows && column + j < columns ? b(from, column + j) : T(0);
+      own.items[j] = row < a.rows && column + j < columns ? b(from, column + j) : T{};
   }
 
   // Through the lower factor from column `first` on, or the upper one from there back.
   template <bool UPPER> __forceinline__ void substitute(int first, int count) {
     __shared__ Piece<T, WIDTH> solved[2];
     constexpr int STEP = UPPER ? -1 : 1;
-    T inverse = UPPER && row < a.rows ? T(1) / a(row, row) : T(1), now[AHEAD], next[AHEAD];
+    // Dividing each row by its diagonal beforehand keeps that off the chain of steps.
+    T inverse = UPPER && row < a.rows ? T(1) / a(row, row) : T(1), now[AHEAD], next[AHEAD] = {};
+    for (int j = 0; UPPER && j < WIDTH; j++) own.items[j] = own.items[j] * inverse;
+    int turn = STEP * (row - first), steps = row >= a.rows ? 0 : turn < count ? turn : count;
     for (int done = -AHEAD; done < count; done += AHEAD) {
 #pragma unroll
       for (int i = 0; i < AHEAD; i++) {
         int step = done + AHEAD + i;
-        now[i] = done < 0 ? T(0) : next[i];
-        next[i] = step < count && row < a.rows ? a(row, first + STEP * step) : T(0);
+        now[i] = UPPER ? next[i] * inverse : next[i];
+        next[i] = step < steps ? a(row, first + STEP * step) : T{};
       }
+      if (done < 0) continue;
 #pragma unroll
       for (int i = 0; i < AHEAD; i++) {
-        if (done < 0 || done + i >= count) break;
-        int below = STEP * (row - first) - (done + i);
-        if (below == 0) {
-          for (int j = 0; UPPER && j < WIDTH; j++) own.items[j] = own.items[j] * inverse;
-          solved[i % 2] = own;
-        }
+        if (turn == done + i) solved[i % 2] = own;
         __syncthreads();
-        for (int j = 0; below > 0 && j < WIDTH; j++)
-          own.items[j] = less_product(own.items[j], now[i], solved[i % 2].items[j]);
+        const Piece<T, WIDTH> known = solved[i % 2];
+#pragma unroll
+        for (int j = 0; j < WIDTH; j++)
+          if (done + i < steps) own.items[j] = less_product(own.items[j], now[i], known.items[j]);
       }
     }
   }

@@ -11,5 +11,6 @@ typedef struct {
   uint64_t live_bytes, peak_bytes; // in blocks that are in use
   uint64_t pooled_bytes;           // held from the device and not in use
   uint64_t pool_growths;           // times that a pool asked its device for more
+  uint64_t largest_block;          // since the collector last cleared this
   double compile_seconds, transfer_seconds;
 } Stats;

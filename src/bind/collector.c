@@ -28,10 +28,13 @@ static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 // Inside a finalizer Lua gives -1.
-static uint64_t budget(lua_State *L) {
+static uint64_t heap_bytes(lua_State *L) {
   int kibibytes = lua_gc(L, LUA_GCCOUNT);
-  return larger(LEAST_BUDGET,
-                BUDGET_PER_HEAP_BYTE * ((uint64_t)(kibibytes > 0 ? kibibytes : 0) << 10));
+  return (uint64_t)(kibibytes > 0 ? kibibytes : 0) << 10;
+}
+
+static uint64_t budget(lua_State *L) {
+  return larger(LEAST_BUDGET, BUDGET_PER_HEAP_BYTE * heap_bytes(L));
 }
 
 static void plan_step(lua_State *L, State *state) {
@@ -44,18 +47,28 @@ static void plan_step(lua_State *L, State *state) {
   state->collector.handles_left = handles;
 }
 
+// A GPU works through a large array in less time than it takes to mark a small heap, so a few of them
+// may wait.
+static uint64_t room_for_large_arrays(lua_State *L, const Runtime *runtime) {
+  enum { ARRAYS = 8, PER_HEAP_BYTE = 256, MOST = 512 << 20 };
+  if (!runtime->current || !runtime->current->device->limits.wide) return 0;
+  return smaller(smaller(MOST, PER_HEAP_BYTE * heap_bytes(L)), ARRAYS * runtime->stats.largest_block);
+}
+
 static void plan_full_collection(lua_State *L, State *state) {
-  const Runtime *runtime = state->runtime;
+  Runtime *runtime = state->runtime;
   uint64_t memory = runtime->settings.memory_limit;
   if (!memory && runtime->current) memory = runtime->current->device->info.memory;
   uint64_t most = memory ? memory / BUDGETS_PER_FULL : UINT64_MAX;
-  uint64_t timely = smaller(most, larger(BUDGETS_PER_FULL * (uint64_t)LEAST_BUDGET, budget(L)));
+  uint64_t least = larger(BUDGETS_PER_FULL * (uint64_t)LEAST_BUDGET, room_for_large_arrays(L, runtime));
+  uint64_t timely = smaller(most, larger(least, budget(L)));
+  runtime->stats.largest_block = 0;
   uint64_t bytes = collectable_bytes(runtime);
   state->collector.early_at = bytes + timely;
   state->collector.early_after = runtime->stats.pool_growths + budget(L) / BUDGET_PER_GROWTH;
   state->collector.full_at = bytes + larger(bytes / 2, timely);
   state->collector.overdue_at =
-      bytes + larger(bytes / 2, smaller(most, BUDGETS_PER_FULL * budget(L)));
+      bytes + larger(bytes / 2, smaller(most, larger(least, BUDGETS_PER_FULL * budget(L))));
   state->collector.patience = MANY_HANDLES - state->collector.handles_left;
   state->collector.steps_pay = true;
 }

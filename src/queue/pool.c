@@ -156,6 +156,7 @@ Status block_alloc(Context *context, size_t bytes, Block **result) {
     context->pool.live_bytes += block->bytes;
     stats->pooled_bytes -= block->bytes;
     stats->live_bytes += block->bytes;
+    if (block->bytes > stats->largest_block) stats->largest_block = block->bytes;
     if (stats->live_bytes > stats->peak_bytes) stats->peak_bytes = stats->live_bytes;
   }
   block->references++;

@@ -28,8 +28,8 @@ __global__ void __launch_bounds__(FEW_ROWS_THREADS, 1) few_rows(MatmulParameters
 #pragma unroll
     for (int i = 0; i < ROWS * W * W; i++) {
       int row = i / (W * W), deep = i / W % W, along = i % W;
-      sums[row][along] = add_product<float>(sums[row][along], packs[deep].items[along],
-                                            factors[row].items[deep]);
+      sums[row][along] =
+          add_product<float>(sums[row][along], packs[deep].items[along], factors[row].items[deep]);
     }
   }
   for (int apart = 16; apart >= lanes; apart /= 2)

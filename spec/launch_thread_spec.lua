@@ -27,6 +27,28 @@ describe("a long run of commands", function()
       assert(x:sum() == 64 * (3000 * 3001 // 2 - 3000))]])
     assert.same({ 0, "" }, { result.code, result.out }, result.err)
   end)
+
+  it("gives one answer every time, where fills and copies lie between kernels", function()
+    local result = support.script([[
+      local on_gpu = gpu.device().id ~= "cpu"
+      local side = on_gpu and 1024 or 32
+      local start = gpu.rand { 2, side, side }:eval()
+      local HEAD, TAIL = { 1, -2 }, { 2, -1 }
+      local function waves()
+        local e, h = start[1]:copy(), start[2]:copy()
+        for turn = 1, 50 do
+          e[1] = turn
+          e[{ TAIL }] = e[{ TAIL }] - 0.5 * (h[{ TAIL }] - h[{ HEAD }])
+          h[{ HEAD }] = h[{ HEAD }] - 0.7 * (e[{ TAIL }] - e[{ HEAD }])
+          h:assign(h:copy())
+        end
+        return h
+      end
+      local first = waves()
+      for _ = 1, on_gpu and 100 or 3 do assert(waves():eq(first):all()) end]],
+      { GPULUA_LAUNCH_THREAD = "1" })
+    assert.equal(0, result.code, result.err)
+  end)
 end)
 
 -- With nothing in the cache, each turn compiles another kernel.

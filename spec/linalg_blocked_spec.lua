@@ -28,7 +28,7 @@ describe("matrices of a few dozen to a few hundred rows", function()
   end
 
   it("are solved on both sides of the limits on rows and columns #heavy", function()
-    for _, size in ipairs { { 512, 1 }, { 513, 2 }, { 40, 2048 }, { 40, 2049 } } do
+    for _, size in ipairs { { 512, 1 }, { 513, 2 }, { 40, 1024 }, { 40, 1025 } } do
       local a, b = random({ size[1], size[1] }, "float64"), random(size, "float64")
       assert.is_true(gpu.abs(a:matmul(linalg.solve(a, b)) - b):max() < 1e-8)
     end

@@ -25,7 +25,7 @@ local function positive(count, n)
 end
 
 describe("gpu.linalg", function()
-  -- On a GPU these go to a thread each, to a block each, and to cuSOLVER.
+  -- On a GPU these go to a thread each, to a block each, and to panels or cuSOLVER.
   for _, size in ipairs { { 5, 4 }, { 4, 11 }, { 3, 33 } } do
     local count, n = size[1], size[2]
 

@@ -25,8 +25,8 @@ inline unsigned most_in_warp(unsigned x) {
 #endif
 }
 
-// Words that order pivots: the bits of the size, by which a NaN is the best and so spreads; then the
-// row, since of equals LAPACK takes the first; then the warp. All zeros is no candidate.
+// Words that order pivots: the bits of the size, by which a NaN is the best and so spreads; then
+// the row, since of equals LAPACK takes the first; then the warp. All zeros is no candidate.
 template <class T> struct Candidate {
   static constexpr int LAST = sizeof(Real<T>) / 4;
   unsigned words[LAST + 1];
@@ -124,7 +124,8 @@ template <class T> struct Strip {
     __syncthreads();
     int from = row;
 #pragma unroll 8
-    for (int k = end - 1; k >= first; k--) from = from == k ? swaps[k] : from == swaps[k] ? k : from;
+    for (int k = end - 1; k >= first; k--)
+      from = from == k ? swaps[k] : from == swaps[k] ? k : from;
 #pragma unroll
     for (int j = 0; j < WIDTH; j++)
       own.items[j] = row < a.rows && column + j < columns ? b(from, column + j) : T{};

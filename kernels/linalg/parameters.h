@@ -7,8 +7,8 @@ enum {
   LINALG_THREADS = 128,
   LINALG_TEAM_COLUMNS = 32, // of a right-hand side, that one block solves
   LINALG_SMALL_COLUMNS = 8, // and one thread of solve_small
-  BLOCKED_LU_ROWS = 512, // at most, since each has a thread
-  BLOCKED_LU_STRIP = 4, // the columns that a block updates or solves
+  BLOCKED_LU_ROWS = 512,    // at most, since each has a thread
+  BLOCKED_LU_STRIP = 4,     // the columns that a block updates or solves
 };
 
 // A batch of packed column-major matrices, overwritten as LAPACK does. Each `a` is m by n.

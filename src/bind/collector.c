@@ -47,12 +47,13 @@ static void plan_step(lua_State *L, State *state) {
   state->collector.handles_left = handles;
 }
 
-// A GPU works through a large array in less time than it takes to mark a small heap, so a few of them
-// may wait.
+// A GPU works through a large array in less time than it takes to mark a small heap, so a few of
+// them may wait.
 static uint64_t room_for_large_arrays(lua_State *L, const Runtime *runtime) {
   enum { ARRAYS = 8, PER_HEAP_BYTE = 256, MOST = 512 << 20 };
   if (!runtime->current || !runtime->current->device->limits.wide) return 0;
-  return smaller(smaller(MOST, PER_HEAP_BYTE * heap_bytes(L)), ARRAYS * runtime->stats.largest_block);
+  return smaller(smaller(MOST, PER_HEAP_BYTE * heap_bytes(L)),
+                 ARRAYS * runtime->stats.largest_block);
 }
 
 static void plan_full_collection(lua_State *L, State *state) {
@@ -60,7 +61,8 @@ static void plan_full_collection(lua_State *L, State *state) {
   uint64_t memory = runtime->settings.memory_limit;
   if (!memory && runtime->current) memory = runtime->current->device->info.memory;
   uint64_t most = memory ? memory / BUDGETS_PER_FULL : UINT64_MAX;
-  uint64_t least = larger(BUDGETS_PER_FULL * (uint64_t)LEAST_BUDGET, room_for_large_arrays(L, runtime));
+  uint64_t least =
+      larger(BUDGETS_PER_FULL * (uint64_t)LEAST_BUDGET, room_for_large_arrays(L, runtime));
   uint64_t timely = smaller(most, larger(least, budget(L)));
   runtime->stats.largest_block = 0;
   uint64_t bytes = collectable_bytes(runtime);

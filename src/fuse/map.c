@@ -6,12 +6,7 @@
 #include "fuse/operation.h"
 #include "fused/parameters.h"
 
-enum {
-  LONG_PROGRAM = 24,
-  MANY_INPUTS = 8,
-  SHORTEST_TILED = 16,
-  STAGED_ELEMENT_BYTES = 10
-};
+enum { LONG_PROGRAM = 24, MANY_INPUTS = 8, SHORTEST_TILED = 16, STAGED_ELEMENT_BYTES = 10 };
 
 // The groups of the inputs that a kernel reads ahead.
 static uint32_t fetched_groups(const Program *program) {

@@ -144,8 +144,7 @@ static Status read_limits(CUdevice handle, DeviceInfo *info, DeviceLimits *limit
   limits->parameter_bytes = GPU_PARAMETER_BYTES;
   limits->wide = true;
   // Older drivers cannot put such launches in a graph.
-  limits->starts_early =
-      info->capability >= FIRST_WITH_CLUSTERS && driver.GraphAddEdges;
+  limits->starts_early = info->capability >= FIRST_WITH_CLUSTERS && driver.GraphAddEdges;
   limits->slab_bytes = SLAB_BYTES;
   return OK;
 }

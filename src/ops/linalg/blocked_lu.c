@@ -1,8 +1,6 @@
 #include "ops/linalg/blocked_lu.h"
-#include <stdlib.h>
-
-// With more right-hand sides, the library's products of tiles win.
-enum { MOST_COLUMNS = 2048, WARP = 32 };
+// With longer rows on the right-hand side, the library's products of tiles win.
+enum { MOST_ROW_BYTES = 8192, WARP = 32 };
 static const char FILE_NAME[] = "linalg/blocked_lu.cuh";
 
 static int64_t count_strips(const Matrices *p, int columns) {
@@ -11,10 +9,10 @@ static int64_t count_strips(const Matrices *p, int columns) {
 
 bool blocked_lu_serves(const Context *context, const Problem *problem) {
   const Matrices *p = &problem->matrices;
-  if (getenv("NOLU") || !context->device->limits.wide || p->m != p->n || p->n > BLOCKED_LU_ROWS) return false;
+  if (!context->device->limits.wide || p->m != p->n || p->n > BLOCKED_LU_ROWS) return false;
   if (problem->routine == ROUTINE_LU) return count_strips(p, p->n) <= INT32_MAX;
-  return problem->routine == ROUTINE_LU_SOLVE && p->k <= MOST_COLUMNS &&
-         count_strips(p, p->k) <= INT32_MAX;
+  return problem->routine == ROUTINE_LU_SOLVE &&
+         p->k <= MOST_ROW_BYTES / dtype_size(problem->dtype) && count_strips(p, p->k) <= INT32_MAX;
 }
 
 static Status launch(Context *context, const Builtin *kernel, int64_t blocks, int rows,
@@ -27,7 +25,6 @@ static Status launch(Context *context, const Builtin *kernel, int64_t blocks, in
 static Status factor_in_panels(Context *context, DType dtype, Matrices p) {
   const char *type = DTYPES[dtype].device_type;
   int width = dtype == COMPLEX128 ? 16 : 32; // what a thread's registers hold
-  if (getenv("LUW")) width = atoi(getenv("LUW"));
   const Builtin *factor, *apply;
   TRY(builtin_get(context, &factor, FILE_NAME, "gpulua::factor_panel<%s, %d>", type, width));
   TRY(builtin_get(context, &apply, FILE_NAME, "gpulua::apply_panel<%s, %d>", type, width));

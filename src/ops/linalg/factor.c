@@ -1,4 +1,4 @@
-// Small matrices go to our own kernels, which take a whole batch in one launch, and the rest to the
+// Small matrices go to our own kernels, which take a whole batch at once, and the rest to the
 // device's library, one after another.
 #include "ops/linalg/factor.h"
 

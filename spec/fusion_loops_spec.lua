@@ -204,6 +204,18 @@ describe("memory", function()
     assert.same({ 39, 20 }, { total[{ 1, 1 }], total[{ 20, 1 }] })
   end)
 
+  it("is not held for every turn by a total of an array that is then filled", function()
+    local m, total = gpu.zeros { 512, 512 }, gpu.zeros { 512, 512 }
+    local before, most = support.live_bytes(), 0
+    for turn = 1, 20 do
+      total = total + m
+      m:assign(turn)
+      most = math.max(most, support.live_bytes() - before)
+    end
+    assert.is_true(most <= 3 * m.nbytes, most .. " bytes")
+    assert.equal(190, total[{ 1, 1 }])
+  end)
+
   it("is not held by small results of large dropped arrays", function()
     local before, kept = support.live_bytes(), {}
     for i = 1, 20 do

@@ -93,6 +93,9 @@ describe("what nvcc declares with no #include", function()
         typename std::iterator_traits<I>::value_type value = *at;
         return value += value;
       }
+      template <class I, class = typename std::iterator_traits<I>::pointer> __device__ int kind(I);
+      __device__ long kind(long);
+      static_assert(sizeof kind(1) == sizeof(long));
       __global__ void k(float *out) {
         std::byte mark = std::byte{3} << 2;
         mark |= ~std::byte{254};

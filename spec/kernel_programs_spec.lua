@@ -281,6 +281,23 @@ describe("a large project's header", function()
     assert.matches("#undef at its end", message, 1, true)
   end)
 
+  it("keeps an #error that has nothing to do with the platform", function()
+    refuses(function()
+      load [[
+        #if defined(__GNUC__) || defined(__CUDACC__)
+        #define ORDERED
+        #else
+        #error what compiler is this?
+        #endif
+        #if ORDER == 2
+        #else
+        #error ORDER must be 2
+        #endif
+        __global__ void k(float *out) {}
+        int main() { k<<<1, 1>>>(nullptr); }]]
+    end, "ORDER must be 2")
+  end)
+
   it("may serve other compilers and platforms, and make host code with macros", function()
     local module = load [[
       #include <ostream>

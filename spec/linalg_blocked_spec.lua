@@ -54,6 +54,12 @@ describe("matrices of a few dozen to a few hundred rows", function()
     end
   end)
 
+  it("are solved whatever the scales of their columns", function()
+    local a, b = gpu.eye(40), gpu.ones(40)
+    a[{ 1, 1 }], a[{ 1, 2 }], b[2] = 2 ^ -70, 2 ^ 70, 0
+    assert.equal(2 ^ 70, linalg.solve(a, b)[1])
+  end)
+
   it("spread a NaN", function()
     for _, place in ipairs { { 1, 70 }, { 70, 1 }, { 35, 35 } } do
       local a = random({ 70, 70 }, "float64")

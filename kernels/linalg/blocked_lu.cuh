@@ -89,7 +89,8 @@ __global__ void __launch_bounds__(BLOCKED_LU_ROWS) factor_panel(Matrices p) {
     if (is_inside) a(home, k) = eliminates ? factor : own.items[0];
 #pragma unroll
     for (int j = 1; j < WIDTH; j++)
-      own.items[j - 1] = less_product(own.items[j], factor, pivot.items[j]);
+      own.items[j - 1] =
+          eliminates ? less_product(own.items[j], factor, pivot.items[j]) : own.items[j];
   }
 
   // Backwards, or the compiler would keep the first loop's addresses, and run out of registers.
@@ -135,21 +136,24 @@ template <class T> struct Strip {
   template <bool UPPER> __forceinline__ void substitute(int first, int count) {
     __shared__ Piece<T, WIDTH> solved[2];
     constexpr int STEP = UPPER ? -1 : 1;
-    // Dividing each row by its diagonal beforehand keeps that off the chain of steps.
-    T inverse = UPPER && row < a.rows ? T(1) / a(row, row) : T(1), now[AHEAD], next[AHEAD] = {};
-    for (int j = 0; UPPER && j < WIDTH; j++) own.items[j] = own.items[j] * inverse;
+    T diagonal = UPPER && row < a.rows ? a(row, row) : T(1), now[AHEAD], next[AHEAD] = {};
+    T inverse = T(1) / diagonal; // complex division is too slow for the chain of steps
     int turn = STEP * (row - first), steps = row >= a.rows ? 0 : turn < count ? turn : count;
     for (int done = -AHEAD; done < count; done += AHEAD) {
 #pragma unroll
       for (int i = 0; i < AHEAD; i++) {
         int step = done + AHEAD + i;
-        now[i] = UPPER ? next[i] * inverse : next[i];
+        now[i] = next[i];
         next[i] = step < steps ? a(row, first + STEP * step) : T{};
       }
       if (done < 0) continue;
 #pragma unroll
       for (int i = 0; i < AHEAD; i++) {
-        if (turn == done + i) solved[i % 2] = own;
+        if (turn == done + i) {
+          for (int j = 0; UPPER && j < WIDTH; j++)
+            own.items[j] = is_complex<T> ? own.items[j] * inverse : own.items[j] / diagonal;
+          solved[i % 2] = own;
+        }
         __syncthreads();
         const Piece<T, WIDTH> known = solved[i % 2];
 #pragma unroll

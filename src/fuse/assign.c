@@ -87,6 +87,7 @@ static Status assign_by_swap(const Source *source, const Array *target, Rim *rim
     buffer->block = other->block;
     other->block = old;
     mirror_drop(buffer);
+    if (!source->demand) planner_note_snapshot(other); // a fill or a copy would not move its clock
     while (buffer->readers) node_redirect(buffer->readers, other, 0);
   }
   buffer_release(other);

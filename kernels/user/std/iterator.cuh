@@ -10,7 +10,8 @@ struct forward_iterator_tag : input_iterator_tag {};
 struct bidirectional_iterator_tag : forward_iterator_tag {};
 struct random_access_iterator_tag : bidirectional_iterator_tag {};
 
-template <class I> struct iterator_traits {
+template <class I, class = void> struct iterator_traits {};
+template <class I> struct iterator_traits<I, void_t<typename I::iterator_category>> {
   using value_type = typename I::value_type;
   using difference_type = typename I::difference_type;
   using pointer = typename I::pointer;

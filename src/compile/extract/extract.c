@@ -67,19 +67,35 @@ static void restore_directives(const File *file, Text *copy) {
   }
 }
 
-static bool asks_about_host(const Token *directive) {
-  static const char *const NAMES[] = {"__GNUC__", "__linux__", "__unix__", "__x86_64__"};
-  for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
-    if (memmem(directive->text, directive->length, NAMES[i], strlen(NAMES[i]))) return true;
+// The macros of the host's compiler, and those that a file defines by testing them.
+typedef struct {
+  Token names[32];
+  size_t count;
+} HostMacros;
+
+static void add_host_macro(HostMacros *macros, const char *name) {
+  size_t length = 0;
+  while (is_word_letter(name[length])) length++;
+  if (length && macros->count < sizeof macros->names / sizeof *macros->names)
+    macros->names[macros->count++] = (Token){.text = name, .length = length};
+}
+
+static bool asks_about_host(const HostMacros *macros, const Token *directive) {
+  const char *end = directive->text + directive->length;
+  for (const Token *name = macros->names; name < macros->names + macros->count; name++)
+    for (const char *at = directive->text;
+         (at = memmem(at, (size_t)(end - at), name->text, name->length)); at++)
+      if (!is_word_letter(at[-1]) && !is_word_letter(at[name->length])) return true;
   return false;
 }
 
 // NVRTC names no host compiler or system, so it takes the #else that refuses unknown ones.
-// The file's later tests then miss what the other branches would have defined.
 static void blank_platform_errors(const File *file, Text *copy) {
+  static const char *const NAMES[] = {"__GNUC__", "__linux__", "__unix__", "__x86_64__"};
+  HostMacros macros = {0};
+  for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) add_host_macro(&macros, NAMES[i]);
   const Tokens *directives = &file->outline.directives;
   uint64_t asked = 0, in_else = 0; // a bit for each open #if, with the innermost lowest
-  bool has_refused = false;
   for (size_t i = 0; i < directives->count; i++) {
     const Token *line = &directives->items[i];
     bool opens = directive_argument(line, "if") || directive_argument(line, "ifdef");
@@ -90,11 +106,12 @@ static void blank_platform_errors(const File *file, Text *copy) {
       asked >>= 1;
       in_else >>= 1;
     }
-    if (opens || directive_argument(line, "elif")) asked |= asks_about_host(line);
+    if (opens || directive_argument(line, "elif")) asked |= asks_about_host(&macros, line);
     if (directive_argument(line, "else")) in_else |= 1;
-    if (!(has_refused ? in_else : asked & in_else) || !directive_argument(line, "error")) continue;
-    blank(file, line->text, line->text + line->length, copy);
-    has_refused = true;
+    const char *defined = directive_argument(line, "define");
+    if (defined && asked & ~in_else & 1) add_host_macro(&macros, defined);
+    if (asked & in_else && directive_argument(line, "error"))
+      blank(file, line->text, line->text + line->length, copy);
   }
 }
 

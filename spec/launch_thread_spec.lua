@@ -163,7 +163,7 @@ describe("on the stand-in driver, the launch thread", function()
     for prefix, setting in pairs {
       [""] = "0",
       ["local _ <close> = gpu.scope 'step' "] = "1",
-      ["local shared = gpu.zeros(2) shared:todlpack() "] = "1",
+      ["local shared = gpu.fromdlpack(gpu.zeros(2):todlpack()) "] = "1",
     } do
       local env = { STANDIN_ONE_THREAD = "1", GPULUA_LAUNCH_THREAD = setting }
       assert.same({ code = 0, out = "", err = "" }, run(prefix .. launches(50000), env))

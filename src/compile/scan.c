@@ -45,7 +45,8 @@ static int scope_kind(const Scanner *scanner) {
 // Of the words that begin with two underscores, the compilers' keywords also end with them, or are
 // listed.
 static bool may_name_field(const Token *token) {
-  if (memchr(token->text, '$', token->length)) return false; // host code's: NVRTC refuses it
+  // NVRTC refuses a dollar sign, so such a name is host code's.
+  if (token->kind != TOKEN_WORD || memchr(token->text, '$', token->length)) return false;
   if (!token_is_reserved(token)) return is_name(token);
   return token->length < MAX_NAME && token->text[token->length - 1] != '_' &&
          token_is_mark(token + 1, ";,[") && token[-1].kind != '=' &&

@@ -192,27 +192,29 @@ describe("memory", function()
     assert.equal(78, average[1][1])
   end)
 
-  it("is not held for every turn by a total of an array that is then written", function()
-    local m, total = gpu.ones { 512, 512 }, gpu.zeros { 512, 512 }
+  local function total_in_bounded_memory(m, change)
+    local total = gpu.zeroslike(m)
     local before, most = support.live_bytes(), 0
     for turn = 1, 20 do
       total = total + m
-      m[turn] = 2
+      change(m, turn)
       most = math.max(most, support.live_bytes() - before)
     end
     assert.is_true(most <= 3 * m.nbytes, most .. " bytes")
+    return total
+  end
+
+  it("is not held for every turn by a total of an array that is then written", function()
+    local total = total_in_bounded_memory(gpu.ones { 512, 512 }, function(m, turn)
+      m[turn] = 2
+    end)
     assert.same({ 39, 20 }, { total[{ 1, 1 }], total[{ 20, 1 }] })
   end)
 
   it("is not held for every turn by a total of an array that is then filled", function()
-    local m, total = gpu.zeros { 512, 512 }, gpu.zeros { 512, 512 }
-    local before, most = support.live_bytes(), 0
-    for turn = 1, 20 do
-      total = total + m
+    local total = total_in_bounded_memory(gpu.zeros { 512, 512 }, function(m, turn)
       m:assign(turn)
-      most = math.max(most, support.live_bytes() - before)
-    end
-    assert.is_true(most <= 3 * m.nbytes, most .. " bytes")
+    end)
     assert.equal(190, total[{ 1, 1 }])
   end)
 

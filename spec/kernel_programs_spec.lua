@@ -276,9 +276,9 @@ describe("a large project's header", function()
   end
 
   it("is named if its macros spoil the description of its kernels", function()
-    local loaded, message = pcall(load, "__global__ void k(float *x) {}\n#define extern +\n")
-    assert.is_false(loaded)
-    assert.matches("#undef at its end", message, 1, true)
+    refuses(function()
+      load "__global__ void k(float *x) {}\n#define extern +\n"
+    end, "#undef at its end")
   end)
 
   it("keeps an #error that has nothing to do with the platform", function()

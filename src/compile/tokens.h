@@ -63,3 +63,11 @@ static inline bool is_word_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
          (letter >= '0' && letter <= '9');
 }
+
+// Whether the word stands by itself somewhere from `text` to `end`, which can be read too.
+static inline bool has_whole_word(const char *text, const char *end, const char *word,
+                                  size_t length) {
+  for (const char *at = text; (at = memmem(at, (size_t)(end - at), word, length)); at++)
+    if ((at == text || !is_word_letter(at[-1])) && !is_word_letter(at[length])) return true;
+  return false;
+}

@@ -137,10 +137,7 @@ void extract_restore(Extract *extract, const char *note) {
 static bool has_word(const char *message, const char *word, size_t length) {
   const char *label = memmem(message, strcspn(message, "\n"), "error: ", strlen("error: "));
   if (label) message = label + strlen("error: ");
-  const char *end = message + strcspn(message, "\n");
-  for (const char *at = message; (at = memmem(at, (size_t)(end - at), word, length)); at++)
-    if ((at == message || !is_word_letter(at[-1])) && !is_word_letter(at[length])) return true;
-  return false;
+  return has_whole_word(message, message + strcspn(message, "\n"), word, length);
 }
 
 // An operator has no name of its own, and the outline lists none for a struct's alias.

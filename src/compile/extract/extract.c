@@ -83,9 +83,7 @@ static void add_host_macro(HostMacros *macros, const char *name) {
 static bool asks_about_host(const HostMacros *macros, const Token *directive) {
   const char *end = directive->text + directive->length;
   for (const Token *name = macros->names; name < macros->names + macros->count; name++)
-    for (const char *at = directive->text;
-         (at = memmem(at, (size_t)(end - at), name->text, name->length)); at++)
-      if (!is_word_letter(at[-1]) && !is_word_letter(at[name->length])) return true;
+    if (has_whole_word(directive->text, end, name->text, name->length)) return true;
   return false;
 }
 

@@ -1,4 +1,5 @@
 #include "ops/linalg/blocked_lu.h"
+
 // With longer rows on the right-hand side, the library's products of tiles win.
 enum { MOST_ROW_BYTES = 8192, WARP = 32 };
 static const char FILE_NAME[] = "linalg/blocked_lu.cuh";

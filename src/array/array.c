@@ -20,12 +20,6 @@ Status array_create(Context *context, DType dtype, const Shape *shape, Array *ou
   return status;
 }
 
-void array_release(Array *array) {
-  Buffer *buffer = array->buffer;
-  array->buffer = NULL;
-  if (buffer) buffer_release(buffer);
-}
-
 bool array_is_contiguous(const Array *array) {
   int64_t expected = 1;
   for (int axis = array->shape.ndim - 1; axis >= 0; axis--) {
@@ -33,15 +27,6 @@ bool array_is_contiguous(const Array *array) {
     if (length != 1 && array->strides[axis] != expected) return array_size(array) == 0;
     expected *= length;
   }
-  return true;
-}
-
-bool array_same(const Array *a, const Array *b) {
-  if (a->buffer != b->buffer || a->offset != b->offset || a->dtype != b->dtype ||
-      !shape_equal(&a->shape, &b->shape))
-    return false;
-  for (int axis = 0; axis < a->shape.ndim; axis++)
-    if (a->shape.lengths[axis] > 1 && a->strides[axis] != b->strides[axis]) return false;
   return true;
 }
 
@@ -136,9 +121,8 @@ void array_broadcast_strides(const Array *array, const Shape *shape, int64_t str
     strides[axis] = own >= 0 && array->shape.lengths[own] != 1 ? array->strides[own] : 0;
 }
 
-Status array_check(const Array *array) {
-  if (!array->buffer) return fail("this array was freed; free or close it after its last use");
-  return buffer_check(array->buffer);
+Status array_refuse_freed(void) {
+  return fail("this array was freed; free or close it after its last use");
 }
 
 Status array_check_writable(const Array *array) {
@@ -147,9 +131,7 @@ Status array_check_writable(const Array *array) {
   return fail("cannot write to %s, which is read-only; write to a :copy() of it", array->readonly);
 }
 
-Status array_check_context(const Array *array, const Context *context) {
-  TRY(array_check(array));
-  if (array_context(array) == context) return OK;
+Status array_refuse_context(const Array *array, const Context *context) {
   const char *wanted = context->device->info.id;
   return fail("an operation cannot mix devices %s and %s; move an array with :to(\"%s\")", wanted,
               array_context(array)->device->info.id, wanted);

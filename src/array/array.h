@@ -27,7 +27,11 @@ static inline Array array_share(const Array *array) {
 }
 
 // May be repeated.
-void array_release(Array *array);
+static inline void array_release(Array *array) {
+  Buffer *buffer = array->buffer;
+  array->buffer = NULL;
+  if (buffer) buffer_release(buffer);
+}
 
 static inline Context *array_context(const Array *array) { return array->buffer->context; }
 static inline int64_t array_size(const Array *array) { return shape_size(&array->shape); }
@@ -40,7 +44,14 @@ static inline char *array_data(const Array *array) {
 bool array_is_contiguous(const Array *array);
 
 // Whether both name the same elements in the same way.
-bool array_same(const Array *a, const Array *b);
+static inline bool array_same(const Array *a, const Array *b) {
+  if (a->buffer != b->buffer || a->offset != b->offset || a->dtype != b->dtype ||
+      !shape_equal(&a->shape, &b->shape))
+    return false;
+  for (int axis = 0; axis < a->shape.ndim; axis++)
+    if (a->shape.lengths[axis] > 1 && a->strides[axis] != b->strides[axis]) return false;
+  return true;
+}
 
 // False only where the two surely share no byte.
 bool array_may_overlap(const Array *a, const Array *b);
@@ -54,8 +65,18 @@ int64_t array_distinct_bytes(const Array *array);
 // Its strides when broadcast to a shape that it fits.
 void array_broadcast_strides(const Array *array, const Shape *shape, int64_t strides[]);
 
+Status array_refuse_freed(void);
+Status array_refuse_context(const Array *array, const Context *context);
+
 // Refuse, in turn: an array that was freed, revoked or made in a finished capture; that, or a
 // read-only one; that first group, or one on another device.
-Status array_check(const Array *array);
+static inline Status array_check(const Array *array) {
+  const Buffer *buffer = array->buffer;
+  if (!buffer) return array_refuse_freed();
+  return buffer->revoked || buffer->capture ? buffer_check(buffer) : OK;
+}
 Status array_check_writable(const Array *array);
-Status array_check_context(const Array *array, const Context *context);
+static inline Status array_check_context(const Array *array, const Context *context) {
+  TRY(array_check(array));
+  return array_context(array) == context ? OK : array_refuse_context(array, context);
+}

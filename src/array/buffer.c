@@ -94,13 +94,12 @@ static void release_contents(Buffer *buffer) {
   if (pending) pending->owner = NULL;
   buffer->pending = NULL;
   buffer->block = NULL;
-  mirror_drop(buffer);
+  if (buffer->mirror) mirror_drop(buffer);
   node_release(buffer->context, pending);
-  block_release(buffer->context, block);
+  if (block) block_release(buffer->context, block);
 }
 
-void buffer_release(Buffer *buffer) {
-  if (--buffer->references > 0) return;
+void buffer_destroy(Buffer *buffer) {
   *(buffer->previous ? &buffer->previous->next : &buffer->context->buffers) = buffer->next;
   if (buffer->next) buffer->next->previous = buffer->previous;
   if (buffer->shared) unlist_shared(buffer);

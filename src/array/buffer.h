@@ -65,7 +65,10 @@ static inline Buffer *buffer_retain(Buffer *buffer) {
   buffer->references++;
   return buffer;
 }
-void buffer_release(Buffer *buffer);
+void buffer_destroy(Buffer *buffer);
+static inline void buffer_release(Buffer *buffer) {
+  if (--buffer->references == 0) buffer_destroy(buffer);
+}
 
 // Refuses a buffer that was revoked, or made in a finished capture.
 Status buffer_check(const Buffer *buffer);

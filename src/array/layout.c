@@ -43,11 +43,3 @@ Status shape_broadcast(Shape *shape, const Shape *other) {
   *shape = result;
   return OK;
 }
-
-void row_major_strides(const Shape *shape, int64_t strides[]) {
-  int64_t stride = 1;
-  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-    strides[axis] = stride;
-    stride *= shape->lengths[axis] ? shape->lengths[axis] : 1;
-  }
-}

@@ -42,4 +42,10 @@ static inline bool shape_equal(const Shape *a, const Shape *b) {
 // Widens `shape` by NumPy's broadcasting rule.
 Status shape_broadcast(Shape *shape, const Shape *other);
 
-void row_major_strides(const Shape *shape, int64_t strides[]);
+static inline void row_major_strides(const Shape *shape, int64_t strides[]) {
+  int64_t stride = 1;
+  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+    strides[axis] = stride;
+    stride *= shape->lengths[axis] ? shape->lengths[axis] : 1;
+  }
+}

@@ -65,7 +65,7 @@ static void release_inputs(Context *context, Node *node) {
   if (node->waiting_at >= 0) node_stop_waiting(context, node);
   if (node->op == NODE_LOAD) stop_reading(node);
   for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++)
-    if (edge->node) node_release(context, edge->node);
+    node_release(context, edge->node);
   if (node->operands != node->inline_operands) host_free(node->operands);
 }
 
@@ -98,8 +98,7 @@ void node_redirect(Node *node, Buffer *buffer, int64_t shift) {
   if (buffer) start_reading(node, buffer);
 }
 
-void node_release(Context *context, Node *node) {
-  if (!node || --node->references > 0) return;
+void node_destroy(Context *context, Node *node) {
   release_inputs(context, node);
   spares_give(&context->spare_nodes, node);
 }

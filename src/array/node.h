@@ -57,7 +57,7 @@ typedef struct Node {
 
   // The planner's notes; see fuse/plan/.
   uint8_t computed;  // by how many kernels that did not store it, up to 255
-  uint8_t shifts;    // how many chains of shifted chains lie under it
+  uint8_t shifts;    // the weight of the chains of shifted chains under it
   uint8_t height;    // how many levels of its graph were made since the planner last reviewed it
   uint16_t slot;     // a walk's name for it,
   uint64_t visit;    // valid while this is that walk's number
@@ -119,8 +119,12 @@ void node_become_load(Node *node, const Array *array);
 // nothing, for a load that can never be computed.
 void node_redirect(Node *node, Buffer *buffer, int64_t shift);
 
+void node_destroy(Context *context, Node *node);
+
 // Takes NULL.
-void node_release(Context *context, Node *node);
+static inline void node_release(Context *context, Node *node) {
+  if (node && --node->references == 0) node_destroy(context, node);
+}
 
 // Lists the node in a free place of `waiting`, which keeps it alive if it is unchecked.
 void node_start_waiting(Context *context, Node *node, int place);

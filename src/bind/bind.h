@@ -50,6 +50,7 @@ typedef struct State {
   int loans; // and a weak table from each array that the host knows to what it holds
   bool ready;
   bool is_plain_module;    // `require` opened it, and no host has made a call
+  bool host_releases_handles;
   bool finalizer_captures; // the capture in progress began inside a finalizer
   struct Object *objects;
   struct Membership *membership; // of a job, once gpu.world has joined one
@@ -173,8 +174,15 @@ Array *push_array(lua_State *L, State *state);
 // metatable.
 typedef struct {
   Array array;
-  const State *mark;
+  uintptr_t mark;
 } Handle;
+
+// No pointer looks like this, and no string ends so.
+static inline uintptr_t handle_mark(const State *state) { return ~(uintptr_t)state; }
+
+// For a host that will itself release the array of each handle that Lua frees, which is quicker
+// than a finalizer. Call it before any array is made.
+void bind_leave_handles_to_host(lua_State *L, State *state);
 
 bool has_array_metatable(lua_State *L, const State *state, int index);
 
@@ -182,7 +190,8 @@ bool has_array_metatable(lua_State *L, const State *state, int index);
 static inline Array *test_array(lua_State *L, const State *state, int index) {
   Handle *handle = lua_touserdata(L, index);
   if (!handle || lua_rawlen(L, index) != sizeof *handle) return NULL;
-  return handle->mark == state || has_array_metatable(L, state, index) ? &handle->array : NULL;
+  bool is_ours = handle->mark == handle_mark(state) || has_array_metatable(L, state, index);
+  return is_ours ? &handle->array : NULL;
 }
 
 // An array that passes array_check.

@@ -52,7 +52,7 @@ static int finalize_array(lua_State *L) {
   const State *state = lua_touserdata(L, lua_upvalueindex(1));
   Array *array = test_array(L, state, 1);
   if (!array) return 0;
-  ((Handle *)array)->mark = NULL; // another library's userdata may come to lie here
+  ((Handle *)array)->mark = 0; // another library's userdata may come to lie here
   if (state->runtime) array_release(array);
   return 0;
 }
@@ -188,15 +188,23 @@ void objects_open(lua_State *L, State *state) {
 Array *push_array(lua_State *L, State *state) {
   // An incremental collector paces itself as if handles that await their finalizer were alive, so
   // without this each of its cycles would be longer than the last.
-  collector_charge(L, state, sizeof(Handle));
+  if (!state->host_releases_handles) collector_charge(L, state, sizeof(Handle));
   Handle *handle = lua_newuserdatauv(L, sizeof *handle, 0);
   Array *array = &handle->array;
-  handle->mark = state;
+  handle->mark = handle_mark(state);
   // Not (Array){0}, for which GCC uses a string instruction that is slow to start.
   memset(array, 0, offsetof(Array, shape.lengths));
   state->collector.handles_left--;
   set_class(L, state, CLASS_ARRAY);
   return array;
+}
+
+void bind_leave_handles_to_host(lua_State *L, State *state) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, state->classes[CLASS_ARRAY].metatable);
+  lua_pushnil(L);
+  lua_setfield(L, -2, "__gc");
+  lua_pop(L, 1);
+  state->host_releases_handles = true;
 }
 
 bool has_array_metatable(lua_State *L, const State *state, int index) {

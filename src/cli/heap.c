@@ -1,9 +1,10 @@
 // Arrays' handles die by the hundred, and malloc keeps only a few of each size at hand. Going past
-// those took a tenth of the time of a loop of small operations.
+// those took a tenth of the time of a loop of small operations, and their finalizers another.
 #include "cli/heap.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
+
+#include "bind/bind.h"
 
 enum { GRAIN = sizeof(void *), SIZES = 32, MOST_IDLE = 1024 };
 
@@ -31,19 +32,90 @@ static void *take(Idle *list) {
   return block;
 }
 
+static void give(void *block, size_t bytes) {
+  Idle *list = idle_of(bytes);
+  if (!list || list->count == MOST_IDLE) {
+    free(block);
+    return;
+  }
+  *(void **)block = list->first;
+  list->first = block;
+  list->count++;
+}
+
+// ---- Handles that Lua has freed
+//
+// Releasing an array can run a host's callback, which may use Lua. So each waits for the end of the
+// collector's cycle, as it would for a finalizer.
+
+static struct {
+  uintptr_t mark;
+  size_t bytes; // of a userdata that holds a handle, which lies at its end
+  void *first;  // linked as idle blocks are
+} dead;
+
+static Handle *handle_in(void *block) { return (Handle *)((char *)block + dead.bytes) - 1; }
+
+static void release_dead(bool has_runtime) {
+  while (dead.first) {
+    void *block = dead.first;
+    dead.first = *(void **)block;
+    handle_in(block)->mark = 0;
+    if (has_runtime) array_release(&handle_in(block)->array);
+    give(block, dead.bytes);
+  }
+}
+
+static int leave_successor(lua_State *L) {
+  lua_newuserdatauv(L, 0, 0);
+  lua_getmetatable(L, 1);
+  lua_setmetatable(L, -2);
+  return 0;
+}
+
+// The finalizer of an object that nothing holds. Only a new one is sure to die in the next young
+// collection, but with no memory for that, this one can die again later.
+static int end_cycle(lua_State *L) {
+  const State *state = lua_touserdata(L, lua_upvalueindex(1));
+  release_dead(state->runtime != NULL);
+  lua_pushcfunction(L, leave_successor);
+  lua_pushvalue(L, 1);
+  if (lua_pcall(L, 1, 0, 0) != LUA_OK && lua_getmetatable(L, 1)) lua_setmetatable(L, 1);
+  return 0;
+}
+
+static size_t heap_bytes(lua_State *L) {
+  return (size_t)lua_gc(L, LUA_GCCOUNT) * 1024 + (size_t)lua_gc(L, LUA_GCCOUNTB);
+}
+
+void heap_release_handles(lua_State *L) {
+  State *state = bind_state(L);
+  size_t before = heap_bytes(L);
+  ((Handle *)lua_newuserdatauv(L, sizeof(Handle), 0))->mark = 0;
+  dead.bytes = heap_bytes(L) - before;
+  dead.mark = handle_mark(state);
+  lua_newtable(L);
+  bind_push_closure(L, end_cycle, 0);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  lua_pop(L, 1);
+  bind_leave_handles_to_host(L, state);
+}
+
+// ---- The allocator
+
 static void *allocate(void *unused, void *block, size_t old_bytes, size_t bytes) {
   (void)unused;
   if (bytes) {
     Idle *list = block ? NULL : idle_of(bytes);
     return list && list->first ? take(list) : realloc(block, bytes);
   }
-  Idle *list = block ? idle_of(old_bytes) : NULL;
-  if (list && list->count < MOST_IDLE) {
-    *(void **)block = list->first;
-    list->first = block;
-    list->count++;
+  if (!block) return NULL;
+  if (old_bytes == dead.bytes && handle_in(block)->mark == dead.mark) {
+    *(void **)block = dead.first;
+    dead.first = block;
   } else {
-    free(block);
+    give(block, old_bytes);
   }
   return NULL;
 }
@@ -54,6 +126,7 @@ void heap_adopt(lua_State *L) {
 }
 
 void heap_close(void) {
+  release_dead(false);
   for (Idle *list = idle; list < idle + SIZES; list++)
     while (list->first) free(take(list));
 }

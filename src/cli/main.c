@@ -114,6 +114,7 @@ static int protected_main(lua_State *L) {
   luaL_openlibs(L);
   set_arg_table(L, options);
   session_open(L, options);
+  heap_release_handles(L);
   // Dead arrays hold device memory, and a young collection finds them in microseconds.
   lua_gc(L, LUA_GCRESTART);
   lua_gc(L, LUA_GCGEN, 0, 0);

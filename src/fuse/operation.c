@@ -167,7 +167,7 @@ static Status apply_rule(Op op, const Operand operands[], DType *dtype) {
   return rule == RULE_NUMBER ? refuse_bool(op) : OK;
 }
 
-Status op_resolve(Op op, const Operand operands[], Resolved *resolved) {
+static __attribute__((noinline)) Status resolve_by_rule(Op op, const Operand operands[], Resolved *resolved) {
   Rule rule = OPERATIONS[op].rule;
   DType dtype = rule == RULE_WHERE ? common_dtype(operands + 1, 2)
                                    : common_dtype(operands, op_info(op)->arity);
@@ -182,5 +182,20 @@ Status op_resolve(Op op, const Operand operands[], Resolved *resolved) {
   if (rule == RULE_WHERE) resolved->operands[0] = BOOL;
   if (rule == RULE_TEST || rule == RULE_COMPARE) resolved->result = BOOL;
   if (rule == RULE_COMPARE) compare_exactly(operands, resolved);
+  return OK;
+}
+
+static bool keeps(DType dtype, const Operand *operand) {
+  return operand->array ? operand->array->dtype == dtype : operand->scalar.kind != SCALAR_COMPLEX;
+}
+
+// Most operations are arithmetic in one float dtype, which no rule changes.
+Status op_resolve(Op op, const Operand operands[], Resolved *resolved) {
+  bool is_arithmetic = op == OP_ADD || op == OP_SUBTRACT || op == OP_MULTIPLY || op == OP_DIVIDE;
+  const Array *array = is_arithmetic ? operands[!operands->array].array : NULL;
+  DType dtype = array ? array->dtype : BOOL;
+  if (!dtype_is_float(dtype) || !keeps(dtype, &operands[0]) || !keeps(dtype, &operands[1]))
+    return resolve_by_rule(op, operands, resolved);
+  *resolved = (Resolved){.op = op, .operands = {dtype, dtype, dtype}, .result = dtype};
   return OK;
 }

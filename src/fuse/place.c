@@ -21,7 +21,7 @@ static int find_runs(const Shape *shape, const int64_t strides[], Run runs[]) {
 
 // Splits a row-major step into one along each run, and notes how far it goes if it is taken from
 // `least` to `most` times.
-static int64_t follow(int64_t step, int64_t least, int64_t most, Run runs[], int count) {
+static inline int64_t follow(int64_t step, int64_t least, int64_t most, Run runs[], int count) {
   int64_t result = 0;
   for (int i = 0; i < count && step; i++) {
     int64_t along = i == count - 1 || llabs(step) < runs[i].length ? step : step % runs[i].length;
@@ -52,13 +52,12 @@ bool place_through(const Place *from, const Shape *kernel, const Shape *shape,
   *to = *from;
   if (count == 1 && runs[0].stride == 1) return true;
   to->offset = follow(from->offset, 1, 1, runs, count);
-  for (int variable = 0; variable < PLACE_VARIABLES; variable++) {
-    if (!from->strides[variable]) continue;
-    int64_t length = variable < MAX_AXES   ? kernel->lengths[variable]
-                     : variable < UNROLLED ? from->term_lengths[variable - MAX_AXES]
-                                           : from->unrolled_length;
-    to->strides[variable] = follow(from->strides[variable], 0, length - 1, runs, count);
-  }
+  for (int axis = 0; axis < kernel->ndim; axis++)
+    to->strides[axis] = follow(from->strides[axis], 0, kernel->lengths[axis] - 1, runs, count);
+  for (int term = 0; term < from->term_count; term++)
+    to->strides[MAX_AXES + term] =
+        follow(from->strides[MAX_AXES + term], 0, from->term_lengths[term] - 1, runs, count);
+  to->strides[UNROLLED] = follow(from->strides[UNROLLED], 0, from->unrolled_length - 1, runs, count);
   for (int i = 0; i < count; i++)
     if (runs[i].low < 0 || runs[i].high >= runs[i].length) return false;
   drop_idle_variables(to);

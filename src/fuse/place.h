@@ -20,9 +20,12 @@ typedef struct {
   uint16_t unused;
 } Place;
 
-// A kernel's many places differ mostly in these two fields.
-static inline bool place_equal(const Place *a, const Place *b) {
-  return a->offset == b->offset && a->unrolled_at == b->unrolled_at && memcmp(a, b, sizeof *a) == 0;
+// Of the fields in which a kernel's many places mostly differ. The top bits are the best.
+static inline uint64_t place_digest(const Place *place) {
+  const uint64_t ODD = 0x9e3779b97f4a7c15;
+  uint64_t digest = (uint64_t)place->offset * ODD + (uint64_t)place->strides[0];
+  digest = digest * ODD + (uint64_t)place->strides[UNROLLED];
+  return (digest * ODD + place->unrolled_at + (place->terms[0] << 8)) * ODD;
 }
 
 // `from` counts the elements of `shape` in row-major order. Finds those elements where `shape` has

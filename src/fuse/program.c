@@ -131,13 +131,12 @@ static void inherit(const Program *program, Value term, int64_t stride, Input *i
     feed->steps[axis] += stride * program->feeds[position & FROM_INDEX].steps[axis];
 }
 
-static bool same_source(const Feed *a, const Feed *b) {
-  if (!a->array || !a->array->buffer || !b->array->buffer)
-    return a->node == b->node && a->offset == b->offset;
-  int64_t size = dtype_size(a->array->dtype);
-  return a->array->buffer == b->array->buffer &&
-         a->array->offset + a->offset * size == b->array->offset + b->offset * size;
+static FeedOrigin find_origin(const Array *array, const Node *node, int64_t offset) {
+  if (!array || !array->buffer) return (FeedOrigin){offset, node};
+  return (FeedOrigin){array->offset + offset * dtype_size(array->dtype), array->buffer};
 }
+
+static bool same_origin(FeedOrigin a, FeedOrigin b) { return a.offset == b.offset && a.holder == b.holder; }
 
 static Value add_input(Program *program, Input input, Feed *feed, const Place *place) {
   int group = find_group(program, place->strides);
@@ -151,8 +150,9 @@ static Value add_input(Program *program, Input input, Feed *feed, const Place *p
   for (int i = 0; i < place->term_count; i++)
     inherit(program, place->terms[i], term_strides[i], &input, feed);
 
-  for (int i = 0; i < program->input_count; i++) {
-    if (program->inputs[i].kind != input.kind || !same_source(feed, &program->feeds[i])) continue;
+  FeedOrigin origin = feed->origin = find_origin(feed->array, feed->node, feed->offset);
+  for (int i = program->input_count - 1; i >= 0; i--) {
+    if (!same_origin(origin, program->feeds[i].origin)) continue;
     input.word = program->inputs[i].word;
     if (memcmp(&input, &program->inputs[i], sizeof input) == 0 &&
         memcmp(program->words + input.word, term_strides, term_bytes) == 0)
@@ -232,7 +232,7 @@ bool program_reads_in_place(const Program *program, int input, const Array *targ
   const Feed *feed = &program->feeds[input];
   return form->group == program->outputs[0].group && !form->term_count && !form->run &&
          form->dtype == target->dtype &&
-         same_source(feed, &(Feed){.array = target, .offset = program->output_offsets[0]});
+         same_origin(feed->origin, find_origin(target, NULL, program->output_offsets[0]));
 }
 
 Status program_gate(Program *program) {

@@ -91,10 +91,17 @@ typedef struct {
   Value terms[MOST_TERMS];
 } Input;
 
+// Where an input starts: in bytes within its buffer, or if it has none, in elements of its node.
+typedef struct {
+  int64_t offset;
+  const void *holder;
+} FeedOrigin;
+
 // The rest of an input, which is no part of the key.
 typedef struct {
   const Array *array; // in memory
   Node *node;
+  FeedOrigin origin;
   int64_t offset;          // in elements, from the array's first
   int64_t steps[MAX_AXES]; // its usual stride along each axis, through its terms too
 } Feed;

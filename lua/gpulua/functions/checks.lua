@@ -251,8 +251,12 @@ function Checks:reduction(position, value, array, more)
   return options
 end
 
+---@type table<string, gpulua.Checks>
+local made = {}
+
 ---@param name string The function's name.
 ---@return gpulua.Checks
 return function(name)
-  return setmetatable({ name = name }, Checks)
+  if not made[name] then made[name] = setmetatable({ name = name }, Checks) end
+  return made[name]
 end

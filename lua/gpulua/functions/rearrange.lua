@@ -23,24 +23,19 @@ local function check_arrays(check, arrays)
   return parts
 end
 
----Refuses arrays whose shapes differ anywhere but on `free_axis`.
 ---@param check gpulua.Checks
 ---@param parts gpulua.Array[]
----@param free_axis? integer
-local function check_shapes(check, parts, free_axis)
-  local first = parts[1].shape
-  for position = 2, #parts do
-    local shape = parts[position].shape
-    local agrees = #shape == #first
-    for axis = 1, #first do
-      agrees = agrees and (axis == free_axis or shape[axis] == first[axis])
-    end
-    if not agrees then
-      local rule = free_axis and ("may differ only on axis %d"):format(free_axis) or "must be equal"
-      local format = "array %d has shape %s and the first has %s; shapes %s"
-      check:refuse(1, format, position, shape_text(parts[position]), shape_text(parts[1]), rule)
-    end
+---@param axis integer
+---@param stacks boolean
+---@return gpulua.Array
+local function join(check, parts, axis, stacks)
+  local joined, misfit = core.join(parts, axis, stacks)
+  if not joined then
+    local rule = stacks and "must be equal" or ("may differ only on axis %d"):format(axis)
+    local format = "array %d has shape %s and the first has %s; shapes %s"
+    check:refuse(1, format, misfit, shape_text(parts[misfit]), shape_text(parts[1]), rule)
   end
+  return joined
 end
 
 ---@param arrays gpulua.Array[]
@@ -50,9 +45,7 @@ function rearrange.concat(arrays, axis)
   local check = checks "concat"
   local parts = check_arrays(check, arrays)
   if parts[1].ndim == 0 then check:refuse(1, "arrays with no axes are joined by gpu.stack") end
-  axis = check:axis(2, axis, parts[1].ndim)
-  check_shapes(check, parts, axis)
-  return core.join(parts, axis)
+  return join(check, parts, check:axis(2, axis, parts[1].ndim), false)
 end
 
 ---@param arrays gpulua.Array[]
@@ -61,9 +54,7 @@ end
 function rearrange.stack(arrays, axis)
   local check = checks "stack"
   local parts = check_arrays(check, arrays)
-  axis = check:axis(2, axis, parts[1].ndim + 1)
-  check_shapes(check, parts)
-  return core.join(parts, axis, true)
+  return join(check, parts, check:axis(2, axis, parts[1].ndim + 1), true)
 end
 
 ---@param array gpulua.Array

@@ -53,7 +53,8 @@ static void push_property(lua_State *L, Property property) {
 // Upvalue 2 holds the methods, and 3 each property's number. Finding a method checks nothing,
 // since the method itself will.
 static int array_index(lua_State *L) {
-  if (lua_type(L, 2) != LUA_TSTRING) return index_read(L);
+  int type = lua_type(L, 2);
+  if (type != LUA_TSTRING) return index_read(L, type);
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TNIL) return 1;
   lua_pushvalue(L, 2);

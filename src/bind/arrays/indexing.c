@@ -53,7 +53,7 @@ static inline int64_t check_position(lua_State *L, const Array *array, int axis,
 }
 
 // Narrows `view_axis` of the view, which is `axis` of the array, as a numeric for loop would run.
-static void apply_range(lua_State *L, const Array *array, int axis, Range range, Array *view,
+static inline void apply_range(lua_State *L, const Array *array, int axis, Range range, Array *view,
                         int view_axis) {
   if (range.step == 0) bind_error(L, "a range's step is 0; use a positive or a negative one");
   int64_t length = array->shape.lengths[axis], count = 0;
@@ -76,17 +76,23 @@ static Range whole_axis(int64_t step) {
   return step < 0 ? (Range){-1, 1, step} : (Range){1, -1, step};
 }
 
-// Reads the table on top of the stack. Walking it also catches keys such as `step = 2`.
-static Range check_range(lua_State *L) {
+// Reads the table on top of the stack, and pops it. Counting its keys catches one such as
+// `step = 2`.
+static Range pop_range(lua_State *L) {
+  int unread = 0, part = 0;
+  for (lua_pushnil(L); unread <= 3 && lua_next(L, -2); lua_pop(L, 1)) unread++;
   int64_t parts[] = {1, -1, 1};
   bool has_end = false;
-  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-    lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
-    if (key < 1 || key > 3)
-      bind_error(L, "a range is {from, to, step} and no more; to list positions, use gpu.array");
-    if (!test_integer(L, -1, &parts[key - 1])) refuse_key(L, -1, "integer in a range");
-    has_end |= key < 3;
+  for (; unread && part < 3; part++) {
+    int type = lua_rawgeti(L, -1 - part, part + 1), is_exact = 0;
+    if (type == LUA_TNIL) continue;
+    if (type == LUA_TNUMBER) parts[part] = lua_tointegerx(L, -1, &is_exact);
+    if (!is_exact) refuse_key(L, -1, "integer in a range");
+    has_end |= part < 2;
+    unread--;
   }
+  if (unread) bind_error(L, "a range is {from, to, step} and no more; to list positions, use gpu.array");
+  lua_pop(L, part + 1);
   return !has_end ? whole_axis(parts[2]) : (Range){parts[0], parts[1], parts[2]};
 }
 
@@ -143,8 +149,7 @@ static void select_by_table(lua_State *L, const State *state, const Array *array
     int64_t given;
     if (lua_rawgeti(L, 2, (lua_Integer)entry) == LUA_TTABLE) {
       need_axes(L, array, axis + 1);
-      apply_range(L, array, axis++, check_range(L), &selection->view, view_axis++);
-      lua_pop(L, 1);
+      apply_range(L, array, axis++, pop_range(L), &selection->view, view_axis++);
       range_since = picked;
       continue;
     }
@@ -235,11 +240,11 @@ static int push_element(lua_State *L, State *state, const Array *array, int64_t 
   return 1;
 }
 
-int index_read(lua_State *L) {
+int index_read(lua_State *L, int type) {
   State *state = bind_enter(L);
   const Array *array = check_array(L, state, 1);
   int64_t given;
-  if (array->shape.ndim > 0 && test_integer(L, 2, &given)) {
+  if (type == LUA_TNUMBER && array->shape.ndim > 0 && test_integer(L, 2, &given)) {
     if (given == array->shape.lengths[0] + 1) { // where ipairs stops
       lua_pushnil(L);
       return 1;

@@ -4,5 +4,5 @@
 #include "bind/bind.h"
 
 // The bodies of __index and __newindex, for every key but a string.
-int index_read(lua_State *L);
+int index_read(lua_State *L, int type); // of the key
 int index_write(lua_State *L);

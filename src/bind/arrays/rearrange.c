@@ -34,13 +34,35 @@ static Status join_listed(lua_State *L, const State *state, Array parts[], size_
   return join(parts, count, axis, out);
 }
 
-// core.join(arrays, axis, stacks)
+// The position of the first part whose shape differs from the first's off `free_axis`, or 0.
+static size_t find_misfit(lua_State *L, const State *state, size_t count, int free_axis) {
+  Shape first;
+  for (size_t i = 1; i <= count; i++) {
+    lua_rawgeti(L, 1, (lua_Integer)i);
+    Shape shape = check_array(L, state, -1)->shape;
+    lua_pop(L, 1);
+    if (free_axis >= 0) shape.lengths[free_axis] = 0;
+    if (i == 1) first = shape;
+    if (!shape_equal(&shape, &first)) return i;
+  }
+  return 0;
+}
+
+// core.join(arrays, axis, stacks): the result, or nil and the position of an array that does not fit.
 static int call_join(lua_State *L) {
   State *state = bind_enter(L);
   size_t count = lua_rawlen(L, 1);
   int axis = (int)check_integer(L, 2) - 1;
   bool stacks = lua_toboolean(L, 3);
-  Array *parts = bind_scratch(L, state, count * sizeof *parts), *out = push_array(L, state);
+  size_t misfit = find_misfit(L, state, count, stacks ? -1 : axis);
+  if (misfit) {
+    lua_pushnil(L);
+    lua_pushinteger(L, (lua_Integer)misfit);
+    return 2;
+  }
+  Array few[MOST_FUSED_PARTS];
+  Array *parts = count <= MOST_FUSED_PARTS ? few : bind_scratch(L, state, count * sizeof *parts);
+  Array *out = push_array(L, state);
   BIND_TRY(L, state, join_listed(L, state, parts, count, axis, stacks, out));
   return 1;
 }

@@ -9,11 +9,28 @@ enum { FEW_POINTS = 2048 };
 
 static Value lower_node(Lowering *lowering, Node *node, Path path);
 
+static uint8_t *latest_like(Lowering *lowering, const Place *place) {
+  return &lowering->latest_places[place_digest(place) >> (64 - PLACE_BITS)];
+}
+
+static int add_place(Lowering *lowering, const Place *place, uint8_t *latest) {
+  int index = lowering->place_count++;
+  lowering->places[index] = *place;
+  lowering->visits_before[index] = (int16_t)lowering->visit_count;
+  lowering->earlier_places[index] = *latest;
+  *latest = (uint8_t)(index + 1);
+  return index;
+}
+
 Value lower_at(Lowering *lowering, Node *node, const Place *place, Path path) {
-  for (path.place = 0; path.place < lowering->place_count; path.place++)
-    if (place_equal(&lowering->places[path.place], place)) return lower_node(lowering, node, path);
-  if (lowering->place_count == MOST_PLACES) return stop(lowering, TOO_LARGE, NULL);
-  lowering->places[lowering->place_count++] = *place;
+  uint8_t *latest = latest_like(lowering, place);
+  path.place = *latest - 1;
+  while (path.place >= 0 && memcmp(&lowering->places[path.place], place, sizeof *place) != 0)
+    path.place = lowering->earlier_places[path.place] - 1;
+  if (path.place < 0) {
+    if (lowering->place_count == MOST_PLACES) return stop(lowering, TOO_LARGE, NULL);
+    path.place = add_place(lowering, place, latest);
+  }
   return lower_node(lowering, node, path);
 }
 
@@ -123,7 +140,7 @@ static __attribute__((noinline)) Value lower_rearranged(Lowering *lowering, Node
 static Value lower_node(Lowering *lowering, Node *node, Path path) {
   Program *program = &lowering->program;
   int earlier = node->visit == lowering->walk ? node->slot : -1;
-  for (int i = earlier; i >= 0; i = lowering->visits[i].earlier)
+  for (int i = earlier; i >= lowering->visits_before[path.place]; i = lowering->visits[i].earlier)
     if (lowering->visits[i].place == path.place) return lowering->visits[i].value;
 
   bool stored = is_stored(node, lowering->plan), was_computed = path.was_computed;
@@ -131,8 +148,11 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
   lowering->has_repeated |= path.was_computed;
   Value constants = 0, value = 0;
   double work = lowering->work;
+  bool is_free = false; // another view has read the same elements
   if (stored) {
+    int inputs = program->input_count;
     value = lower_load(lowering, node, &lowering->places[path.place]);
+    is_free = program->input_count == inputs && !program_step(program, value);
   } else {
     constants = earlier >= 0 ? lowering->visits[earlier].constants : add_constants(program, node);
     bool is_operation = node->op >= NODE_CAST || node->op == NODE_CALL;
@@ -149,7 +169,7 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
     points = (double)program_extent(program, is_per_row ? ~program->reduced : ~0u);
   }
   // On so few elements, no work could be worth a launch.
-  lowering->work +=
+  if (!is_free) lowering->work +=
       points < FEW_POINTS ? points : points * (stored ? load_cost(node) : node_cost(node));
   lowering->visits[lowering->visit_count] =
       (Visit){.node = node,
@@ -157,10 +177,12 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
               .constants = constants,
               .place = (uint16_t)path.place,
               .earlier = (int16_t)earlier,
+              .is_last = true,
               .is_whole = path.is_whole,
               .is_repeated = path.was_computed && !was_computed,
               .points = (float)points,
               .work = (float)(lowering->work - work)};
+  if (earlier >= 0) lowering->visits[earlier].is_last = false;
   node->visit = lowering->walk;
   node->slot = (uint16_t)lowering->visit_count++;
   return value;
@@ -181,8 +203,7 @@ bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
   int64_t strides[MAX_AXES];
   row_major_strides(&shape, strides);
   int spread = lowering->spread, turns = spread < 0 ? 1 : (int)shape.lengths[spread];
-  Place *own = lowering->places;
-  *own = spread < 0 ? program_place(&shape, strides) : spread_place(shape, strides, spread);
+  Place own = spread < 0 ? program_place(&shape, strides) : spread_place(shape, strides, spread);
   Place output = spread < 0 ? program_place(&shape, target->strides)
                             : spread_place(shape, target->strides, spread);
   if (spread >= 0) shape.lengths[spread] = 1;
@@ -193,12 +214,10 @@ bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
   lowering->shape = target->shape;
   lowering->points = (double)shape_size(&shape);
   lowering->walk = ++context->runtime->walks;
-  lowering->visit_count = 0;
-  lowering->place_count = turns;
-  for (int turn = 1; turn < turns; turn++) {
-    own[turn] = *own;
-    own[turn].unrolled_at = (uint16_t)turn;
-  }
+  lowering->visit_count = lowering->place_count = 0;
+  memset(lowering->latest_places, 0, sizeof lowering->latest_places);
+  for (; own.unrolled_at < turns; own.unrolled_at++)
+    add_place(lowering, &own, latest_like(lowering, &own));
 
   for (int i = 0; i < count; i++) {
     const Array *form = count > 1 ? &roots[i]->array : target;

@@ -6,6 +6,7 @@
 #include "fuse/program.h"
 
 enum { MOST_VISITS = 448, MOST_PLACES = 192, LONGEST_UNROLLED = 16, TURN_SLOTS = 8 };
+enum { PLACE_BITS = 6 };
 
 // What stops a node from being computed where it is needed.
 typedef enum {
@@ -22,6 +23,7 @@ typedef struct {
   Value value, constants;
   uint16_t place;
   int16_t earlier;  // the same node's previous visit, or -1
+  bool is_last;
   bool is_whole;    // the kernel computes every element of the node
   bool is_repeated; // an earlier kernel computed the node, and none of those above it here
   float points;     // how many times the kernel computes it here
@@ -53,6 +55,9 @@ typedef struct {
   int visit_count, place_count;
   Visit visits[MOST_VISITS]; // operands before their users
   Place places[MOST_PLACES]; // the first is the results' own
+  // A hash table of them, each as 1 + its index, since an unrolled loop looks up hundreds.
+  uint8_t latest_places[1 << PLACE_BITS], earlier_places[MOST_PLACES];
+  int16_t visits_before[MOST_PLACES]; // how many were made before each place was met
   Turn turns[TURN_SLOTS];
   Program program;
 } Lowering;

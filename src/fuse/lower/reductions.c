@@ -71,7 +71,7 @@ Value lower_reduction(Lowering *lowering, Node *node, Value scale, Path path) {
   Program *program = &lowering->program;
   Node *operand = node->operands->node;
   Shape kept = operand->array.shape;
-  int64_t strides[MAX_AXES];
+  int64_t strides[MAX_AXES] = {0};
   row_major_strides(&kept, strides);
   Span span = {.size = 1};
   for (int axis = 0; axis < kept.ndim; axis++) {

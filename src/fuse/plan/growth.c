@@ -16,7 +16,7 @@ static uint64_t hoard_clock(const Planner *planner) { return plan_clock(planner)
 
 // It moves whenever a graph may have come to hold more than it did.
 static uint64_t review_clock(const Planner *planner) {
-  return plan_clock(planner) + planner->large_snapshots;
+  return hoard_clock(planner) + planner->large_snapshots;
 }
 
 // A pending chain keeps its inputs alive, and x = x + step in a loop would keep every turn's step.
@@ -50,21 +50,33 @@ static __attribute__((noinline)) bool cut_on_review(Planner *planner, Node *oper
   return false;
 }
 
-// A pad of several axes is a node for each, and counts once together with the slices taken of it.
-static bool shifts_a_chain(const Node *node, const Node *operand) {
-  if (node->op == NODE_VIEW)
-    return operand->op >= NODE_CAST && node_size(node) < node_size(operand);
-  if (node->op != NODE_PAD && node->op != NODE_JOIN) return false;
-  if (operand->op == NODE_PAD) return node->op == NODE_JOIN || operand->pad.axis >= node->pad.axis;
-  return operand->op >= NODE_CAST || operand->op == NODE_JOIN;
+// The weight of one shift of a chain, and the most that may lie under a node.
+enum { TRIM = 1, SHIFT = 2, MOST_SHIFTS = 2 * SHIFT - 1 };
+
+// Stages that each trim an array's edges cannot be the steps of a loop for long. On a large array,
+// it is worth the host's time to weigh each stage's cost against its store.
+static int weigh_view(const Node *view, const Node *operand) {
+  enum { LARGE = 1 << 18 };
+  if (operand->op < NODE_CAST) return 0;
+  int64_t size = node_size(view), whole = node_size(operand);
+  return size >= whole ? 0 : size >= LARGE && 4 * size >= 3 * whole ? TRIM : SHIFT;
 }
 
-static int count_shifts(const Node *node) {
+// A pad of several axes is a node for each, and counts once together with the slices taken of it.
+static int weigh_shift(const Node *node, const Node *operand) {
+  if (node->op == NODE_VIEW) return weigh_view(node, operand);
+  if (node->op != NODE_PAD && node->op != NODE_JOIN) return 0;
+  if (operand->op == NODE_PAD)
+    return node->op == NODE_JOIN || operand->pad.axis >= node->pad.axis ? SHIFT : 0;
+  return operand->op >= NODE_CAST || operand->op == NODE_JOIN ? SHIFT : 0;
+}
+
+static inline int count_shifts(const Node *node) {
   int most = 0;
-  for (int i = 0; i < node->arity; i++) {
-    const Node *operand = node->operands[i].node;
+  for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {
+    const Node *operand = edge->node;
     if (!operand || operand->op == NODE_LOAD) continue;
-    int shifts = operand->shifts + shifts_a_chain(node, operand);
+    int shifts = operand->shifts + (node->op < NODE_CAST ? weigh_shift(node, operand) : 0);
     if (shifts > most) most = shifts;
   }
   return most;
@@ -80,7 +92,7 @@ static __attribute__((noinline)) bool cut_shifts(Planner *planner, Node *node, C
   if (survey->is_full) return cut_halfway(survey, cut);
   for (int i = 0; i < survey->count; i++)
     survey->nodes[i]->shifts = (uint8_t)count_shifts(survey->nodes[i]);
-  if ((node->shifts = (uint8_t)count_shifts(node)) < 2) return false;
+  if ((node->shifts = (uint8_t)count_shifts(node)) <= MOST_SHIFTS) return false;
   survey_sort(survey, operands, node->arity);
   int unshifted = 0;
   while (!survey->nodes[unshifted]->shifts) unshifted++;
@@ -90,14 +102,27 @@ static __attribute__((noinline)) bool cut_shifts(Planner *planner, Node *node, C
   return cut_at(cut, *operands, REASON);
 }
 
+// The review of one of several arrays that advance together has covered all but the top of the others.
+static int height_now(const Node *node, int levels) {
+  if (!node->height || !levels) return node->height;
+  int most = 0;
+  for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {
+    int below = edge->node ? height_now(edge->node, levels - 1) : 0;
+    if (below > most) most = below;
+  }
+  return most < node->height ? most + 1 : node->height;
+}
+
 // This runs for every operation, so the usual case takes one short loop.
 bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut) {
-  enum { LEVELS_BETWEEN_REVIEWS = 16 };
+  enum { LEVELS_BETWEEN_REVIEWS = 16, TOP_LEVELS = 4 };
   uint64_t clock = review_clock(planner);
   int height = 0, shifts = 0;
   for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {
     Node *operand = edge->node;
     if (!operand || operand->op == NODE_LOAD) continue;
+    if (operand->height >= LEVELS_BETWEEN_REVIEWS)
+      operand->height = (uint8_t)height_now(operand, TOP_LEVELS);
     // A review walks the whole graph, so it comes only after a launch, a copy or many more levels.
     bool is_due = operand->reviewed != clock || operand->height >= LEVELS_BETWEEN_REVIEWS;
     if (is_due && cut_on_review(planner, operand, is_frugal, cut)) return true;
@@ -108,7 +133,7 @@ bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut) {
   node->reviewed = clock;
   node->height = (uint8_t)height;
   node->shifts = (uint8_t)(node->op >= NODE_CAST ? shifts : count_shifts(node));
-  return node->shifts >= 2 && cut_shifts(planner, node, cut);
+  return node->shifts > MOST_SHIFTS && cut_shifts(planner, node, cut);
 }
 
 // Left pending, a few rows of a large table would cost a copy of all of it at its next write.

@@ -18,15 +18,15 @@ void survey_start(Survey *survey, Context *context, uint32_t plan) {
   survey->count = survey->reader_count = 0;
 }
 
-static inline bool is_new(const Survey *survey, const Node *node) {
-  return node && !survey_has(survey, node) && !is_stored(node, survey->plan);
-}
-
 static void add_new(Survey *survey, Node *node) {
   bool reads = false;
   for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {
-    reads |= edge->node && edge->node->op == NODE_LOAD;
-    if (is_new(survey, edge->node) && !survey->is_full) add_new(survey, edge->node);
+    Node *operand = edge->node;
+    if (!operand || survey_has(survey, operand)) continue;
+    if (operand->op == NODE_LOAD)
+      reads = true;
+    else if (operand->assumed != survey->plan && !survey->is_full)
+      add_new(survey, operand);
   }
   if (survey->count == SURVEY_ROOM) {
     survey->is_full = true;
@@ -39,7 +39,7 @@ static void add_new(Survey *survey, Node *node) {
 }
 
 void survey_add(Survey *survey, Node *root) {
-  if (is_new(survey, root)) add_new(survey, root);
+  if (root && !survey_has(survey, root) && !is_stored(root, survey->plan)) add_new(survey, root);
 }
 
 int survey_users(const Survey *survey, const Node *node, Node **user) {
@@ -110,23 +110,27 @@ bool survey_alone_reads(Survey *survey, const Array *stored) {
   return true;
 }
 
-// By radix, since a long loop sorts its graph on every turn, and the serials lie close together.
+// A long loop sorts its graph on every turn. The serials differ and lie close together, so each
+// round drops a window of them straight into their places.
 static void sort_by_serial(Survey *survey) {
-  enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS };
-  uint64_t oldest = UINT64_MAX, newest = 0;
-  for (int i = 0; i < survey->count; i++) {
-    if (survey->nodes[i]->serial < oldest) oldest = survey->nodes[i]->serial;
-    if (survey->nodes[i]->serial > newest) newest = survey->nodes[i]->serial;
-  }
-  for (int shift = 0; oldest < newest && (newest - oldest) >> shift; shift += DIGIT_BITS) {
-    Node *unsorted[SURVEY_ROOM];
-    memcpy((void *)unsorted, (void *)survey->nodes, (size_t)survey->count * sizeof(Node *));
-    int starts[DIGITS + 1] = {0};
-    for (int i = 0; i < survey->count; i++)
-      starts[((unsorted[i]->serial - oldest) >> shift) % DIGITS + 1]++;
-    for (int digit = 1; digit < DIGITS; digit++) starts[digit] += starts[digit - 1];
-    for (int i = 0; i < survey->count; i++)
-      survey->nodes[starts[((unsorted[i]->serial - oldest) >> shift) % DIGITS]++] = unsorted[i];
+  enum { WORDS = 16, WINDOW = 64 * WORDS };
+  for (Node **rest = survey->nodes, **end = rest + survey->count; rest < end;) {
+    uint64_t oldest = UINT64_MAX, taken[WORDS] = {0};
+    for (Node **node = rest; node < end; node++)
+      if ((*node)->serial < oldest) oldest = (*node)->serial;
+    Node *places[WINDOW], **later = end;
+    for (Node **node = end; node-- > rest;) {
+      uint64_t place = (*node)->serial - oldest;
+      if (place >= WINDOW) {
+        *--later = *node;
+        continue;
+      }
+      places[place] = *node;
+      taken[place / 64] |= UINT64_C(1) << place % 64;
+    }
+    for (int word = 0; rest < later; word++)
+      for (uint64_t bits = taken[word]; bits; bits &= bits - 1)
+        *rest++ = places[64 * word + __builtin_ctzll(bits)];
   }
 }
 

@@ -6,8 +6,10 @@
 
 enum { WIDEST_SPREAD = 4 };
 
+// A comparison stores little, but the kernel still needs the values that it compares, as a rule.
 static double store_cost(const Planner *planner, const Node *node) {
-  return launch_cost(planner->context) + 2.0 * BYTE_COST * (double)node_bytes(node);
+  DType dtype = node->op >= 0 && node->array.dtype == BOOL ? node->operands->type : node->array.dtype;
+  return launch_cost(planner->context) + 2.0 * BYTE_COST * (double)node_size(node) * dtype_size(dtype);
 }
 
 const Visit *find_waste(const Planner *planner, const Job *job, double slack, double *gain,
@@ -17,7 +19,7 @@ const Visit *find_waste(const Planner *planner, const Job *job, double slack, do
   for (const Visit *visit = lowering->visits; visit < lowering->visits + lowering->visit_count;
        visit++) {
     const Node *node = visit->node;
-    if (node->op == NODE_VIEW || is_stored(node, planner->plan)) continue;
+    if (!visit->is_last || node->op == NODE_VIEW || is_stored(node, planner->plan)) continue;
     double points = visit->points, work = visit->work, size = (double)node_size(node);
     for (int i = visit->earlier; i >= 0; i = lowering->visits[i].earlier) {
       points += lowering->visits[i].points;

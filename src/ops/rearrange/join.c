@@ -9,7 +9,7 @@
 #include "ops/select/walk.h"
 #include "queue/builtin.h"
 
-enum { MOST_FUSED_PARTS = 8, LARGE_PART = 4 << 20, LONG_RUN = 128 };
+enum { LARGE_PART = 4 << 20, LONG_RUN = 128 };
 
 typedef struct {
   const Array *parts;

@@ -4,6 +4,8 @@
 #include "fuse/operation.h"
 #include "fused/parameters.h"
 
+enum { MOST_FUSED_PARTS = 8 }; // of a join that stays pending
+
 // The array continued along one axis, to `length` positions of which its own start at `before`.
 // With PAD_WRAP and its own length, that is a roll. Only PAD_CONSTANT takes `value`, or an empty
 // axis.

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "matmul.cuh"
+#include "pack.cuh"
 
 namespace gpulua {
-
-template <class T, int W> struct alignas(W * sizeof(T)) Pack { T items[W]; };
 
 // A thread has this many loads in flight, since small matrices wait on latency, not bandwidth.
 constexpr int LOADS = 8;

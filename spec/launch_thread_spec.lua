@@ -28,6 +28,25 @@ describe("a long run of commands", function()
     assert.same({ 0, "" }, { result.code, result.out }, result.err)
   end)
 
+  it("fills and copies runs of any width, length and alignment, and nothing beside them", function()
+    local result = support.script([[
+      for _, dtype in ipairs { "uint8", "int16", "float32", "int64" } do
+        local source = (gpu.range(1, 5000) % 101):astype(dtype):eval()
+        for _, length in ipairs { 1, 4, 255, 1024, 1025, 4096, 4100 } do
+          for _, start in ipairs { 1, 2, 5, 17 } do
+            local part = { { start, start + length - 1 } }
+            local copied, filled = gpu.zeros(5000, dtype), gpu.zeros(5000, dtype)
+            copied[part] = source[{ { 17, 16 + length } }]
+            filled[part] = 123
+            assert(copied[part]:eq(source[{ { 17, 16 + length } }]):all())
+            assert(copied:sum() == copied[part]:sum())
+            assert(filled[part]:eq(123):all() and filled:sum() == 123 * length)
+          end
+        end
+      end]], { GPULUA_LAUNCH_THREAD = "1" })
+    assert.equal(0, result.code, result.err)
+  end)
+
   it("gives one answer every time, where fills and copies lie between kernels", function()
     local result = support.script([[
       local on_gpu = gpu.device().id ~= "cpu"
@@ -86,8 +105,10 @@ describe("on the stand-in driver, the launch thread", function()
       .. "if turn % 1000 == 0 then gpu.sync() end end"
   end
 
+  -- The stand-in runs no kernel, so these two need a GPU on which no kernel does the copying.
   it("keeps copies and fills in order, also when the script ends with some queued", function()
-    local result = run(RELAY .. " for _ = 1, 9999 do rows[1] = 0 end os.exit(true)", {})
+    local result = run(RELAY .. " for _ = 1, 9999 do rows[1] = 0 end os.exit(true)",
+      { STANDIN_ARCHITECTURE = "80" })
     assert.same({ code = 0, out = "", err = "" }, result)
   end)
 
@@ -100,8 +121,20 @@ describe("on the stand-in driver, the launch thread", function()
       end
       for turn, row in ipairs(log:totable()) do
         assert(row[1] == turn and row[2] == turn)
-      end]], { STANDIN_SLOW = "1" })
+      end]], { STANDIN_SLOW = "1", STANDIN_ARCHITECTURE = "80" })
     assert.same({ 0, "", "graph" }, { result.code, result.err, result.out:match "%a*" })
+  end)
+
+  it("gives many small copies to one kernel, and still counts them as copies", function()
+    local result = run([[
+      local rows = gpu.empty { 2, 4 }
+      for turn = 1, 100 do
+        rows[1] = rows[2]
+        local stats = gpu.stats()
+        assert(stats.copies == turn and stats.launches == 0)
+        assert(stats.compiles + stats.cache_hits == (turn < 64 and 0 or 1))
+      end]], {})
+    assert.same({ code = 0, out = "", err = "" }, result)
   end)
 
   it("lets kernels compile together, and keeps them all for the next run", function()

@@ -60,11 +60,13 @@ describe("matrices of a few dozen to a few hundred rows", function()
     assert.equal(2 ^ 70, linalg.solve(a, b)[1])
   end)
 
-  it("spread a NaN", function()
-    for _, place in ipairs { { 1, 70 }, { 70, 1 }, { 35, 35 } } do
-      local a = random({ 70, 70 }, "float64")
-      a[place] = 0 / 0
-      assert.is_true(linalg.solve(a, gpu.ones(70, "float64")):isnan():all())
+  it("spread a NaN, as do those that are left to the library", function()
+    for _, n in ipairs { 70, 520 } do
+      for _, place in ipairs { { 1, n }, { n, 1 }, { 35, 35 } } do
+        local a = random({ n, n }, "float64")
+        a[place] = 0 / 0
+        assert.is_true(linalg.solve(a, gpu.ones(n, "float64")):isnan():all())
+      end
     end
   end)
 end)

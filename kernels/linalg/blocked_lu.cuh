@@ -3,6 +3,7 @@
 #pragma once
 
 #include "linalg/team.cuh"
+#include "pack.cuh"
 
 namespace gpulua {
 
@@ -12,8 +13,6 @@ template <class T> T less_product(T x, T a, T b) {
   else
     return fma(-a, b, x);
 }
-
-template <class T, int N> struct alignas(16) Piece { T items[N]; };
 
 inline unsigned most_in_warp(unsigned x) {
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 800
@@ -60,13 +59,13 @@ template <class T> struct Candidate {
 template <class T, int WIDTH>
 __global__ void __launch_bounds__(BLOCKED_LU_ROWS) factor_panel(Matrices p) {
   await_last_kernel();
-  __shared__ Piece<T, WIDTH> offered[2][BLOCKED_LU_ROWS / 32];
+  __shared__ Pack<T, WIDTH> offered[2][BLOCKED_LU_ROWS / 32];
   __shared__ Candidate<T> candidates[2][32];
   Matrix<T> a(p.a, blockIdx.x, p.n, p.n);
   int home = p.k + threadIdx.x, row = home, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   int width = p.n - p.k < WIDTH ? p.n - p.k : WIDTH;
   bool singular = false, is_inside = home < p.n;
-  Piece<T, WIDTH> own;
+  Pack<T, WIDTH> own;
 #pragma unroll
   for (int j = 0; j < WIDTH; j++) own.items[j] = is_inside && j < width ? a(home, p.k + j) : T{};
   if (warp == 0 && lane >= blockDim.x / 32) candidates[0][lane] = candidates[1][lane] = {};
@@ -82,7 +81,7 @@ __global__ void __launch_bounds__(BLOCKED_LU_ROWS) factor_panel(Matrices p) {
     if (threadIdx.x == 0) p.pivots[int64(blockIdx.x) * p.n + k] = best.row() + 1;
     row = row == best.row() ? k : row == k ? best.row() : row;
 
-    const Piece<T, WIDTH> &pivot = offered[k & 1][best.warp()];
+    const Pack<T, WIDTH> &pivot = offered[k & 1][best.warp()];
     bool is_zero = bulk(pivot.items[0]) == 0, eliminates = row > k && !is_zero;
     singular |= is_zero;
     T factor = eliminates ? own.items[0] / pivot.items[0] : T{};
@@ -110,7 +109,7 @@ template <class T> struct Strip {
   int strips, index, column, columns, row;
   Matrix<T> a, b;
   const int *pivots;
-  Piece<T, WIDTH> own;
+  Pack<T, WIDTH> own;
 
   __forceinline__ Strip(const Matrices &p, void *target, int columns, int first_row)
       : strips((columns + WIDTH - 1) / WIDTH), index(blockIdx.x / strips),
@@ -134,7 +133,7 @@ template <class T> struct Strip {
 
   // Through the lower factor from column `first` on, or the upper one from there back.
   template <bool UPPER> __forceinline__ void substitute(int first, int count) {
-    __shared__ Piece<T, WIDTH> solved[2];
+    __shared__ Pack<T, WIDTH> solved[2];
     constexpr int STEP = UPPER ? -1 : 1;
     T diagonal = UPPER && row < a.rows ? a(row, row) : T(1), now[AHEAD], next[AHEAD] = {};
     T inverse = T(1) / diagonal; // complex division is too slow for the chain of steps
@@ -155,7 +154,7 @@ template <class T> struct Strip {
           solved[i % 2] = own;
         }
         __syncthreads();
-        const Piece<T, WIDTH> known = solved[i % 2];
+        const Pack<T, WIDTH> known = solved[i % 2];
 #pragma unroll
         for (int j = 0; j < WIDTH; j++)
           if (done + i < steps) own.items[j] = less_product(own.items[j], now[i], known.items[j]);

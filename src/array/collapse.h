@@ -11,7 +11,7 @@ typedef struct {
 // Merges the axes, which are taken in `order` or else as they come, and leaves out those of
 // length 1. `strides` has a row for each array. Returns how many are left.
 static inline int collapse_axes(const int64_t lengths[], const int order[], int count,
-                  const int64_t *const strides[], int arrays, MergedAxis merged[]) {
+                                const int64_t *const strides[], int arrays, MergedAxis merged[]) {
   int left = 0;
   for (int i = 0; i < count; i++) {
     int axis = order ? order[i] : i;

@@ -49,7 +49,7 @@ typedef struct State {
   int builtin_modules;       // and what bind_require has loaded
   int loans; // and a weak table from each array that the host knows to what it holds
   bool ready;
-  bool is_plain_module;    // `require` opened it, and no host has made a call
+  bool is_plain_module; // `require` opened it, and no host has made a call
   bool host_releases_handles;
   bool finalizer_captures; // the capture in progress began inside a finalizer
   struct Object *objects;

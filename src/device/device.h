@@ -147,6 +147,7 @@ typedef struct {
       void *to;
       const void *from;
       size_t bytes;
+      bool is_from_peer; // of another GPU, which kernels may not reach
     } copy;
     struct {
       void *to;

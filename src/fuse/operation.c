@@ -167,7 +167,8 @@ static Status apply_rule(Op op, const Operand operands[], DType *dtype) {
   return rule == RULE_NUMBER ? refuse_bool(op) : OK;
 }
 
-static __attribute__((noinline)) Status resolve_by_rule(Op op, const Operand operands[], Resolved *resolved) {
+static __attribute__((noinline)) Status resolve_by_rule(Op op, const Operand operands[],
+                                                        Resolved *resolved) {
   Rule rule = OPERATIONS[op].rule;
   DType dtype = rule == RULE_WHERE ? common_dtype(operands + 1, 2)
                                    : common_dtype(operands, op_info(op)->arity);

@@ -57,7 +57,8 @@ bool place_through(const Place *from, const Shape *kernel, const Shape *shape,
   for (int term = 0; term < from->term_count; term++)
     to->strides[MAX_AXES + term] =
         follow(from->strides[MAX_AXES + term], 0, from->term_lengths[term] - 1, runs, count);
-  to->strides[UNROLLED] = follow(from->strides[UNROLLED], 0, from->unrolled_length - 1, runs, count);
+  to->strides[UNROLLED] =
+      follow(from->strides[UNROLLED], 0, from->unrolled_length - 1, runs, count);
   for (int i = 0; i < count; i++)
     if (runs[i].low < 0 || runs[i].high >= runs[i].length) return false;
   drop_idle_variables(to);

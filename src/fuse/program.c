@@ -136,7 +136,9 @@ static FeedOrigin find_origin(const Array *array, const Node *node, int64_t offs
   return (FeedOrigin){array->offset + offset * dtype_size(array->dtype), array->buffer};
 }
 
-static bool same_origin(FeedOrigin a, FeedOrigin b) { return a.offset == b.offset && a.holder == b.holder; }
+static bool same_origin(FeedOrigin a, FeedOrigin b) {
+  return a.offset == b.offset && a.holder == b.holder;
+}
 
 static Value add_input(Program *program, Input input, Feed *feed, const Place *place) {
   int group = find_group(program, place->strides);

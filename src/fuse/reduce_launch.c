@@ -8,7 +8,7 @@
 #include "fuse/rows.h"
 #include "fused/parameters.h"
 
-enum { LONG_PROGRAM = 24, NARROW_LANES = 64, NARROW_WORK = 1 << 16 };
+enum { LONG_PROGRAM = 24, FEW_INPUTS = 8, NARROW_LANES = 64, NARROW_WORK = 1 << 16 };
 
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -54,6 +54,12 @@ static bool has_many_slow_steps(const Program *program) {
   return slow > FEW;
 }
 
+static int count_streams(const Program *program) {
+  int count = 0;
+  for (int i = 0; i < program->input_count; i++) count += input_streams(program, i);
+  return count;
+}
+
 // Gathers, draws, long functions and short inner loops do best with many threads, and the rest with
 // many loads each.
 static int choose_unroll(const Program *program, int width, bool across) {
@@ -61,7 +67,9 @@ static int choose_unroll(const Program *program, int width, bool across) {
   for (int i = 0; i < program->input_count; i++)
     if (program->inputs[i].is_late || program->inputs[i].run) return 1;
   int unroll = width == 1 || (across && program->input_count == 1) ? 8 : 4;
-  if (program->input_count > 2) unroll /= 2;
+  // Vectors that are broadcast over one matrix come from the cache, and put no loads in flight.
+  bool has_one_stream = program->input_count <= FEW_INPUTS && count_streams(program) == 1;
+  if (program->input_count > 2 && !has_one_stream) unroll /= 2;
   return program->step_count > LONG_PROGRAM ? unroll / 2 : unroll;
 }
 
@@ -85,12 +93,6 @@ static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool
   }
   plan->team = (unsigned)team;
   plan->lanes = (unsigned)lanes;
-}
-
-static int count_streams(const Program *program) {
-  int count = 0;
-  for (int i = 0; i < program->input_count; i++) count += input_streams(program, i);
-  return count;
 }
 
 static Geometry choose_geometry(ReduceParameters *plan, const Space *space, bool across) {

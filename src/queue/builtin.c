@@ -156,9 +156,8 @@ Status builtin_get(Context *context, const Builtin **builtin, const char *file, 
   return builtin_compile(context, key, length, name, source, key, builtin);
 }
 
-Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometry,
-                      const void *parameters, size_t bytes) {
-  if (!builtin->function.handle && !queue_may_hold(context)) TRY(backlog_finish(context));
+Command builtin_command(const Context *context, const Builtin *builtin, Geometry geometry,
+                        const void *parameters, size_t bytes) {
   Command command = {.kind = COMMAND_LAUNCH,
                      .launch = {.function = builtin->function.handle,
                                 .builtin = &builtin->function,
@@ -170,5 +169,12 @@ Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometr
     command.launch.grid[axis] = geometry.grid[axis] ? geometry.grid[axis] : 1;
     command.launch.block[axis] = geometry.block[axis] ? geometry.block[axis] : 1;
   }
+  return command;
+}
+
+Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometry,
+                      const void *parameters, size_t bytes) {
+  if (!builtin->function.handle && !queue_may_hold(context)) TRY(backlog_finish(context));
+  Command command = builtin_command(context, builtin, geometry, parameters, bytes);
   return queue_submit(context, &command, builtin->origin);
 }

@@ -5,7 +5,7 @@
 
 #include "queue/queue.h"
 
-typedef struct {
+typedef struct Builtin {
   DeviceFunction function;
   Origin origin;
 } Builtin;
@@ -24,6 +24,9 @@ const Builtin *builtin_find(const Context *context, const void *key, size_t key_
 Status builtin_compile(Context *context, const void *key, size_t key_bytes, const char *name,
                        const char *source, const char *entry, const Builtin **builtin);
 
+// The command points at the parameters. Its kernel may still be compiling.
+Command builtin_command(const Context *context, const Builtin *builtin, Geometry geometry,
+                        const void *parameters, size_t bytes);
 Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometry,
                       const void *parameters, size_t bytes);
 

@@ -36,13 +36,15 @@ struct Context {
   unsigned waiting_count, waiting_turn;
   Status (*run_waiting)(Context *context);
 
-  Stream *stream;          // the current one
-  Stream *main_stream;     // the head of the list of all
-  Stream *spare_streams;   // those that the script has dropped
-  Recording *recording;    // while commands are recorded instead of run
-  struct Backlog *backlog; // while kernels are compiling; see queue/backlog.h
-  bool has_cooperated;     // a user's kernel has been launched cooperatively
-  bool tracks_blocks;      // there is a second stream or a recording
+  Stream *stream;              // the current one
+  Stream *main_stream;         // the head of the list of all
+  Stream *spare_streams;       // those that the script has dropped
+  Recording *recording;        // while commands are recorded instead of run
+  struct Backlog *backlog;     // while kernels are compiling; see queue/backlog.h
+  const struct Builtin *mover; // queue/moves.h
+  uint64_t small_moves;
+  bool has_cooperated; // a user's kernel has been launched cooperatively
+  bool tracks_blocks;  // there is a second stream or a recording
 
   Origin recent[RECENT_LAUNCHES]; // the latest distinct kernels since the last wait
   int recent_count;

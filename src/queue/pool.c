@@ -38,7 +38,7 @@ static void slab_free(Context *context, Slab *slab) {
   if (slab->next) slab->next->previous = slab->previous;
   context->device->ops->free(context->device, slab->blocks[0].data);
   pool->held_bytes -= slab->bytes;
-  if (slab->count > 1) pool->slab_bytes[slab->blocks[0].size_class] -= slab->bytes;
+  if (slab->blocks[0].size_class >= 0) pool->class_bytes[slab->blocks[0].size_class] -= slab->bytes;
   context->runtime->stats.pooled_bytes -= slab->bytes;
   host_free(slab);
 }
@@ -63,7 +63,7 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   if (slab->next) slab->next->previous = slab;
   pool->slabs = slab;
   pool->held_bytes += total;
-  if (count > 1) pool->slab_bytes[size_class] += total;
+  if (size_class >= 0) pool->class_bytes[size_class] += total;
   context->runtime->stats.pooled_bytes += total;
   const Block model = {.data = memory, .bytes = bytes, .size_class = size_class, .slab = slab};
   for (int i = count - 1; i > 0; i--) {
@@ -78,14 +78,16 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
   return OK;
 }
 
-// Slabs grow with their class, so that many small arrays cost few calls to the driver.
-// Under a limit they stay small: one live block holds a whole slab.
+// Slabs grow with their class, so that many small arrays cost few calls to the driver. One live
+// block holds a whole slab, so under a limit they stay small, and larger arrays share them only for
+// as many bytes as a loop leaves to the collector.
 static int blocks_for_slab(const Context *context, int size_class, size_t rounded) {
-  size_t least = context->device->limits.slab_bytes;
-  if (rounded * FEWEST_PER_SLAB > least) return 1;
-  size_t growth = context->pool.slab_bytes[size_class] / least / 2;
-  if (growth < 1 || context->runtime->settings.memory_limit) growth = 1;
-  return (int)((growth < MOST_SLAB_GROWTH ? growth : MOST_SLAB_GROWTH) * least / rounded);
+  size_t least = context->device->limits.slab_bytes, most = MOST_SLAB_GROWTH * least;
+  size_t held = context->runtime->settings.memory_limit ? 0 : context->pool.class_bytes[size_class];
+  if (rounded * FEWEST_PER_SLAB > least)
+    return rounded < held && held <= most ? (int)(held / rounded) : 1;
+  size_t bytes = held < 2 * least ? least : held / least / 2 * least;
+  return (int)((bytes < most ? bytes : most) / rounded);
 }
 
 static Status grow(Context *context, size_t bytes, Block **block) {

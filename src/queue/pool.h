@@ -43,7 +43,7 @@ enum { SIZE_CLASSES = 8 * 48 };
 
 typedef struct {
   Block *idle[SIZE_CLASSES];
-  size_t slab_bytes[SIZE_CLASSES]; // held in slabs of more than one block
+  size_t class_bytes[SIZE_CLASSES]; // held from the device
   struct Slab *slabs;
   size_t held_bytes, live_bytes;
   size_t trim_at; // growth past this first gives idle blocks back

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "queue/backlog.h"
+#include "queue/moves.h"
 #include "queue/recording.h"
 
 Status queue_refuse_capture(const Context *context, const char *what) {
@@ -123,6 +124,11 @@ bool queue_may_hold(const Context *context) {
 
 static Status hand_over(Context *context, const Command *command) {
   Device *device = context->device;
+  MoveParameters parameters;
+  Command launch;
+  bool is_move = command->kind == COMMAND_COPY || command->kind == COMMAND_FILL;
+  if (is_move && queue_may_hold(context) && move_as_launch(context, command, &parameters, &launch))
+    command = &launch;
   if (context->backlog && queue_may_hold(context) && command->kind != COMMAND_CALL &&
       (command->kind != COMMAND_LAUNCH || command->launch.builtin))
     return backlog_add(context, command);

@@ -63,7 +63,9 @@ static Status copy_from_peer(const Array *packed, const Array *out) {
   TRY(fault_check(target, target->device->ops->reach(target->device, source->device)));
   TRY(gate(out, WRITE));
   TRY(follow_context(target, source));
-  TRY(queue_copy(target, array_data(out), array_data(packed), byte_count(out)));
+  Command copy = {.kind = COMMAND_COPY,
+                  .copy = {array_data(out), array_data(packed), byte_count(out), true}};
+  if (copy.copy.bytes) TRY(queue_submit(target, &copy, (Origin){0}));
   return follow_context(source, target);
 }
 

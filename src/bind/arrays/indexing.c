@@ -54,7 +54,7 @@ static inline int64_t check_position(lua_State *L, const Array *array, int axis,
 
 // Narrows `view_axis` of the view, which is `axis` of the array, as a numeric for loop would run.
 static inline void apply_range(lua_State *L, const Array *array, int axis, Range range, Array *view,
-                        int view_axis) {
+                               int view_axis) {
   if (range.step == 0) bind_error(L, "a range's step is 0; use a positive or a negative one");
   int64_t length = array->shape.lengths[axis], count = 0;
   int64_t from = range.from < 0 ? range.from + length + 1 : range.from;
@@ -76,11 +76,16 @@ static Range whole_axis(int64_t step) {
   return step < 0 ? (Range){-1, 1, step} : (Range){1, -1, step};
 }
 
+static _Noreturn void refuse_range(lua_State *L) {
+  bind_error(L, "a range is {from, to, step} and no more; to list positions, use gpu.array");
+}
+
 // Reads the table on top of the stack, and pops it. Counting its keys catches one such as
 // `step = 2`.
 static Range pop_range(lua_State *L) {
   int unread = 0, part = 0;
-  for (lua_pushnil(L); unread <= 3 && lua_next(L, -2); lua_pop(L, 1)) unread++;
+  for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
+    if (++unread > 3) refuse_range(L);
   int64_t parts[] = {1, -1, 1};
   bool has_end = false;
   for (; unread && part < 3; part++) {
@@ -91,7 +96,7 @@ static Range pop_range(lua_State *L) {
     has_end |= part < 2;
     unread--;
   }
-  if (unread) bind_error(L, "a range is {from, to, step} and no more; to list positions, use gpu.array");
+  if (unread) refuse_range(L);
   lua_pop(L, part + 1);
   return !has_end ? whole_axis(parts[2]) : (Range){parts[0], parts[1], parts[2]};
 }

@@ -48,7 +48,8 @@ static size_t find_misfit(lua_State *L, const State *state, size_t count, int fr
   return 0;
 }
 
-// core.join(arrays, axis, stacks): the result, or nil and the position of an array that does not fit.
+// core.join(arrays, axis, stacks): the result, or nil and the position of an array that does not
+// fit.
 static int call_join(lua_State *L) {
   State *state = bind_enter(L);
   size_t count = lua_rawlen(L, 1);

@@ -169,8 +169,9 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
     points = (double)program_extent(program, is_per_row ? ~program->reduced : ~0u);
   }
   // On so few elements, no work could be worth a launch.
-  if (!is_free) lowering->work +=
-      points < FEW_POINTS ? points : points * (stored ? load_cost(node) : node_cost(node));
+  if (!is_free)
+    lowering->work +=
+        points < FEW_POINTS ? points : points * (stored ? load_cost(node) : node_cost(node));
   lowering->visits[lowering->visit_count] =
       (Visit){.node = node,
               .value = value,

@@ -22,7 +22,7 @@ typedef struct {
   Node *node;
   Value value, constants;
   uint16_t place;
-  int16_t earlier;  // the same node's previous visit, or -1
+  int16_t earlier; // the same node's previous visit, or -1
   bool is_last;
   bool is_whole;    // the kernel computes every element of the node
   bool is_repeated; // an earlier kernel computed the node, and none of those above it here

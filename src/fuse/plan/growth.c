@@ -102,7 +102,8 @@ static __attribute__((noinline)) bool cut_shifts(Planner *planner, Node *node, C
   return cut_at(cut, *operands, REASON);
 }
 
-// The review of one of several arrays that advance together has covered all but the top of the others.
+// The review of one of several arrays that advance together has covered all but the top of the
+// others.
 static int height_now(const Node *node, int levels) {
   if (!node->height || !levels) return node->height;
   int most = 0;

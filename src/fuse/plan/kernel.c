@@ -16,8 +16,29 @@ static bool takes_its_recipe(const Planner *planner, const Node *node) {
   return node->can_fault == node->unchecked;
 }
 
+static int count_unrolled(const Lowering *lowering) {
+  int count = 0;
+  for (const Visit *visit = lowering->visits; visit < lowering->visits + lowering->visit_count;
+       visit++)
+    count += visit->earlier < 0 && visit->node->op == NODE_REDUCE;
+  return count;
+}
+
+// Unrolled reductions are slow to lower, so one attempt that shows how many fit serves for the
+// rest.
+static bool cut_after_reductions(Planner *planner, const Job *job, Cut *cut) {
+  if (!job->most_reductions) return false;
+  Survey *survey = survey_of(planner, job->roots, job->count);
+  if (survey->is_full) return false;
+  survey_sort(survey, job->roots, job->count);
+  for (int count = 0, seen = 0; count < survey->count; count++)
+    if (survey->nodes[count]->op == NODE_REDUCE && ++seen > job->most_reductions)
+      return cut_narrowly(survey, count, cut, TOO_MUCH);
+  return false;
+}
+
 // False if nothing can be stored, so that the lowering must do without unrolling.
-static bool cut_too_large(Planner *planner, const Job *job, Cut *cut) {
+static bool cut_too_large(Planner *planner, Job *job, Cut *cut) {
   const Lowering *lowering = &planner->lowering;
   double gain, waste;
   const Visit *wasted = find_waste(planner, job, INFINITY, &gain, &waste);
@@ -36,6 +57,8 @@ static bool cut_too_large(Planner *planner, const Job *job, Cut *cut) {
   }
   if (reductions == 1 && lowering->has_unrolled_by_choice) return false;
   if (inner && reductions <= 2) return cut_at(cut, inner, TOO_MUCH);
+  if (lowering->has_unrolled_by_choice) job->most_reductions = count_unrolled(lowering);
+  if (cut_after_reductions(planner, job, cut)) return true;
   if (cut_narrowly(survey, 2 * survey->count / 3 + 1, cut, TOO_MUCH)) return true;
   // The oldest node reads only what is stored, and any one such node fits.
   for (int i = 0;; i++)
@@ -43,7 +66,7 @@ static bool cut_too_large(Planner *planner, const Job *job, Cut *cut) {
 }
 
 // False if the lowering is to be tried again with other settings.
-static bool plan_around_obstacle(Planner *planner, const Job *job, Decision *decision) {
+static bool plan_around_obstacle(Planner *planner, Job *job, Decision *decision) {
   Lowering *lowering = &planner->lowering;
   if (lowering->obstacle == IS_OPAQUE) {
     plan_opaque(planner, job, lowering->blamed, decision);
@@ -118,6 +141,7 @@ void plan_kernel(Planner *planner, Job *job, Decision *decision) {
     return;
   }
   if (job->is_piecemeal && cut_piece(planner, job, cut)) return;
+  if (cut_after_reductions(planner, job, cut)) return;
   lowering->plan = planner->plan;
   lowering->unrolled_above = job->is_sequential ? 0 : MANY_RESULTS;
   while (!lower_job(planner, job, -1))

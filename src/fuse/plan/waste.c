@@ -8,8 +8,10 @@ enum { WIDEST_SPREAD = 4 };
 
 // A comparison stores little, but the kernel still needs the values that it compares, as a rule.
 static double store_cost(const Planner *planner, const Node *node) {
-  DType dtype = node->op >= 0 && node->array.dtype == BOOL ? node->operands->type : node->array.dtype;
-  return launch_cost(planner->context) + 2.0 * BYTE_COST * (double)node_size(node) * dtype_size(dtype);
+  DType dtype =
+      node->op >= 0 && node->array.dtype == BOOL ? node->operands->type : node->array.dtype;
+  return launch_cost(planner->context) +
+         2.0 * BYTE_COST * (double)node_size(node) * dtype_size(dtype);
 }
 
 const Visit *find_waste(const Planner *planner, const Job *job, double slack, double *gain,

@@ -32,6 +32,47 @@ describe("fusion", function()
     support.near(call_price(100, 100, 1, 0.1, 0.2), price[1000], 1e-5)
   end)
 
+  it("computes a large stencil's three trimmed stages in one launch on a GPU", function()
+    local result = support.script([[
+      local field = gpu.rand { 4100, 256 }:eval()
+      local function stages(step)
+        local slope = step(field:slice(2) - field:slice(1, -2))
+        local bend = step(slope:slice(2) - slope:slice(1, -2))
+        return (bend:slice(2) - bend:slice(1, -2)):eval()
+      end
+      local before = gpu.stats().launches
+      local fused = stages(function(stage) return stage end)
+      print(gpu.stats().launches - before, fused:eq(stages(field.eval)):all())]],
+      { GPULUA_CPU_SHAPE = "gpu" })
+    assert.equal("1\ttrue\n", result.out, result.err)
+  end)
+
+  it("parts a long sum of short reductions into equal kernels", function()
+    local rows = (gpu.range(1, 1 << 14, 1, "float32") % 5):reshape({ 1024, 16, 1 }):eval()
+    local filters = (gpu.range(1, 8 * 16 * 32, 1, "float32") % 3):reshape({ 8, 16, 32 }):eval()
+    local total = gpu.zeros(32)
+    local counts = support.counts(function()
+      for _, filter in ipairs(filters) do
+        total = total + (rows * filter):sum(2)
+      end
+      total:eval()
+    end)
+    assert.equal(4, counts.launches)
+    assert.is_true(total:eq(rows:squeeze(3):matmul(filters:sum(1))):all())
+  end)
+
+  it("keeps the order of a long chain whose steps were made far apart", function()
+    local x, other = gpu.zeros(4, "int32"), gpu.ones(4)
+    local expected = 0
+    for turn = 1, 250 do
+      x, expected = (x + turn) % 1009, (expected + turn) % 1009
+      for _ = 1, turn % 7 == 0 and 1500 or 1 do
+        gpu.abs(other)
+      end
+    end
+    assert.equal(expected, x[4])
+  end)
+
   it("allocates only the result of a chain", function()
     local a, b, c = ramp(1, 4, 1 << 16), ramp(1, 3, 1 << 16), ramp(0, 2, 1 << 16)
     local before = support.live_bytes()

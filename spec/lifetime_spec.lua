@@ -80,6 +80,37 @@ describe("a coroutine", function()
   end)
 end)
 
+describe("the command, whose allocator releases dead arrays,", function()
+  for _, mode in ipairs { "generational", "incremental" } do
+    it("frees them in one " .. mode .. " collection, every time", function()
+      assert.equal("", output_of(("collectgarbage %q"):format(mode) .. [[
+        local kept = gpu.ones(1000)
+        local before = gpu.stats().live_bytes
+        local function litter()
+          for turn = 1, 300 do (kept * turn):eval():slice(2) end
+        end
+        for _ = 1, 20 do
+          litter()
+          collectgarbage()
+          assert(gpu.stats().live_bytes == before)
+        end
+        assert(kept:sum() == 1000)]]))
+    end)
+  end
+
+  it("keeps one for the finalizer of an object that holds it, and then trims it", function()
+    assert.equal("7000.0\t0\n", output_of [[
+      local seen
+      local function drop()
+        local holder = setmetatable({}, { __gc = function(self) seen = self.array:sum() end })
+        holder.array = gpu.full(1000, 7)
+      end
+      drop()
+      gpu.trim()
+      print(seen, gpu.stats().live_bytes)]])
+  end)
+end)
+
 describe("a finalizer", function()
   local function finalize(fn)
     local ok, result

@@ -78,6 +78,8 @@ static int sync_devices(lua_State *L) {
 static int trim(lua_State *L) {
   State *state = bind_enter(L);
   lua_gc(L, LUA_GCCOLLECT);
+  if (state->host_releases_handles)
+    lua_gc(L, LUA_GCCOLLECT); // for those that finalized objects held
   BIND_TRY(L, state, expressions_compact(state->runtime, COMPACT_AS_ASKED));
   runtime_trim(state->runtime);
   return 0;

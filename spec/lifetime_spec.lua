@@ -98,6 +98,26 @@ describe("the command, whose allocator releases dead arrays,", function()
     end)
   end
 
+  it("frees them in a loop that only young collections meet", function()
+    assert.equal("true\n", output_of [[
+      local x, records = gpu.ones(100), {}
+      for turn = 1, 1000 do records[turn] = {} end
+      for _ = 1, 5e4 do local _ = (x + 1):eval() end
+      -- The frame is wide, so that it has dead registers.
+      print(select(9, 1, 2, 3, 4, 5, 6, 7, 8, gpu.stats().peak_bytes < 1 << 20))]])
+  end)
+
+  it("goes on after collections that had no C stack left for finalizers", function()
+    assert.equal("true\n", output_of [[
+      local a = gpu.ones(4)
+      local before = gpu.stats().live_bytes
+      local endless = setmetatable({}, { __index = function(t, k) local _ = a + 1 return t[k] end })
+      for _ = 1, 200 do pcall(function() return endless.x end) end
+      for _ = 1, 50 do gpu.ones(1 << 18) end
+      gpu.trim()
+      print(gpu.stats().live_bytes == before)]])
+  end)
+
   it("keeps one for the finalizer of an object that holds it, and then trims it", function()
     assert.equal("7000.0\t0\n", output_of [[
       local seen

@@ -49,9 +49,9 @@ typedef struct State {
   int builtin_modules;       // and what bind_require has loaded
   int loans; // and a weak table from each array that the host knows to what it holds
   bool ready;
-  bool is_plain_module; // `require` opened it, and no host has made a call
-  bool host_releases_handles;
-  bool finalizer_captures; // the capture in progress began inside a finalizer
+  bool is_plain_module;              // `require` opened it, and no host has made a call
+  void (*release_dead_arrays)(void); // NULL where handles have finalizers
+  bool finalizer_captures;           // the capture in progress began inside a finalizer
   struct Object *objects;
   struct Membership *membership; // of a job, once gpu.world has joined one
   struct {
@@ -97,6 +97,9 @@ static inline State *bind_enter_to_look(lua_State *L) {
   if (!state->runtime) bind_attend(L, state);
   return state;
 }
+
+// A full collection. A thorough one also frees the arrays that its finalized objects held.
+void bind_collect(lua_State *L, const State *state, bool is_thorough);
 
 // There the collector refuses every request.
 bool bind_in_finalizer(lua_State *L);
@@ -180,9 +183,13 @@ typedef struct {
 // No pointer looks like this, and no string ends so.
 static inline uintptr_t handle_mark(const State *state) { return ~(uintptr_t)state; }
 
-// For a host that will itself release the array of each handle that Lua frees, which is quicker
-// than a finalizer. Call it before any array is made.
-void bind_leave_handles_to_host(lua_State *L, State *state);
+// For a host whose allocator keeps the handles that Lua frees, and whose function then releases
+// their arrays. That is quicker than finalizers. Call it before any array is made.
+void bind_leave_handles_to_host(lua_State *L, State *state, void (*release_dead_arrays)(void));
+
+static inline void bind_release_dead_arrays(const State *state) {
+  if (state->release_dead_arrays) state->release_dead_arrays();
+}
 
 bool has_array_metatable(lua_State *L, const State *state, int index);
 

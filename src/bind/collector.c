@@ -125,10 +125,18 @@ static void step(lua_State *L, State *state) {
   lua_gc(L, LUA_GCSTEP, 0);
   state->collector.steps_pay = lua_rawgeti(L, -1, 1) == LUA_TNIL;
   lua_pop(L, 2);
+  bind_release_dead_arrays(state);
+}
+
+// With no finalizer of its own, an array outlasts a finalized object that holds it by a collection.
+void bind_collect(lua_State *L, const State *state, bool is_thorough) {
+  if (is_thorough && state->release_dead_arrays) lua_gc(L, LUA_GCCOLLECT);
+  lua_gc(L, LUA_GCCOLLECT);
+  bind_release_dead_arrays(state);
 }
 
 static void collect_all(lua_State *L, State *state, bool ran_out) {
-  lua_gc(L, LUA_GCCOLLECT);
+  bind_collect(L, state, ran_out);
   runtime_collect(state->runtime);
   if (expressions_compact(state->runtime, ran_out ? COMPACT_FOR_ROOM : COMPACT_ROUTINELY) != OK)
     bind_error(L, "%s", failure_message());
@@ -160,6 +168,7 @@ void bind_attend(lua_State *L, State *state) {
   if (runtime->capture && !state->finalizer_captures && bind_in_finalizer(L))
     bind_error(L, "a finalizer cannot start work in the middle of gpu.capture; only free arrays "
                   "in it, and leave the rest for later");
+  bind_release_dead_arrays(state);
   if (collection_is_due(state) && !bind_in_finalizer(L)) {
     // A host that has stopped the collector is overruled only for the sake of device memory.
     bool wanted =

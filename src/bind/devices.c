@@ -77,16 +77,16 @@ static int sync_devices(lua_State *L) {
 // Collects first, so that the memory of arrays that the script has dropped goes back too.
 static int trim(lua_State *L) {
   State *state = bind_enter(L);
-  lua_gc(L, LUA_GCCOLLECT);
-  if (state->host_releases_handles)
-    lua_gc(L, LUA_GCCOLLECT); // for those that finalized objects held
+  bind_collect(L, state, true);
   BIND_TRY(L, state, expressions_compact(state->runtime, COMPACT_AS_ASKED));
   runtime_trim(state->runtime);
   return 0;
 }
 
 static int stats(lua_State *L) {
-  Stats now = bind_enter(L)->runtime->stats;
+  const State *state = bind_enter(L);
+  bind_release_dead_arrays(state);
+  Stats now = state->runtime->stats;
   lua_createtable(L, 0, 10);
   set_count(L, "launches", now.launches);
   set_count(L, "copies", now.copies);

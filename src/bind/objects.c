@@ -188,7 +188,7 @@ void objects_open(lua_State *L, State *state) {
 Array *push_array(lua_State *L, State *state) {
   // An incremental collector paces itself as if handles that await their finalizer were alive, so
   // without this each of its cycles would be longer than the last.
-  if (!state->host_releases_handles) collector_charge(L, state, sizeof(Handle));
+  if (!state->release_dead_arrays) collector_charge(L, state, sizeof(Handle));
   Handle *handle = lua_newuserdatauv(L, sizeof *handle, 0);
   Array *array = &handle->array;
   handle->mark = handle_mark(state);
@@ -199,12 +199,12 @@ Array *push_array(lua_State *L, State *state) {
   return array;
 }
 
-void bind_leave_handles_to_host(lua_State *L, State *state) {
+void bind_leave_handles_to_host(lua_State *L, State *state, void (*release_dead_arrays)(void)) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->classes[CLASS_ARRAY].metatable);
   lua_pushnil(L);
   lua_setfield(L, -2, "__gc");
   lua_pop(L, 1);
-  state->host_releases_handles = true;
+  state->release_dead_arrays = release_dead_arrays;
 }
 
 bool has_array_metatable(lua_State *L, const State *state, int index) {

@@ -45,8 +45,8 @@ static void give(void *block, size_t bytes) {
 
 // ---- Handles that Lua has freed
 //
-// Releasing an array can run a host's callback, which may use Lua. So each waits for the end of the
-// collector's cycle, as it would for a finalizer.
+// Lua frees memory at more points than it runs finalizers, and the binding expects arrays to go
+// only at those. So each waits until the binding asks, or a full collection ends.
 
 static struct {
   uintptr_t mark;
@@ -66,21 +66,17 @@ static void release_dead(bool has_runtime) {
   }
 }
 
-static int leave_successor(lua_State *L) {
-  lua_newuserdatauv(L, 0, 0);
-  lua_getmetatable(L, 1);
-  lua_setmetatable(L, -2);
-  return 0;
-}
+static void release_dead_arrays(void) { release_dead(true); }
 
-// The finalizer of an object that nothing holds. Only a new one is sure to die in the next young
-// collection, but with no memory for that, this one can die again later.
-static int end_cycle(lua_State *L) {
+// The finalizer of an object that dies in every full collection, so that after one a host has its
+// memory back with no further call.
+static int end_collection(lua_State *L) {
   const State *state = lua_touserdata(L, lua_upvalueindex(1));
   release_dead(state->runtime != NULL);
-  lua_pushcfunction(L, leave_successor);
-  lua_pushvalue(L, 1);
-  if (lua_pcall(L, 1, 0, 0) != LUA_OK && lua_getmetatable(L, 1)) lua_setmetatable(L, 1);
+  lua_getmetatable(L, 1);
+  lua_setmetatable(L, 1);
+  lua_pushnil(L);
+  lua_replace(L, 1); // or it could live on in a register of the script's frame
   return 0;
 }
 
@@ -95,11 +91,11 @@ void heap_release_handles(lua_State *L) {
   dead.bytes = heap_bytes(L) - before;
   dead.mark = handle_mark(state);
   lua_newtable(L);
-  bind_push_closure(L, end_cycle, 0);
+  bind_push_closure(L, end_collection, 0);
   lua_setfield(L, -2, "__gc");
   lua_setmetatable(L, -2);
   lua_pop(L, 1);
-  bind_leave_handles_to_host(L, state);
+  bind_leave_handles_to_host(L, state, release_dead_arrays);
 }
 
 // ---- The allocator

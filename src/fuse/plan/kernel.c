@@ -16,24 +16,31 @@ static bool takes_its_recipe(const Planner *planner, const Node *node) {
   return node->can_fault == node->unchecked;
 }
 
-static int count_unrolled(const Lowering *lowering) {
-  int count = 0;
-  for (const Visit *visit = lowering->visits; visit < lowering->visits + lowering->visit_count;
-       visit++)
-    count += visit->earlier < 0 && visit->node->op == NODE_REDUCE;
-  return count;
+static int64_t count_turns(const Node *node) {
+  return node->op == NODE_REDUCE ? node_size(node->operands->node) / node_size(node) : 0;
 }
 
-// Unrolled reductions are slow to lower, so one attempt that shows how many fit serves for the
-// rest.
+static int64_t count_lowered_turns(const Lowering *lowering) {
+  int64_t turns = 0;
+  for (int i = 0; i < lowering->visit_count; i++)
+    if (lowering->visits[i].earlier < 0) turns += count_turns(lowering->visits[i].node);
+  return turns;
+}
+
+// Unrolled reductions are slow to lower, so one attempt that shows how many of their turns fit
+// serves for the rest.
 static bool cut_after_reductions(Planner *planner, const Job *job, Cut *cut) {
-  if (!job->most_reductions) return false;
+  if (!job->most_turns) return false;
   Survey *survey = survey_of(planner, job->roots, job->count);
   if (survey->is_full) return false;
   survey_sort(survey, job->roots, job->count);
-  for (int count = 0, seen = 0; count < survey->count; count++)
-    if (survey->nodes[count]->op == NODE_REDUCE && ++seen > job->most_reductions)
+  int64_t turns = 0;
+  for (int count = 0; count < survey->count; count++) {
+    int64_t own = count_turns(survey->nodes[count]);
+    if (turns && own && turns + own > job->most_turns)
       return cut_narrowly(survey, count, cut, TOO_MUCH);
+    turns += own;
+  }
   return false;
 }
 
@@ -57,7 +64,7 @@ static bool cut_too_large(Planner *planner, Job *job, Cut *cut) {
   }
   if (reductions == 1 && lowering->has_unrolled_by_choice) return false;
   if (inner && reductions <= 2) return cut_at(cut, inner, TOO_MUCH);
-  if (lowering->has_unrolled_by_choice) job->most_reductions = count_unrolled(lowering);
+  if (lowering->has_unrolled_by_choice) job->most_turns = count_lowered_turns(lowering);
   if (cut_after_reductions(planner, job, cut)) return true;
   if (cut_narrowly(survey, 2 * survey->count / 3 + 1, cut, TOO_MUCH)) return true;
   // The oldest node reads only what is stored, and any one such node fits.

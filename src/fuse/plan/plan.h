@@ -26,7 +26,7 @@ typedef struct {
   const Array *target;     // where the one root goes, broadcast and cast; NULL to store each root
   bool is_sequential;      // the kernel is another operation's, which takes elements one by one
   bool is_piecemeal;       // the planner's note: it is being computed a few steps at a time
-  int most_reductions;     // another: how many fitted in a kernel, or 0
+  int64_t most_turns;      // another: how many of its reductions' turns fitted in a kernel, or 0
   bool is_frugal;          // there was no room for an optional store
   bool is_optional;
   const char *reason;

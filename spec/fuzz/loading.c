@@ -24,7 +24,8 @@ Status array_create(Context *context, DType dtype, const Shape *shape, Array *ou
   return OK;
 }
 
-void array_release(Array *array) { *array = (Array){0}; }
+// No array here has a buffer.
+void buffer_destroy(Buffer *buffer) { REQUIRE(!buffer); }
 
 void view_reverse_axes(Array *view) {
   (void)view;

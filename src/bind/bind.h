@@ -98,8 +98,8 @@ static inline State *bind_enter_to_look(lua_State *L) {
   return state;
 }
 
-// A full collection. A thorough one also frees the arrays that its finalized objects held.
-void bind_collect(lua_State *L, const State *state, bool is_thorough);
+// A full collection, which also stores the pending arrays that alone keep much memory alive.
+void bind_collect(lua_State *L, State *state);
 
 // There the collector refuses every request.
 bool bind_in_finalizer(lua_State *L);

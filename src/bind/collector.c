@@ -20,8 +20,9 @@ enum {
   LEAST_BUDGET = 8 << 20, // early steps let operations reuse memory that is still in the caches
   BUDGET_PER_HEAP_BYTE = 4,
   BUDGETS_PER_FULL = 8,
-  MANY_HANDLES = 128,            // as good as the least budget
-  BUDGET_PER_GROWTH = 256 << 10, // a call to the driver's allocator is like marking 64 KiB of heap
+  MANY_HANDLES = 128,         // as good as the least budget
+  HEAP_PER_GROWTH = 64 << 10, // marking this much takes as long as a call to the driver's allocator
+  SMALL_HEAP = 1 << 20,       // for which one such call, which stalls the launches too, is enough
 };
 
 static uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
@@ -67,7 +68,8 @@ static void plan_full_collection(lua_State *L, State *state) {
   runtime->stats.largest_block = 0;
   uint64_t bytes = collectable_bytes(runtime);
   state->collector.early_at = bytes + timely;
-  state->collector.early_after = runtime->stats.pool_growths + budget(L) / BUDGET_PER_GROWTH;
+  state->collector.early_after = runtime->stats.pool_growths +
+                                 (larger(heap_bytes(L), SMALL_HEAP) - SMALL_HEAP) / HEAP_PER_GROWTH;
   state->collector.full_at = bytes + larger(bytes / 2, timely);
   state->collector.overdue_at =
       bytes + larger(bytes / 2, smaller(most, larger(least, BUDGETS_PER_FULL * budget(L))));
@@ -129,19 +131,17 @@ static void step(lua_State *L, State *state) {
 }
 
 // With no finalizer of its own, an array outlasts a finalized object that holds it by a collection.
-void bind_collect(lua_State *L, const State *state, bool is_thorough) {
-  if (is_thorough && state->release_dead_arrays) lua_gc(L, LUA_GCCOLLECT);
+static void collect_all(lua_State *L, State *state, CompactionCause cause) {
+  if (cause != COMPACT_ROUTINELY && state->release_dead_arrays) lua_gc(L, LUA_GCCOLLECT);
   lua_gc(L, LUA_GCCOLLECT);
   bind_release_dead_arrays(state);
+  runtime_collect(state->runtime);
+  if (expressions_compact(state->runtime, cause) != OK) bind_error(L, "%s", failure_message());
+  plan_full_collection(L, state);
+  plan_step(L, state);
 }
 
-static void collect_all(lua_State *L, State *state, bool ran_out) {
-  bind_collect(L, state, ran_out);
-  runtime_collect(state->runtime);
-  if (expressions_compact(state->runtime, ran_out ? COMPACT_FOR_ROOM : COMPACT_ROUTINELY) != OK)
-    bind_error(L, "%s", failure_message());
-  plan_full_collection(L, state);
-}
+void bind_collect(lua_State *L, State *state) { collect_all(L, state, COMPACT_AS_ASKED); }
 
 // Lua starts a sweep by freeing everything newer than its newest live object, in one go, and takes
 // those bytes as leave to put off the next cycle. Finalized handles count as new, so without a live
@@ -175,8 +175,10 @@ void bind_attend(lua_State *L, State *state) {
         collectable_bytes(runtime) > state->collector.step_at || lua_gc(L, LUA_GCISRUNNING);
     if (wanted && state->collector.steps_pay) step(L, state);
     runtime_collect(runtime);
-    if (full_collection_is_due(state)) collect_all(L, state, false);
-    plan_step(L, state);
+    if (full_collection_is_due(state))
+      collect_all(L, state, COMPACT_ROUTINELY);
+    else
+      plan_step(L, state);
   }
   if (runtime->settings.profile) bind_mark_site(L, state);
 }
@@ -217,16 +219,13 @@ void collector_before_copy(lua_State *L, State *state, size_t bytes) {
   // A copy this large would bring on the same collection right afterwards.
   if (!state->collector.steps_pay &&
       collectable_bytes(state->runtime) + bytes > state->collector.overdue_at &&
-      !bind_in_finalizer(L)) {
-    collect_all(L, state, false);
-    plan_step(L, state);
-  }
+      !bind_in_finalizer(L))
+    collect_all(L, state, COMPACT_ROUTINELY);
 }
 
 void bind_recover(lua_State *L, State *state, Status status, int attempt) {
   // The second collection frees what the finalizers of the first let go.
   if (status != DEVICE_FULL || attempt == 2 || bind_in_finalizer(L))
     bind_error(L, "%s", failure_message());
-  collect_all(L, state, true);
-  plan_step(L, state);
+  collect_all(L, state, COMPACT_FOR_ROOM);
 }

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "bind/bind.h"
-#include "fuse/expression.h"
 #include "runtime/runtime.h"
 
 static void set_count(lua_State *L, const char *name, uint64_t count) {
@@ -77,8 +76,7 @@ static int sync_devices(lua_State *L) {
 // Collects first, so that the memory of arrays that the script has dropped goes back too.
 static int trim(lua_State *L) {
   State *state = bind_enter(L);
-  bind_collect(L, state, true);
-  BIND_TRY(L, state, expressions_compact(state->runtime, COMPACT_AS_ASKED));
+  bind_collect(L, state);
   runtime_trim(state->runtime);
   return 0;
 }

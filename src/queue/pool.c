@@ -85,7 +85,9 @@ static int blocks_for_slab(const Context *context, int size_class, size_t rounde
   size_t least = context->device->limits.slab_bytes, most = MOST_SLAB_GROWTH * least;
   size_t held = context->runtime->settings.memory_limit ? 0 : context->pool.class_bytes[size_class];
   if (rounded * FEWEST_PER_SLAB > least)
-    return rounded < held && held <= most ? (int)(held / rounded) : 1;
+    return rounded < held && rounded < most && held < 4 * most
+               ? (int)((held < most ? held : most) / rounded)
+               : 1;
   size_t bytes = held < 2 * least ? least : held / least / 2 * least;
   return (int)((bytes < most ? bytes : most) / rounded);
 }

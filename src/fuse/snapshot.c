@@ -73,8 +73,9 @@ static Status fill_snapshot(Buffer *snapshot, Buffer *buffer, int64_t low) {
   Context *context = buffer->context;
   TRY(scratch_alloc(context, snapshot->bytes, &snapshot->block));
   TRY(block_use(context, buffer->block, READ));
-  Command copy = {.kind = COMMAND_COPY,
-                  .copy = {snapshot->block->data, buffer->block->data + low, snapshot->bytes}};
+  Command copy = {
+      .kind = COMMAND_COPY,
+      .copy = {snapshot->block->data, buffer->block->data + low, .bytes = snapshot->bytes}};
   if (!context->recording)
     return queue_copy(context, copy.copy.to, copy.copy.from, copy.copy.bytes);
   // Most readers are dead temporaries. A graph can wait and see: the copy stays empty, and is

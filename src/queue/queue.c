@@ -175,7 +175,7 @@ Status queue_call(Context *context, LibraryCall call, const char *name) {
 }
 
 Status queue_copy(Context *context, void *to, const void *from, size_t bytes) {
-  Command command = {.kind = COMMAND_COPY, .copy = {to, from, bytes}};
+  Command command = {.kind = COMMAND_COPY, .copy = {to, from, .bytes = bytes}};
   return bytes ? queue_submit(context, &command, (Origin){0}) : OK;
 }
 

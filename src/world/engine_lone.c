@@ -4,7 +4,7 @@
 static DType carrier(DType dtype) { return dtype; }
 
 static Status copy(const Link *link, const void *from, void *to, size_t bytes) {
-  Command command = {.kind = COMMAND_COPY, .copy = {to, from, bytes}};
+  Command command = {.kind = COMMAND_COPY, .copy = {to, from, .bytes = bytes}};
   return link->device->ops->submit(link->device, link->stream, &command);
 }
 

@@ -104,7 +104,7 @@ Value lower_gather(Lowering *lowering, Node *node, Path path) {
   const Shape *shape = &node->array.shape, *own = &table->array.shape;
   int first = node->gather.axis, list_axes = list->array.shape.ndim - node->gather.in_rows;
   int fixed = own->ndim + list_axes - shape->ndim;
-  int64_t table_strides[MAX_AXES], list_strides[MAX_AXES];
+  int64_t table_strides[MAX_AXES] = {0}, list_strides[MAX_AXES] = {0};
   int64_t in_table[MAX_AXES] = {0}, in_list[MAX_AXES] = {0};
   row_major_strides(own, table_strides);
   row_major_strides(&list->array.shape, list_strides);

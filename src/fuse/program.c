@@ -185,12 +185,18 @@ Value program_add_memory(Program *program, const Array *array, Node *node, const
   feed.array = array;
   feed.node = node;
   feed.offset = place->offset;
-  if (place->term_count && array->buffer)
-    program->is_long |= array->buffer->bytes / (size_t)dtype_size(array->dtype) > INT32_MAX / 2;
+  if (place->term_count && array->buffer) program->is_long |= needs_long_terms(array);
   if (place->strides[UNROLLED] != 1) return add_fixed(program, input, &feed, place);
   input.run = (uint8_t)place->unrolled_length;
   Use run = {add_input(program, input, &feed, place), array->dtype};
   return program_add_step(program, STEP_PICK, array->dtype, place->unrolled_at, &run, 1);
+}
+
+void program_move_input(Program *program, int input, Node *load) {
+  Feed *feed = &program->feeds[input];
+  feed->node = load;
+  feed->array = &load->array;
+  feed->origin = find_origin(feed->array, load, feed->offset);
 }
 
 Value program_add_draw(Program *program, Node *node, const Place *place) {

@@ -151,6 +151,14 @@ Value program_add_memory(Program *program, const Array *array, Node *node, const
 Value program_add_draw(Program *program, Node *node, const Place *place);
 Value program_add_position(Program *program, const Place *place);
 
+// Whether a computed position in the stored array may pass 32 bits.
+static inline bool needs_long_terms(const Array *array) {
+  return array->buffer->bytes >= (size_t)dtype_size(array->dtype) << 30;
+}
+
+// Has an input in memory read another load of the same layout.
+void program_move_input(Program *program, int input, Node *load);
+
 // The place has no terms. False if the program is full.
 bool program_add_output(Program *program, Value value, DType dtype, const Place *place);
 

@@ -17,7 +17,9 @@ typedef struct Storer {
 } Storer;
 
 void planner_close(Context *context) {
-  if (context->storer) host_free(context->storer->jobs);
+  if (!context->storer) return;
+  recall_forget(&context->storer->planner.recall);
+  host_free(context->storer->jobs);
   host_free(context->storer);
 }
 

@@ -13,7 +13,7 @@ local rearrange = {}
 ---@return gpulua.Array[]
 local function check_arrays(check, arrays)
   if type(arrays) ~= "table" then check:mismatch(1, "table of arrays", arrays) end
-  local parts = {}
+  local parts = { nil, nil, nil, nil } -- with room, as growing it would take longer than the checks
   for position = 1, check:length(1, arrays) do
     local part = arrays[position]
     if not gpu.isarray(part) then check:mismatch(1, ("array at [%d]"):format(position), part) end

@@ -144,7 +144,7 @@ static Value lower_node(Lowering *lowering, Node *node, Path path) {
     if (lowering->visits[i].place == path.place) return lowering->visits[i].value;
 
   bool stored = is_stored(node, lowering->plan), was_computed = path.was_computed;
-  path.was_computed |= !stored && node->computed && node->first_planned != lowering->plan;
+  path.was_computed |= !stored && was_computed_before(node, lowering->plan);
   lowering->has_repeated |= path.was_computed;
   Value constants = 0, value = 0;
   double work = lowering->work;

@@ -116,7 +116,7 @@ static int height_now(const Node *node, int levels) {
 
 // This runs for every operation, so the usual case takes one short loop.
 bool plan_node(Planner *planner, Node *node, bool is_frugal, Cut *cut) {
-  enum { LEVELS_BETWEEN_REVIEWS = 16, TOP_LEVELS = 4 };
+  enum { LEVELS_BETWEEN_REVIEWS = 24, TOP_LEVELS = 4 };
   uint64_t clock = review_clock(planner);
   int height = 0, shifts = 0;
   for (const Edge *edge = node->operands, *end = edge + node->arity; edge < end; edge++) {

@@ -97,8 +97,11 @@ static bool lower_job(Planner *planner, const Job *job, int spread) {
     row_major_strides(&layout.shape, layout.strides);
   }
   planner->lowering.spread = spread;
-  return lower(&planner->lowering, planner->context, job->roots, job->count,
-               job->target ? job->target : &layout);
+  const Array *target = job->target ? job->target : &layout;
+  if (planner->is_explaining) // which pretends to store
+    return lower(&planner->lowering, planner->context, job->roots, job->count, target);
+  return lower_or_recall(&planner->recall, &planner->lowering, planner->context, job->roots,
+                         job->count, target);
 }
 
 static bool cut_waste(Planner *planner, const Job *job, Cut *cut) {

@@ -5,7 +5,7 @@
 // collector may save a copy, but it never chooses a kernel.
 #pragma once
 
-#include "fuse/lower/lower.h"
+#include "fuse/lower/recall.h"
 #include "fuse/plan/survey.h"
 #include "fuse/recipe.h"
 
@@ -62,6 +62,7 @@ typedef struct Planner {
   uint8_t last_family;
   uint8_t regrets[REGRET_SLOTS];
   Lowering lowering;
+  Recall recall;
   Survey survey;
 } Planner;
 

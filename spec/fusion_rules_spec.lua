@@ -50,11 +50,26 @@ describe("a write to an array that an expression has yet to read", function()
       local grown = support.counts(function()
         grid[index] = grid[index] * -1
       end)
-      assert.same({ 2, 0 }, { grown.launches, grown.copies })
+      assert.same({ support.on_gpu() and 1 or 2, 0 }, { grown.launches, grown.copies })
       assert.equal(expected:tobytes(), grid:tobytes())
       assert.equal(numbered(150, 130):tobytes(), old:tobytes())
     end)
   end
+
+  it("takes one launch of one kernel on a GPU, with or without a reader", function()
+    local result = support.script([[
+      local inner, grid = { { 2, -2 }, { 2, -2 } }, gpu.ones { 150, 130 }
+      local other = gpu.full({ 150, 130 }, 3)
+      grid[inner] = other[inner] + 1
+      local reader, old = grid * 2, gpu.stats()
+      grid[inner] = other[inner] + 2
+      local new = gpu.stats()
+      assert(new.launches == old.launches + 1 and new.copies == old.copies)
+      assert(new.compiles + new.cache_hits == old.compiles + old.cache_hits)
+      assert(grid:sum() == 150 * 130 + 148 * 128 * 4)
+      assert(reader:sum() == 2 * (150 * 130 + 148 * 128 * 3))]], { GPULUA_CPU_SHAPE = "gpu" })
+    assert.equal(0, result.code, result.err)
+  end)
 
   it("takes one launch on a GPU for a stencil that reads what it replaces", function()
     local result = support.script([[

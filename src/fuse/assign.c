@@ -37,15 +37,21 @@ typedef struct {
   Demand *demand;
   const Array *array;
   Element constant;
-  bool needs_swap; // whatever the collector has freed, so its kernel may be one for a swap
+  // Its kernel can copy a rim too. Whether there is one to copy is up to the collector, so the same
+  // kernel serves for a write in place.
+  bool takes_rim;
 } Source;
 
+static const Rim NO_RIM;
+
 // The target has passed the gate.
-static Status write_source(const Source *source, const Array *target) {
-  if (source->array) return map_copy(target, source->array);
-  if (!source->demand) return map_fill(target, source->constant);
-  demand_aim(source->demand, array_data(target));
-  return program_run(source->demand->program);
+static Status write_source(const Source *source, const Array *target, const Rim *rim) {
+  if (source->demand) demand_aim(source->demand, array_data(target));
+  if (source->takes_rim) return map_launch_with_rim(source->demand->program, rim);
+  TRY(source->demand  ? program_run(source->demand->program)
+      : source->array ? map_copy(target, source->array)
+                      : map_fill(target, source->constant));
+  return rim_copy(array_context(target), rim);
 }
 
 static bool can_swap(const Array *target, Rim *rim) {
@@ -66,15 +72,7 @@ static Status fill_replacement(const Source *source, const Array *target, Rim *r
   view.buffer = fresh;
   rim->parameters.to = fresh->block->data;
   rim->parameters.from = target->buffer->block->data;
-  if (source->needs_swap && rim->count && !source->demand->program->phases) {
-    demand_aim(source->demand, array_data(&view));
-    return map_launch_with_rim(source->demand->program, rim);
-  }
-  TRY(write_source(source, &view));
-  uint64_t launches = context->runtime->stats.launches;
-  Status status = rim_copy(context, rim);
-  planner_excuse_launches(context, launches);
-  return status;
+  return write_source(source, &view, rim);
 }
 
 // Writes a new block and gives it to the target's buffer. The readers keep the old one.
@@ -97,7 +95,7 @@ static Status assign_by_swap(const Source *source, const Array *target, Rim *rim
 // A program has its addresses already, so it reads in place while its nodes move to a snapshot.
 static Status assign_in_place(const Source *source, const Array *target) {
   TRY(gate_part(target));
-  return write_source(source, target);
+  return write_source(source, target, &NO_RIM);
 }
 
 static Status assign_stored(Source source, const Array *target) {
@@ -139,7 +137,8 @@ static int find_own_input(const Demand *demand, const Array *target) {
 }
 
 // For a[j] = a[j] * 2: the kernel that replaces the elements writes their snapshot as well.
-static Status assign_keeping_old(Demand *demand, int input, const Array *target) {
+static Status assign_keeping_old(const Source *source, int input, const Array *target) {
+  const Demand *demand = source->demand;
   Program *program = demand->program;
   Array old;
   TRY(gate_new(program->context, target->dtype, &target->shape, &old));
@@ -151,7 +150,7 @@ static Status assign_keeping_old(Demand *demand, int input, const Array *target)
     if (reads_now(reader, program->context) && array_same(&reader->array, target))
       node_become_load(reader, &old);
   }
-  Status status = assign_in_place(&(Source){.demand = demand}, target);
+  Status status = assign_in_place(source, target);
   if (status != OK) program->output_count--;
   while (status != OK && old.buffer->readers) node_become_load(old.buffer->readers, target);
   array_release(&old);
@@ -172,29 +171,28 @@ static bool can_hand_over(const Demand *demand, const Array *target) {
   return survey_alone_reads(survey, target);
 }
 
-static Status assign_and_hand_over(Demand *demand, const Array *target) {
+static Status assign_and_hand_over(const Source *source, const Array *target) {
   Status status = gate_past_readers(target);
-  if (status == OK) status = write_source(&(Source){.demand = demand}, target);
-  TRY(demand_end(demand, status));
-  node_become_load(demand->job.roots[0], target);
+  if (status == OK) status = write_source(source, target, &NO_RIM);
+  TRY(demand_end(source->demand, status));
+  node_become_load(source->demand->job.roots[0], target);
   return OK;
 }
 
-// Ends the demand.
-static Status assign_position_for_position(Demand *demand, const Array *target) {
+// Ends the demand. `rim` is NULL if the target cannot swap.
+static Status assign_position_for_position(const Source *source, const Array *target, Rim *rim) {
   enum { WORTH_HANDING_OVER = 1 << 20 };
-  Source source = {.demand = demand};
-  Rim rim;
+  Demand *demand = source->demand;
   int own_input = find_own_input(demand, target);
-  bool swaps = target->buffer->readers && can_swap(target, &rim);
-  bool is_costly = swaps ? rim.count > 0 : array_distinct_bytes(target) >= WORTH_HANDING_OVER;
+  bool swaps = target->buffer->readers && rim;
+  bool is_costly = swaps ? rim->count > 0 : array_distinct_bytes(target) >= WORTH_HANDING_OVER;
   if (own_input >= 0 && is_costly && can_hand_over(demand, target))
-    return assign_and_hand_over(demand, target);
-  Status status = swaps           ? assign_by_swap(&source, target, &rim)
-                  : own_input < 0 ? assign_in_place(&source, target)
-                                  : assign_keeping_old(demand, own_input, target);
+    return assign_and_hand_over(source, target);
+  Status status = swaps           ? assign_by_swap(source, target, rim)
+                  : own_input < 0 ? assign_in_place(source, target)
+                                  : assign_keeping_old(source, own_input, target);
   if (status == DEVICE_FULL && can_hand_over(demand, target))
-    return assign_and_hand_over(demand, target);
+    return assign_and_hand_over(source, target);
   return demand_end(demand, status);
 }
 
@@ -203,10 +201,12 @@ static Status assign_node(Node *root, const Array *target) {
   TRY(waiting_before_write(target->buffer, target, root));
   Demand demand;
   TRY(demand_begin(&demand, context, root, target, false));
+  Rim rim;
+  bool may_swap = can_swap(target, &rim);
+  Source source = {.demand = &demand,
+                   .takes_rim = may_swap && rim.count && !demand.program->phases};
   if (reads_across(demand.program, target)) {
-    Rim rim;
-    Source source = {.demand = &demand, .needs_swap = true};
-    if (can_swap(target, &rim)) return demand_end(&demand, assign_by_swap(&source, target, &rim));
+    if (may_swap) return demand_end(&demand, assign_by_swap(&source, target, &rim));
     // The gate moves what overlaps to a snapshot, where it may have other strides.
     Status status = gate_part(target);
     demand_abandon(&demand);
@@ -214,7 +214,7 @@ static Status assign_node(Node *root, const Array *target) {
     TRY(demand_begin(&demand, context, root, target, false));
   }
   target->buffer->novelty = demand.decision.novelty;
-  return assign_position_for_position(&demand, target);
+  return assign_position_for_position(&source, target, may_swap ? &rim : NULL);
 }
 
 Status assign(const Array *target, Operand source) {

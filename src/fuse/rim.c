@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "fuse/store.h"
 #include "queue/builtin.h"
 
 _Static_assert((int)RIM_AXES == (int)MAX_AXES, "the kernel takes any view");
@@ -49,5 +50,9 @@ Status rim_copy(Context *context, const Rim *rim) {
                   DTYPES[dtype_of_size(rim->element_bytes)].device_type));
   Geometry geometry = {.grid = {(uint32_t)divide_up(rim->count, RIM_THREADS)},
                        .block = {RIM_THREADS}};
-  return builtin_launch(context, builtin, geometry, &rim->parameters, sizeof rim->parameters);
+  uint64_t launches = context->runtime->stats.launches;
+  Status status =
+      builtin_launch(context, builtin, geometry, &rim->parameters, sizeof rim->parameters);
+  planner_excuse_launches(context, launches);
+  return status;
 }

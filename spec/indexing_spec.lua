@@ -87,6 +87,31 @@ describe("ranges", function()
     assert.same({ 0 }, gpu.zeros(0)[{ {} }].shape)
   end)
 
+  it("are read afresh, however their tables were built or changed", function()
+    local a, range = grid(6), {}
+    local function picked(entries)
+      return a[{ entries }]:totable()
+    end
+    for _, same in ipairs { { 2, 4 }, { 2.0, 4 }, { [2] = 4, [1] = 2 }, { 2, 4, nil } } do
+      assert.same({ 2, 3, 4 }, picked(same))
+    end
+    assert.same({ 1, 2 }, picked { nil, 2 })
+    for part, expected in ipairs { { 2, 3, 4, 5, 6 }, { 2, 3, 4 }, { 2 } } do
+      range[part] = 2 * part
+      assert.same(expected, picked(range))
+    end
+    range[3], range[2] = nil, nil
+    assert.same({ 2, 3, 4, 5, 6 }, picked(range))
+    for _, key in ipairs { 4, 0, "step" } do
+      local spoilt = { 2, 4 }
+      assert.same({ 2, 3, 4 }, picked(spoilt))
+      spoilt[key] = 2
+      refuses(function()
+        return picked(spoilt)
+      end, "{from, to, step}")
+    end
+  end)
+
   it("refuse a zero step, far ends and stray entries", function()
     local a = grid(4)
     for _, case in ipairs {

@@ -49,6 +49,7 @@ typedef struct State {
   int builtin_modules;       // and what bind_require has loaded
   int loans; // and a weak table from each array that the host knows to what it holds
   bool ready;
+  bool may_peek;                     // see arrays/peek.h
   bool is_plain_module;              // `require` opened it, and no host has made a call
   void (*release_dead_arrays)(void); // NULL where handles have finalizers
   bool finalizer_captures;           // the capture in progress began inside a finalizer

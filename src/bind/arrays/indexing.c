@@ -6,6 +6,7 @@
 
 #include "array/view.h"
 #include "bind/arrays/nested.h"
+#include "bind/arrays/peek.h"
 #include "bind/arrays/views.h"
 #include "fuse/assign.h"
 #include "ops/select/select.h"
@@ -82,7 +83,7 @@ static _Noreturn void refuse_range(lua_State *L) {
 
 // Reads the table on top of the stack, and pops it. Counting its keys catches one such as
 // `step = 2`.
-static Range pop_range(lua_State *L) {
+static Range pop_any_range(lua_State *L) {
   int unread = 0, part = 0;
   for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
     if (++unread > 3) refuse_range(L);
@@ -99,6 +100,14 @@ static Range pop_range(lua_State *L) {
   if (unread) refuse_range(L);
   lua_pop(L, part + 1);
   return !has_end ? whole_axis(parts[2]) : (Range){parts[0], parts[1], parts[2]};
+}
+
+static inline Range pop_range(lua_State *L, const State *state) {
+  int64_t parts[] = {1, -1, 1};
+  if (!state->may_peek || peek_integers(lua_topointer(L, -1), parts, 3) < 0)
+    return pop_any_range(L);
+  lua_pop(L, 1);
+  return (Range){parts[0], parts[1], parts[2]};
 }
 
 static int axes_covered(const Array *selector) {
@@ -154,7 +163,7 @@ static void select_by_table(lua_State *L, const State *state, const Array *array
     int64_t given;
     if (lua_rawgeti(L, 2, (lua_Integer)entry) == LUA_TTABLE) {
       need_axes(L, array, axis + 1);
-      apply_range(L, array, axis++, pop_range(L), &selection->view, view_axis++);
+      apply_range(L, array, axis++, pop_range(L, state), &selection->view, view_axis++);
       range_since = picked;
       continue;
     }
@@ -348,6 +357,7 @@ static int allowscalar(lua_State *L) {
 void open_indexing(lua_State *L, State *state) {
   static const luaL_Reg methods[] = {{"assign", assign_all}, {"slice", slice}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"allowscalar", allowscalar}, {NULL, NULL}};
+  state->may_peek = peek_works(L);
   bind_register(L, state->methods, methods);
   bind_register(L, state->module, functions);
 }

@@ -7,6 +7,7 @@ string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" top_level)
 option(GPULUA_CUDA "Build the CUDA device where the toolkit is found" ON)
 option(GPULUA_CUB "Sort with CUB where nvcc is found" ON)
 option(GPULUA_TESTS "Build the test programs and the example hosts" ${top_level})
+option(GPULUA_STATIC_LUA "Link Lua into the command, if its static library is installed" ON)
 option(GPULUA_BENCH "Build the benchmark's programs" OFF)
 
 if(top_level)
@@ -65,7 +66,15 @@ target_link_libraries(gpulua_lua INTERFACE ${LUA_LIBRARIES})
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(gpulua_command ${command_sources})
-target_link_libraries(gpulua_command PRIVATE gpulua_core gpulua_lua)
+# Like the stock `lua`, the command holds Lua itself where it can: loops of small operations run a
+# fifteenth sooner. It holds all of it, for the C modules that scripts load.
+string(REGEX REPLACE "\\.so[.0-9]*$" ".a" lua_archive "${LUA_LIBRARY}")
+if(GPULUA_STATIC_LUA AND lua_archive MATCHES "\\.a$" AND EXISTS "${lua_archive}")
+  target_link_libraries(gpulua_command PRIVATE gpulua_core
+    -Wl,--whole-archive "${lua_archive}" -Wl,--no-whole-archive)
+else()
+  target_link_libraries(gpulua_command PRIVATE gpulua_core gpulua_lua)
+endif()
 set_target_properties(gpulua_command PROPERTIES OUTPUT_NAME gpulua ENABLE_EXPORTS ON)
 pkg_check_modules(libedit QUIET IMPORTED_TARGET libedit)
 if(libedit_FOUND)

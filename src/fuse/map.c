@@ -74,6 +74,12 @@ static Status map_tiles(Space *space, int row_axis) {
   return dispatch(space, &kernel);
 }
 
+static bool is_broadcast(const Program *program, int input) {
+  for (int axis = 0; axis < program->shape.ndim; axis++)
+    if (!program->feeds[input].steps[axis]) return true;
+  return false;
+}
+
 // Enough loads in flight to cover the memory's latency. Each copy of the program takes time to
 // compile, so there are no more than that needs.
 static int choose_unroll(const Program *program, int width) {
@@ -81,11 +87,12 @@ static int choose_unroll(const Program *program, int width) {
   bool is_long = program->step_count > LONG_PROGRAM || program->input_count > MANY_INPUTS;
   if (width == 1) return is_long ? 2 : 4;
   int bytes = 0;
-  for (const Input *input = program->inputs; input < program->inputs + program->input_count;
-       input++)
-    if (input->kind == INPUT_MEMORY) bytes += width * dtype_size(input->dtype);
-  if (bytes >= ACCESS_BYTES) return 1;
-  return is_long ? 1 : bytes >= ACCESS_BYTES / 2 ? 2 : 4;
+  for (int i = 0; i < program->input_count; i++)
+    if (program->inputs[i].kind == INPUT_MEMORY && !is_broadcast(program, i))
+      bytes += width * dtype_size(program->inputs[i].dtype);
+  int written = width * dtype_size(program->outputs->dtype);
+  if (is_long || (bytes >= ACCESS_BYTES && bytes + written >= 2 * ACCESS_BYTES)) return 1;
+  return bytes == 0 || bytes >= ACCESS_BYTES / 2 ? 2 : 4;
 }
 
 // The operations of kernels/fused/packed.cuh.

@@ -41,6 +41,18 @@ template <class T> bool is_negative(T x) {
   inline float name(float a, float b) { return ::function##f(a, b); }                              \
   inline double name(double a, double b) { return ::function(a, b); }
 
+// Past this angle CUDA takes a long way round. Kept apart, it is compiled once and not at each use.
+#ifdef GPULUA_CPU
+#define GPULUA_PERIODIC GPULUA_VECTORISED
+#else
+#define GPULUA_PERIODIC(name, function)                                                            \
+  inline __attribute__((noinline)) float name##_far(float x) { return ::function##f(x); }          \
+  inline float name(float x) {                                                                     \
+    return ::fabsf(x) >= 105615.0f ? name##_far(x) : ::function##f(x);                             \
+  }                                                                                                \
+  inline double name(double x) { return ::function(x); }
+#endif
+
 GPULUA_UNARY(op_abs, fabs)
 GPULUA_UNARY(op_sqrt, sqrt)
 GPULUA_UNARY(op_rsqrt, rsqrt)
@@ -50,9 +62,9 @@ GPULUA_VECTORISED_FLOAT(op_log, log)
 GPULUA_VECTORISED(op_log1p, log1p)
 GPULUA_VECTORISED_FLOAT(op_log2, log2)
 GPULUA_VECTORISED_FLOAT(op_log10, log10)
-GPULUA_VECTORISED(op_sin, sin)
-GPULUA_VECTORISED(op_cos, cos)
-GPULUA_VECTORISED(op_tan, tan)
+GPULUA_PERIODIC(op_sin, sin)
+GPULUA_PERIODIC(op_cos, cos)
+GPULUA_PERIODIC(op_tan, tan)
 GPULUA_VECTORISED(op_asin, asin)
 GPULUA_VECTORISED(op_acos, acos)
 GPULUA_VECTORISED(op_atan, atan)
@@ -82,6 +94,7 @@ GPULUA_BINARY(op_copysign, copysign)
 #undef GPULUA_UNARY
 #undef GPULUA_VECTORISED
 #undef GPULUA_VECTORISED_FLOAT
+#undef GPULUA_PERIODIC
 #undef GPULUA_BINARY
 
 inline void library_sincos(float x, float *sine, float *cosine) { ::sincosf(x, sine, cosine); }
@@ -100,8 +113,8 @@ template <class Half> float next_half(float from, float towards) {
   half.bits += from == 0 || (from < towards) == (from > 0) ? 1 : -1;
   return widen(half);
 }
-inline float op_next_float16(float a, float b) { return next_half<float16>(a, b); }
-inline float op_next_bfloat16(float a, float b) { return next_half<bfloat16>(a, b); }
+template <class F> F op_next_float16(F a, F b) { return next_half<float16>(a, b); }
+template <class F> F op_next_bfloat16(F a, F b) { return next_half<bfloat16>(a, b); }
 
 // CUDA's is two units out at worst, which takes the largest float to infinity beside a tiny one.
 template <class Float> Float op_hypot(Float a, Float b) {

@@ -127,6 +127,7 @@ __global__ void __launch_bounds__(REDUCE_THREADS)
   Index end = count - begin < span ? count : begin + span;
   if (active) team.read(operands, operands.locate<0>(output), begin, end);
 
+#if GPULUA_SPLITS
   // A loop, so that the compiler sees one copy of the join.
   GPULUA_KEEP_LOOP
   for (unsigned splits = gridDim.y;; splits = 1) {
@@ -138,6 +139,9 @@ __global__ void __launch_bounds__(REDUCE_THREADS)
     team.reset();
     if (active) team.collect(slots, parameters.outputs, splits);
   }
+#else
+  team.join();
+#endif
   if (!leads) return;
   GPULUA_UNROLL
   for (int o = 0; o < Threads::OUTPUTS; o++) {

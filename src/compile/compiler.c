@@ -53,6 +53,7 @@ static void dump_request(const CompileRequest *request) {
   }
   for (int i = 0; i < request->option_count; i++)
     text_format(&dump, "// option: %s\n", request->options[i]);
+  if (request->is_builtin) text_add(&dump, "// option: -minimal\n");
   for (int i = 0; i < request->name_count; i++)
     text_format(&dump, "// name: %s\n", request->names[i]);
   text_add(&dump, "// source\n");

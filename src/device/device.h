@@ -48,6 +48,9 @@ typedef struct {
   uint64_t results[8] __attribute__((aligned(16)));
 } Mailbox;
 
+// A GPU copies or fills this much in about the time that the host takes to ask for it.
+enum { SHORT_MOVE_BYTES = 8 << 20 };
+
 // What a compile makes. The CPU device makes a GPU's products for an H100.
 typedef enum {
   PRODUCT_MODULE, // for this device to load
@@ -69,7 +72,8 @@ typedef struct {
   const char *const *headers; // their texts, to be included by REQUEST_HEADER_NAME, from 0
   int header_count;
   Product product;
-  bool from_user; // its warnings are kept, and the CPU device refuses whatever NVRTC would
+  bool from_user;  // its warnings are kept, and the CPU device refuses whatever NVRTC would
+  bool is_builtin; // it uses neither textures nor CUDA's runtime, which NVRTC can then leave out
 } CompileRequest;
 
 #define SYNCS_GRID_MARK '!' // follows the symbol of a user's kernel that has a grid-wide sync

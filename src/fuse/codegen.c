@@ -148,8 +148,9 @@ static void write_layout(Text *text, const Space *space) {
   const Program *program = space->program;
   const LayoutClass *class = &space->class;
   text_format(text,
-              "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n#define GPULUA_PACKS %d\n",
-              class->is_ragged, class->is_clustered, class->is_packed);
+              "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n#define GPULUA_PACKS %d\n"
+              "#define GPULUA_SPLITS %d\n",
+              class->is_ragged, class->is_clustered, class->is_packed, class->may_split);
   // The host's compiler vectorises a loop only if its offsets cannot wrap.
   text_format(text, "typedef %s Index;\ntypedef %s Offset;\n",
               class->is_long ? "uint64" : "unsigned",

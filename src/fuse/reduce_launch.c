@@ -95,9 +95,9 @@ static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool
   plan->lanes = (unsigned)lanes;
 }
 
-static Geometry choose_geometry(ReduceParameters *plan, const Space *space, bool across) {
+static Geometry choose_geometry(ReduceParameters *plan, Space *space, bool across) {
   const DeviceLimits *limits = &space->program->context->device->limits;
-  const LayoutClass *class = &space->class;
+  LayoutClass *class = &space->class;
   int64_t count = (int64_t)plan->count, along = across ? 1 : class->width;
   int64_t columns = (int64_t)plan->outputs / (across ? class->width : 1);
   choose_team(plan, limits, across, class->width, columns, divide_up(count, along));
@@ -107,7 +107,10 @@ static Geometry choose_geometry(ReduceParameters *plan, const Space *space, bool
   int loads = class->unroll * (across && count_streams(space->program) > 1 ? 2 : 1);
   int per_processor = class->width == 1 ? 16 : loads > 8 ? 2 : 16 / loads;
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
-  int64_t splits = tiles > TICKET_COUNT ? 1 : smaller(wanted / tiles, count / shortest_span);
+  // Without the merge a kernel compiles a fifth sooner. Few outputs keep it, however short they
+  // are.
+  class->may_split = tiles <= TICKET_COUNT && wanted / tiles > 1;
+  int64_t splits = class->may_split ? smaller(wanted / tiles, count / shortest_span) : 1;
   int64_t span = divide_up(divide_up(count, splits > 1 ? splits : 1), round) * round;
   plan->span = (uint64_t)span;
   return (Geometry){.grid = {(uint32_t)tiles, (uint32_t)divide_up(count, span)},

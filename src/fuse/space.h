@@ -37,6 +37,7 @@ typedef struct {
   bool is_ragged;     // the last vector may be short
   bool is_long;       // indices have 64 bits
   bool is_clustered;
+  bool may_split; // a reduction, between blocks
   bool carries;   // a later phase takes the values of an earlier one from their Loaded
   bool is_packed; // whole vectors are computed four bytes to a word
   uint8_t reads[MOST_INPUTS];

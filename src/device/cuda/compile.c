@@ -218,6 +218,7 @@ static Status run(nvrtcProgram program, const char *target, const CompileRequest
   int version = 100 * nvrtc.major + nvrtc.minor;
   if (request->product == PRODUCT_VERDICT && version >= 1208)
     options[count++] = "-fdevice-syntax-only";
+  if (request->is_builtin && version >= 1204) options[count++] = "-minimal";
   // NVRTC's own cache starts the driver, which the CPU device must not: a later fork would lose it.
   if (request->product != PRODUCT_MODULE && version >= 1209 &&
       !has_option(request, "-no-cache", "--no-cache"))

@@ -3,6 +3,7 @@
 // its part of a tile through shared memory, so that each thread can scan consecutive elements.
 #pragma once
 
+#include "pack.cuh"
 #include "scan/look_back.cuh"
 
 namespace gpulua {
@@ -11,15 +12,13 @@ constexpr int WARPS = SCAN_THREADS / 32;
 constexpr int ITEMS = SCAN_THREAD_BYTES / sizeof(Total), TILE = SCAN_THREADS * ITEMS;
 constexpr int PACK = 16 / sizeof(Total), PACKS = ITEMS / PACK;
 
-template <class T> struct alignas(PACK * sizeof(T)) Pack { T items[PACK]; };
-
 // One warp's elements, with a gap after each thread's so that no two lanes meet in a bank.
 struct Stage {
-  Pack<Total> packs[32 * (PACKS + 1)];
+  Pack<Total, PACK> packs[32 * (PACKS + 1)];
 
-  Pack<Total> &pack(unsigned index) { return packs[index + index / PACKS]; }
+  Pack<Total, PACK> &pack(unsigned index) { return packs[index + index / PACKS]; }
   Total &item(unsigned index) { return pack(index / PACK).items[index % PACK]; }
-  Pack<Total> *own() { return packs + threadIdx.x % 32 * (PACKS + 1); }
+  Pack<Total, PACK> *own() { return packs + threadIdx.x % 32 * (PACKS + 1); }
 
   __forceinline__ void load(const Source &source, int64 start, int64 size) {
     unsigned lane = threadIdx.x % 32;
@@ -33,7 +32,7 @@ struct Stage {
     for (int k = 0; k < PACKS; k++) {
       Source::Value values[PACK];
       source.load<PACK>(Source::Index(start + (k * 32 + lane) * PACK), values);
-      Pack<Total> totals;
+      Pack<Total, PACK> totals;
       for (int i = 0; i < PACK; i++) totals.items[i] = cast<Total>(values[i]);
       pack(k * 32 + lane) = totals;
     }
@@ -48,10 +47,10 @@ struct Stage {
     }
 #pragma unroll
     for (int k = 0; k < PACKS; k++) {
-      Pack<Total> totals = pack(k * 32 + lane);
-      Pack<Stored> results;
+      Pack<Total, PACK> totals = pack(k * 32 + lane);
+      Pack<Stored, PACK> results;
       for (int i = 0; i < PACK; i++) results.items[i] = cast<Stored>(totals.items[i]);
-      reinterpret_cast<Pack<Stored> *>(out + start)[k * 32 + lane] = results;
+      reinterpret_cast<Pack<Stored, PACK> *>(out + start)[k * 32 + lane] = results;
     }
   }
 };
@@ -80,11 +79,11 @@ template <class Operator> struct Stretch {
 };
 
 template <class Operator>
-__forceinline__ Stretch<Operator> reduce_thread(const Pack<Total> *packs, unsigned starts) {
+__forceinline__ Stretch<Operator> reduce_thread(const Pack<Total, PACK> *packs, unsigned starts) {
   Stretch<Operator> own = Stretch<Operator>::empty();
 #pragma unroll
   for (int k = 0; k < PACKS; k++) {
-    Pack<Total> pack = packs[k];
+    Pack<Total, PACK> pack = packs[k];
     for (int i = 0; i < PACK; i++)
       own = own.then({Operator::lift(pack.items[i]), bool(starts >> (k * PACK + i) & 1)});
   }
@@ -93,11 +92,11 @@ __forceinline__ Stretch<Operator> reduce_thread(const Pack<Total> *packs, unsign
 
 // The carry is added to each result last, so that small elements are not lost against it.
 template <class Operator>
-__forceinline__ void scan_thread(Pack<Total> *packs, unsigned starts, Total carry) {
+__forceinline__ void scan_thread(Pack<Total, PACK> *packs, unsigned starts, Total carry) {
   Total total = Operator::identity();
 #pragma unroll
   for (int k = 0; k < PACKS; k++) {
-    Pack<Total> pack = packs[k];
+    Pack<Total, PACK> pack = packs[k];
     for (int i = 0; i < PACK; i++) {
       if (starts >> (k * PACK + i) & 1) carry = total = Operator::identity();
       total = Operator::join(total, Operator::lift(pack.items[i]));

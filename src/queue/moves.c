@@ -2,7 +2,7 @@
 
 #include "queue/builtin.h"
 
-enum { WORD = 4, MOST_BYTES = 8 << 20, MOVES_WORTH_A_COMPILE = 64 };
+enum { WORD = 4, MOVES_WORTH_A_COMPILE = 64 };
 
 static bool describe(const Command *move, MoveParameters *parameters) {
   size_t bytes;
@@ -11,13 +11,13 @@ static bool describe(const Command *move, MoveParameters *parameters) {
     *parameters = (MoveParameters){.to = move->copy.to, .from = move->copy.from};
     bytes = move->copy.bytes;
   } else {
-    uint32_t mask = ~0U >> (32 - 8 * move->fill.width);
-    uint32_t pattern = (move->fill.pattern & mask) * (~0U / mask);
+    static const uint32_t REPEATING[] = {[1] = 0x01010101, [2] = 0x00010001, [4] = 1};
+    uint32_t pattern = move->fill.pattern * REPEATING[move->fill.width];
     *parameters = (MoveParameters){.to = move->fill.to, .pattern = pattern};
     bytes = move->fill.count * (size_t)move->fill.width;
   }
   parameters->count = (unsigned)(bytes / WORD);
-  return bytes && bytes <= MOST_BYTES &&
+  return bytes && bytes <= SHORT_MOVE_BYTES &&
          ((uintptr_t)parameters->to | (uintptr_t)parameters->from | bytes) % WORD == 0;
 }
 

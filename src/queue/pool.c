@@ -84,11 +84,10 @@ static Status slab_alloc(Context *context, int size_class, size_t bytes, int cou
 static int blocks_for_slab(const Context *context, int size_class, size_t rounded) {
   size_t least = context->device->limits.slab_bytes, most = MOST_SLAB_GROWTH * least;
   size_t held = context->runtime->settings.memory_limit ? 0 : context->pool.class_bytes[size_class];
-  if (rounded * FEWEST_PER_SLAB > least)
-    return rounded < held && rounded < most && held < 4 * most
-               ? (int)((held < most ? held : most) / rounded)
-               : 1;
+  bool is_large = rounded * FEWEST_PER_SLAB > least;
+  if (is_large && (rounded >= held || rounded >= most || held >= 4 * most)) return 1;
   size_t bytes = held < 2 * least ? least : held / least / 2 * least;
+  if (is_large) bytes = held;
   return (int)((bytes < most ? bytes : most) / rounded);
 }
 

@@ -180,6 +180,7 @@ Status queue_copy(Context *context, void *to, const void *from, size_t bytes) {
 }
 
 Status queue_fill(Context *context, void *to, uint32_t pattern, int width, size_t count) {
+  pattern &= ~0U >> (32 - 8 * width);
   Command command = {.kind = COMMAND_FILL, .fill = {to, pattern, width, count}};
   return count ? queue_submit(context, &command, (Origin){0}) : OK;
 }

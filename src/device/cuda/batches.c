@@ -16,10 +16,10 @@ void batches_clear(Batches *batches) {
 }
 
 bool batch_may_hold(const Command *command) {
-  enum { MOST_BLOCKS = 4096, MOST_BYTES = 8 << 20 };
-  if (command->kind == COMMAND_COPY) return command->copy.bytes <= MOST_BYTES;
+  enum { MOST_BLOCKS = 4096 };
+  if (command->kind == COMMAND_COPY) return command->copy.bytes <= SHORT_MOVE_BYTES;
   if (command->kind == COMMAND_FILL)
-    return command->fill.count * (size_t)command->fill.width <= MOST_BYTES;
+    return command->fill.count * (size_t)command->fill.width <= SHORT_MOVE_BYTES;
   const uint32_t *grid = command->launch.grid;
   return (uint64_t)grid[0] * grid[1] * grid[2] <= MOST_BLOCKS;
 }
@@ -76,8 +76,7 @@ static CUresult set_copy(Batch *batch, CUgraphNode *node, const Command *command
 static CUresult set_fill(Batch *batch, CUgraphNode *node, const Command *command,
                          CUcontext context) {
   CUDA_MEMSET_NODE_PARAMS fill = {.dst = (CUdeviceptr)command->fill.to,
-                                  .value =
-                                      command->fill.pattern & ~0U >> (32 - 8 * command->fill.width),
+                                  .value = command->fill.pattern,
                                   .elementSize = (unsigned)command->fill.width,
                                   .width = command->fill.count,
                                   .height = 1};

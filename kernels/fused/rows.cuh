@@ -36,6 +36,8 @@ template <int PHASE> GPULUA_INLINE void merge_in_cluster(States<PHASE> &states) 
 constexpr unsigned BLOCKS = 1;
 #endif
 
+constexpr bool HOLDS_ALL = UNROLL == 1 && ADDRESSES <= 8;
+
 // One thread's share of a row.
 struct Share {
   Offsets base;
@@ -60,13 +62,14 @@ struct Share {
     if constexpr (PHASE + 1 < PHASES) reduce<PHASE + 1>(operands, team);
   }
 
-  // Inputs that no reduction needs are loaded only now, to spare registers.
+  // Inputs that no reduction needs are loaded only now, to spare registers. Where they are few, it
+  // is better to have waited for them already.
   GPULUA_INLINE void store_elements(const Operands &operands) {
     GPULUA_UNROLL
     for (int k = 0; k < UNROLL; k++) {
       Loaded<WIDTH> fresh = load(operands, k);
 #define GPULUA_REFRESH(id, Type, group, is_held)                                                   \
-  if (!is_held) held[k].x##id = fresh.x##id;
+  if (!is_held && !HOLDS_ALL) held[k].x##id = fresh.x##id;
       GPULUA_INPUTS(GPULUA_REFRESH)
     }
     GPULUA_UNROLL

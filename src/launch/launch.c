@@ -255,6 +255,8 @@ static Status reshape(const Kernel *kernel, KernelTarget *target, const LaunchSh
   if (status == FAILED)
     return fail("cannot launch kernel '%s': %s", kernel->root->name, failure_message());
   TRY(fault_check(target->context, status));
+  launch.starts_early = kernel->module->source.generated && !launch.cooperative &&
+                        !launch.cluster[0] && target->context->device->limits.starts_early;
   target->shape = *shape;
   target->launch = launch;
   return OK;

@@ -96,6 +96,7 @@ local SOURCE = [[
 #include "lua/threads.cuh"
 
 extern "C" __global__ void lua_kernel(%s) {
+  gpulua::await_last_kernel();
 %s
 }
 ]]

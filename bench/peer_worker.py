@@ -84,12 +84,11 @@ class Job:
         for row in self.rows:
             self.attempt(self.prepare, row)
         say(reached="ready")
-        if sys.stdin.readline():
+        while sys.stdin.readline():
             for row in self.rows:
                 if row.name in self.steps:
                     self.attempt(self.measure, row)
             say(reached="done")
-            sys.stdin.read()
 
 
 if __name__ == "__main__":

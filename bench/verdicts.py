@@ -15,7 +15,8 @@ def outcome(row, facts, reference, quantity):
             return {"failed": f"NumPy gave nothing to check against: {reference.get('error')}"}
         if why := difference(row, facts["digest"], reference["digest"]):
             return {"wrong": why}
-    return {"value": facts[quantity]}
+    rounds = {"rounds": facts["rounds"]} if quantity == "seconds" else {}
+    return {"value": facts[quantity]} | rounds
 
 
 def judge(line, rivals):

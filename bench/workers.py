@@ -5,7 +5,7 @@ A worker prints one JSON object a line:
   {"row": ROW, ...}       facts about a row: digest, peak_bytes, seconds or error
   {"info": {...}}         versions and hardware
   {"reached": "ready"}    all is compiled and checked; it now waits for a line on stdin
-  {"reached": "done"}     all is timed; it now waits for stdin to close
+  {"reached": "done"}     all is timed; another line has it all timed again
 """
 
 import json
@@ -27,7 +27,11 @@ class Results:
 
     def add(self, row, side, **facts):
         with self.lock:
-            self.rows[row][side].update(facts)
+            known = self.rows[row][side]
+            known.update(facts)
+            if "seconds" in facts:
+                known.setdefault("rounds", []).append(facts["seconds"])
+                known["seconds"] = min(known["rounds"])
             if self.journal:
                 print(
                     json.dumps({"row": row, "side": side, **facts}), file=self.journal, flush=True
@@ -40,6 +44,7 @@ class Worker:
     def __init__(self, side, rows, command, results, patience):
         self.side = side
         self.pending = {row.name: row for row in rows}
+        self.timed = {}
         self.command = command  # from rows to a command line
         self.results = results
         self.patience = patience  # the seconds of silence that count as a hang
@@ -57,6 +62,9 @@ class Worker:
             self._bury()
 
     def measure(self):
+        """One round. A row that has failed is left out of the later ones."""
+        self.pending |= self.timed
+        self.timed = {}
         while self.pending:
             self.current = None
             with suppress(BrokenPipeError):
@@ -65,6 +73,8 @@ class Worker:
                 self._fail(list(self.pending), "the worker gave no time")
                 return
             self._bury()
+            self.pending |= self.timed  # the next process must hold them for the next round
+            self.timed = {}
             self.prepare()
 
     def dismiss(self):
@@ -113,7 +123,9 @@ class Worker:
             if name := message.pop("row", None):
                 self.results.add(name, self.side, **message)
                 if "seconds" in message or "error" in message:
-                    self.pending.pop(name, None)
+                    row = self.pending.pop(name, None)
+                    if row and "seconds" in message:
+                        self.timed[name] = row
         return False
 
     def _bury(self):

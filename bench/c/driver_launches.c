@@ -132,11 +132,11 @@ int main(int argc, char **argv) {
   CHECK(cuMemAlloc(&saxpy.y, COUNT * sizeof(float)));
 
   puts("{\"reached\": \"ready\"}");
-  if (getchar() == EOF) return 0;
-  for (int index = 3; index < argc; index += 3)
-    measure(&saxpy, argv[index], batches, parse_count(argv[index + 1]),
-            parse_count(argv[index + 2]));
-  puts("{\"reached\": \"done\"}");
-  while (getchar() != EOF) continue;
+  for (char line[16]; fgets(line, sizeof line, stdin);) {
+    for (int index = 3; index < argc; index += 3)
+      measure(&saxpy, argv[index], batches, parse_count(argv[index + 1]),
+              parse_count(argv[index + 2]));
+    puts("{\"reached\": \"done\"}");
+  }
   return 0;
 }

@@ -28,7 +28,9 @@ def rows(side):
         sizes = {"layers": 1, "width": 128, "words": 200, "context": 32}
     layout = list(shapes(sizes))
     weights = Input(7, (sum(math.prod(shape) for _, shape in layout),))
-    row = partial(Row, "GPT-2", arguments=(weights, layout), peers=("jax.jit",), tolerance=2e-3)
+    # Later tokens have more to attend to, so a batch goes once through the context.
+    row = partial(Row, "GPT-2", arguments=(weights, layout), peers=("jax.jit",),
+                  calls=sizes["context"], tolerance=2e-3)  # fmt: skip
     return [
         row("token", "One token, context of 256; our attention is a Lua kernel", target=1.0),
         row("captured_token", "The same, captured", target=0.5, peer_row="token"),

@@ -108,10 +108,9 @@ for _, row in ipairs(plan.rows) do
   attempt(prepare, row)
 end
 say { reached = "ready" }
-if io.read() then
+while io.read() do
   for _, row in ipairs(plan.rows) do
     if steps[row] then attempt(measure, row) end
   end
   say { reached = "done" }
-  io.read("a")
 end

@@ -13,7 +13,7 @@ describe("examples/gpt2.lua #heavy", function()
     local folder <close> = support.folder()
     local expected = files.python("spec/numpy/programs.py", "gpt2", folder.path)
     local path = folder.path .. "/model.safetensors"
-    assert.equal(expected, output_of("examples/gpt2.lua", path, "the hat", "12"))
+    assert.equal(expected, output_of("examples/gpt2.lua", path, "the hat", "70"))
   end)
 end)
 

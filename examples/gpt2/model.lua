@@ -3,8 +3,9 @@
 local gpu = require "gpulua"
 
 local HEAD_WIDTH <const> = 64
-local THREADS <const> = 1024 -- one for each token of the longest context
-local GROUPS <const> = THREADS // HEAD_WIDTH
+local SPAN <const> = HEAD_WIDTH -- tokens for each block, so that a thread has one and a column too
+local BATCH <const> = 8 -- loads that a thread starts together, to wait for memory only once
+local GROUPS <const> = SPAN // BATCH
 local KEEP = { keepdims = true }
 
 local function gelu(x)
@@ -20,53 +21,64 @@ local function dense(x, part)
   return x:matmul(part.weight) + part.bias
 end
 
--- One block for each head. It adds this token's key and value to those kept, weighs the tokens so
--- far by a softmax of their keys times the query, and mixes their values. A bounds check would make
--- each load wait for the one before; the caller keeps the position within the context.
-local mix = gpu.kernel(function(projected, keys, values, position, mixed)
-  local head, thread, now = gpu.block(), gpu.thread(), position[1]
-  local group, d = (thread - 1) // HEAD_WIDTH + 1, (thread - 1) % HEAD_WIDTH + 1
-  local weights, top = gpu.shared(THREADS), gpu.shared(1)
-  local parts = gpu.shared { GROUPS, HEAD_WIDTH }
-  if group == 1 then
+-- A block for each span of tokens and each head. It weighs its tokens by a softmax of their keys
+-- times the query, and gives the mean of their values and the logarithm of their whole weight.
+-- A bounds check would make each load wait for the one before; the caller keeps the position within
+-- the context.
+local mix = gpu.kernel(function(projected, keys, values, position, means, logs)
+  local span, head, now = gpu.block(1), gpu.block(2), position[1]
+  local d, group, before = gpu.thread(1), gpu.thread(2), (span - 1) * SPAN
+  if now <= before then
+    means[span][head][d], logs[span][head][d] = 0, -math.huge
+    return
+  end
+  local scores, top = gpu.shared(SPAN), gpu.shared(1)
+  local parts, totals = gpu.shared { GROUPS, SPAN }, gpu.shared(GROUPS)
+  if group == 1 and now <= before + SPAN then
     keys[head][d][now], values[head][now][d] = projected[2][head][d], projected[3][head][d]
-    top[1] = -math.huge
   end
+  top[1] = -math.huge
   gpu.barrier()
 
-  local score = 0
-  if thread <= now then
-    for i = 1, HEAD_WIDTH do
-      score = score + projected[1][head][i] * keys[head][i][thread]
-    end
-    gpu.atomic.max(top, 1, score)
+  local held, dot, first = gpu.empty(BATCH), 0, (group - 1) * BATCH
+  for k = 1, BATCH do
+    held[k] = values[head][math.min(before + first + k, now)][d]
+    dot = dot + projected[1][head][first + k] * keys[head][first + k][math.min(before + d, now)]
   end
-  gpu.barrier()
-  weights[thread] = thread <= now and math.exp((score - top[1]) / math.sqrt(HEAD_WIDTH)) or 0
-  local total = gpu.blocksum(weights[thread])
-  gpu.barrier()
-
-  local part = 0
-  for time = group, now, GROUPS do
-    part = part + weights[time] * values[head][time][d]
-  end
-  parts[group][d] = part
+  parts[group][d] = dot
   gpu.barrier()
   if group == 1 then
     for other = 2, GROUPS do
-      part = part + parts[other][d]
+      dot = dot + parts[other][d]
     end
-    mixed[head][d] = part / total
+    scores[d] = before + d <= now and dot / math.sqrt(HEAD_WIDTH) or -math.huge
+    gpu.atomic.max(top, 1, scores[d])
+  end
+  gpu.barrier()
+
+  local part, total = 0, 0
+  for k = 1, BATCH do
+    local weight = math.exp(scores[first + k] - top[1])
+    part, total = part + weight * held[k], total + weight
+  end
+  parts[group][d], totals[group] = part, total
+  gpu.barrier()
+  if group == 1 then
+    for other = 2, GROUPS do
+      part, total = part + parts[other][d], total + totals[other]
+    end
+    means[span][head][d], logs[span][head][d] = part / total, top[1] + math.log(total)
   end
 end, { checks = false })
 
 local function attend(x, layer, position)
-  local heads = #layer.keys
+  local heads, spans = #layer.keys, math.ceil(layer.keys.shape[3] / SPAN)
   local projected = dense(x, layer.attn.c_attn):reshape { 3, heads, HEAD_WIDTH }
-  local mixed = gpu.empty { heads, HEAD_WIDTH }
-  local shape = { grid = heads, block = THREADS }
-  mix:launch(shape, projected, layer.keys, layer.values, position, mixed)
-  return dense(mixed:flatten(), layer.attn.c_proj)
+  local means = gpu.empty { spans, heads, HEAD_WIDTH }
+  local logs = gpu.empty(means.shape)
+  local shape = { grid = { spans, heads }, block = { SPAN, GROUPS } }
+  mix:launch(shape, projected, layer.keys, layer.values, position, means, logs)
+  return dense((logs:softmax(1) * means):sum(1):flatten(), layer.attn.c_proj)
 end
 
 -- {["h.0.ln_1.bias"] = b} becomes {h = {{ln_1 = {bias = b}}}}.
@@ -90,8 +102,7 @@ return function(weights, context)
   local model = nested(weights)
   assert(model.wte and model.wpe and model.h, "these are not GPT-2's weights")
   local words, places = model.wte.weight, model.wpe.weight
-  local most = math.min(#places, THREADS)
-  assert(context <= most, ("the model takes at most %d tokens in all"):format(most))
+  assert(context <= #places, ("the model takes at most %d tokens in all"):format(#places))
   local heads = words.shape[2] // HEAD_WIDTH
   for _, layer in ipairs(model.h) do
     layer.keys = gpu.zeros { heads, HEAD_WIDTH, context }

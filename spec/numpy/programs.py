@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 
 MERGES = ["t h", "th e", "a t", "Ġ h", "Ġh at"]
-WIDTH, LAYERS, COUNT = 128, 2, 12
+WIDTH, LAYERS, COUNT = 128, 2, 70  # more tokens than one block of the attention takes
 
 
 def random_weights():
-    shapes = {"wte.weight": (256 + len(MERGES) + 1, WIDTH), "wpe.weight": (32, WIDTH)}
+    shapes = {"wte.weight": (256 + len(MERGES) + 1, WIDTH), "wpe.weight": (80, WIDTH)}
     parts = {"ln_1": (), "attn.c_attn": (1, 3), "attn.c_proj": (1, 1)}
     parts |= {"ln_2": (), "mlp.c_fc": (1, 4), "mlp.c_proj": (4, 1)}
     parts = {f"h.{n}.{name}": parts[name] for n in range(LAYERS) for name in parts} | {"ln_f": ()}

@@ -17,6 +17,13 @@ inline void await_last_kernel() {
 #endif
 }
 
+// For a thread that waits for another block.
+inline void pause_briefly() {
+#if defined(GPULUA_CPU) || __CUDA_ARCH__ >= 700
+  __nanosleep(32);
+#endif
+}
+
 // Storage only: arithmetic is done on widen(x).
 struct float16 {
   unsigned short bits;

@@ -34,6 +34,30 @@ describe("matrices of a few dozen to a few hundred rows", function()
     end
   end)
 
+  local function positive(batch, n)
+    local a = random({ batch, n, n }, "float32")
+    return (a:matmul(a:transpose { 1, 3, 2 }) / n + gpu.eye(n)):eval()
+  end
+
+  it("have Cholesky factors, of whole tiles or not, from their lower triangles alone", function()
+    for _, case in ipairs { { 1, 33 }, { 2, 64 }, { 1, 65 }, { 5, 130 }, { 1, 256 } } do
+      local a = positive(case[1], case[2])
+      local root = linalg.cholesky(a:tril() + gpu.full(a.shape, 1e30):triu(1))
+      assert.is_true(gpu.abs(root - linalg.cholesky(a:astype "float64")):max() < 1e-5)
+      assert.equal(root:tobytes(), linalg.cholesky(a):tobytes())
+    end
+  end)
+
+  it("are named if not positive definite, in whichever tile that shows", function()
+    for _, row in ipairs { 1, 64, 65, 150 } do
+      local a = positive(3, 150)
+      a[{ 2, row, row }] = 0
+      support.refuses(function()
+        linalg.cholesky(a):sum()
+      end, "not positive definite", "2 of the 3")
+    end
+  end)
+
   it("take the first of equal pivots", function()
     local n = 70
     local a = (2 * gpu.eye(n, "float64") - gpu.ones({ n, n }, "float64"):tril()):eval()

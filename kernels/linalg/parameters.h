@@ -9,6 +9,8 @@ enum {
   LINALG_SMALL_COLUMNS = 8, // and one thread of solve_small
   BLOCKED_LU_ROWS = 512,    // at most, since each has a thread
   BLOCKED_LU_STRIP = 4,     // the columns that a block updates or solves
+  CHOLESKY_TILE = 64,
+  CHOLESKY_THREADS = 256,
 };
 
 // A batch of packed column-major matrices, overwritten as LAPACK does. Each `a` is m by n.

@@ -34,12 +34,6 @@ template <class Operator> struct LookBack {
     return ancestor(blockIdx.x + 1, level) != ancestor(blockIdx.x, level);
   }
 
-  static void pause() {
-#if defined(GPULUA_CPU) || __CUDA_ARCH__ >= 700
-    __nanosleep(32);
-#endif
-  }
-
   volatile uint64 *node(int level, unsigned index) const {
     uint64 place = index;
 #pragma unroll 1
@@ -58,7 +52,7 @@ template <class Operator> struct LookBack {
     Pieces pieces;
     for (int i = 0; i < WORDS; i++) {
       uint64 word = words[i];
-      for (; word < READY; word = words[i]) pause();
+      for (; word < READY; word = words[i]) pause_briefly();
       pieces.bits[i] = unsigned(word);
     }
     return bit_cast<Total>(pieces);

@@ -4,6 +4,7 @@
 
 #include "fuse/gate.h"
 #include "ops/linalg/blocked_lu.h"
+#include "ops/linalg/tiled_cholesky.h"
 #include "queue/builtin.h"
 
 // Counts of elements: up to the first a thread has a matrix to itself; up to the second, or in a
@@ -139,6 +140,8 @@ static Status run(Context *context, const Problem *problem, unsigned fault) {
     TRY(run_kernel(context, problem));
   else if (blocked_lu_serves(context, problem))
     TRY(blocked_lu_run(context, problem));
+  else if (tiled_cholesky_serves(context, problem))
+    TRY(tiled_cholesky_run(context, problem->matrices));
   else if (problem->routine == ROUTINE_LU && context->device->limits.wide)
     TRY(run_library_lu(context, problem));
   else

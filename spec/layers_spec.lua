@@ -31,5 +31,7 @@ describe("each built-in kernel", function()
       end
     end
     assert.is_true(count > 50)
+    local template = support.read "lua/gpulua/compiler/kernel.lua"
+    assert.equal("gpulua::await_last_kernel()", template:match "__global__[^{]*{%s*([^;]*)")
   end)
 end)

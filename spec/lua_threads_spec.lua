@@ -147,3 +147,22 @@ describe("outside a kernel", function()
     end
   end)
 end)
+
+describe("a thread of a compiled Lua kernel", function()
+  it("can spin on an atomic of any width until another has run", function()
+    local spin = gpu.kernel(function(flag, seen)
+      if gpu.thread() == 1 then
+        repeat
+          seen[1] = gpu.atomic.cas(flag, 1, 7, 8)
+        until seen[1] == 7
+      elseif gpu.thread() == 64 then
+        gpu.atomic.swap(flag, 1, 7)
+      end
+    end)
+    for _, dtype in ipairs { "uint8", "float32" } do
+      local flag, seen = gpu.zeros(4, dtype), gpu.zeros(1, dtype)
+      spin:launch({ grid = 1, block = 64 }, flag, seen)
+      assert.same({ 7, 8 }, { seen[1], flag[1] })
+    end
+  end)
+end)

@@ -63,8 +63,11 @@ template <class T, class Change> T update(T *element, Change change) {
     memcpy(&fresh, &changed, sizeof changed);
     Word<T> mask = ~Word<T>(0) >> 8 * (sizeof(Word<T>) - sizeof(T)) << 8 * at;
     Word<T> wanted = (word & ~mask) | fresh << 8 * at;
+#ifndef GPULUA_CPU // where a thread that spins gives way to the others only within an atomic
     // Most threads that race for a maximum change nothing, and need not get in the others' way.
-    Word<T> found = wanted == word ? word : atomicCAS(address, word, wanted);
+    if (wanted == word) return old;
+#endif
+    Word<T> found = atomicCAS(address, word, wanted);
     if (found == word) return old;
     word = found;
   }

@@ -54,14 +54,18 @@ static Status write_source(const Source *source, const Array *target, const Rim 
   return rim_copy(array_context(target), rim);
 }
 
-static bool can_swap(const Array *target, Rim *rim) {
+// Its pins are not asked about, as the collector can end those.
+static bool suits_swap(const Array *target, Rim *rim) {
   const Buffer *buffer = target->buffer;
-  if (buffer->pins || buffer->shared || buffer->capture != buffer->context->runtime->capture)
-    return false;
+  if (buffer->shared || buffer->capture != buffer->context->runtime->capture) return false;
   size_t left_out = buffer->bytes - (size_t)array_size(target) * (size_t)dtype_size(target->dtype);
   if (left_out && (buffer->bytes < SMALLEST_PARTIAL_SWAP || left_out > buffer->bytes / 4))
     return false;
   return rim_find(target, rim);
+}
+
+static bool can_swap(const Array *target, Rim *rim) {
+  return !target->buffer->pins && suits_swap(target, rim);
 }
 
 static Status fill_replacement(const Source *source, const Array *target, Rim *rim, Buffer *fresh) {
@@ -202,9 +206,8 @@ static Status assign_node(Node *root, const Array *target) {
   Demand demand;
   TRY(demand_begin(&demand, context, root, target, false));
   Rim rim;
-  bool may_swap = can_swap(target, &rim);
-  Source source = {.demand = &demand,
-                   .takes_rim = may_swap && rim.count && !demand.program->phases};
+  bool suits = suits_swap(target, &rim), may_swap = suits && !target->buffer->pins;
+  Source source = {.demand = &demand, .takes_rim = suits && rim.count && !demand.program->phases};
   if (reads_across(demand.program, target)) {
     if (may_swap) return demand_end(&demand, assign_by_swap(&source, target, &rim));
     // The gate moves what overlaps to a snapshot, where it may have other strides.

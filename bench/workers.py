@@ -62,7 +62,7 @@ class Worker:
             self._bury()
 
     def measure(self):
-        """One round. A row that has failed is left out of the later ones."""
+        """One round. A row that has failed, or whose process has died, has no later ones."""
         self.pending |= self.timed
         self.timed = {}
         while self.pending:
@@ -73,8 +73,7 @@ class Worker:
                 self._fail(list(self.pending), "the worker gave no time")
                 return
             self._bury()
-            self.pending |= self.timed  # the next process must hold them for the next round
-            self.timed = {}
+            self.timed = {}  # the next process does not hold these, so they get no more rounds
             self.prepare()
 
     def dismiss(self):

@@ -95,7 +95,9 @@ end
 local function attempt(action, row)
   say { begin = row.name }
   local succeeded, facts = pcall(action, row)
-  if not succeeded then facts = { error = tostring(facts) } end
+  if not succeeded then
+    facts, steps[row] = { error = tostring(facts) }, nil
+  end
   facts.row = row.name
   say(facts)
   -- This raises if the device is lost, and a new worker takes over.

@@ -1,5 +1,6 @@
 -- A graph like an earlier one takes its program. Each case runs graphs that are nearly alike.
 local gpu = require "gpulua"
+local support = require "spec.support"
 
 local function stored(values, dtype)
   return gpu.array(values, dtype or "float64")
@@ -22,6 +23,7 @@ describe("a graph that is much like an earlier one", function()
     for _, pair in ipairs { { a, a }, { a, b }, { b, b }, { b, a }, { a, a } } do
       local x, y = pair[1], pair[2]
       assert.same({ x[1] * 2 - y[1], x[2] * 2 - y[2] }, (x * 2 - y):totable())
+      assert.same({ { x[1] * 2 - y[1], x[2] * 2 - y[2] } }, (x * 2 - y:unsqueeze(1)):totable())
     end
   end)
 
@@ -54,9 +56,53 @@ describe("a graph that is much like an earlier one", function()
 
   it("keeps apart two reductions that the last could share", function()
     local m = stored { { 1, 3 }, { 2, 6 } }
-    for ddof, expected in pairs { [0] = { 2, 8 }, [1] = { 3, 12 } } do
-      assert.same(expected, (m:var(2) + m:var { axis = 2, ddof = ddof }):totable())
+    local function mean_twice(rows)
+      return (m:mean(2) + rows:mean(2)):totable()
     end
+    assert.same({ 4, 8 }, mean_twice(m))
+    assert.same({ 6, 6 }, mean_twice(m:flip(1)))
+  end)
+
+  it("has its own operations, in their own order, dtypes and lengths", function()
+    local x = stored { 1, 200, 3 }
+    local doubled, tripled = x * 2, x * 3
+    assert.same({ 5, 1000, 15 }, (doubled + tripled):totable())
+    assert.same({ -1, -200, -3 }, (x * 2 - x * 3):totable())
+    local function pick(which)
+      local low, high = x * 2, x * 3
+      return ((low + high) * (which == 1 and low or high)):totable()[1]
+    end
+    assert.same({ 10, 15 }, { pick(1), pick(2) })
+    assert.same({ 2, 255, 6 }, (x * 2):astype("uint8"):astype("float64"):totable())
+    assert.same({ 2, 400, 6 }, (x * 2):astype("int16"):astype("float64"):totable())
+    for last, expected in ipairs { 2, 402, 408 } do
+      assert.equal(expected, (x:slice(1, last) * 2):sum())
+    end
+  end)
+
+  it("continues past its ends in its own way", function()
+    local x = stored { 1, 2, 3 }
+    assert.same({ 2, 2, 3, 4, 4 }, (x + 1):pad(1, "edge"):totable())
+    assert.same({ 4, 2, 3, 4, 2 }, (x + 1):pad(1, "wrap"):totable())
+  end)
+
+  it("stores its own results, when several share a kernel", function()
+    local x = stored { 1, 2 }
+    for swaps = 0, 1 do
+      local inner = x * 2
+      local outer = inner + 1
+      local last = outer * 3
+      gpu.eval(last, swaps == 0 and inner or outer)
+      assert.same({ 2, 3, 9 }, { inner[1], outer[1], last[1] })
+    end
+  end)
+
+  it("reports a fault that the last did not have", function()
+    local x = stored({ 2, 3 }, "int64")
+    assert.same({ 5, 28 }, (x ^ (x * 1) + 1):totable())
+    support.refuses(function()
+      return (x ^ (x * -1) + 1):totable()
+    end, "negative")
   end)
 
   it("writes its own target", function()

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// As every release of Lua 5.4 lays them out.
+// As Lua 5.4.1 and later lay them out.
 typedef struct {
   union {
     lua_Integer integer;
@@ -36,5 +36,5 @@ static inline int peek_integers(const void *pointer, int64_t values[], unsigned 
   return (int)table->slot_count;
 }
 
-// Whether this Lua is laid out so. A host may have altered its own.
+// Whether this Lua is laid out so. 5.4.0 is not, and a host may have altered its own.
 bool peek_works(lua_State *L);

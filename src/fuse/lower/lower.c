@@ -88,6 +88,20 @@ static Value add_constants(Program *program, const Node *node) {
   return first;
 }
 
+void renew_constants(Lowering *lowering) {
+  for (const Visit *visit = lowering->visits, *last = visit + lowering->visit_count; visit < last;
+       visit++) {
+    if (visit->earlier >= 0) continue;
+    uint64_t *word = lowering->program.words + (visit->constants & FROM_INDEX);
+    for (const Edge *edge = visit->node->operands, *end = edge + visit->node->arity; edge < end;
+         edge++) {
+      if (edge->node) continue;
+      *word++ = edge->constant.words[0];
+      if (constant_bytes(edge) > 8) *word++ = edge->constant.words[1];
+    }
+  }
+}
+
 static Value lower_operation(Lowering *lowering, Node *node, Value constants, Path path) {
   Program *program = &lowering->program;
   Use uses[MOST_CALL_OPERANDS + 1];

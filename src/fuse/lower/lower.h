@@ -69,16 +69,8 @@ typedef struct {
 bool lower(Lowering *lowering, Context *context, Node *const roots[], int count,
            const Array *target);
 
-// Writes the constants of the visit's node where those of another node like it were.
-static inline void renew_constants(Program *program, const Visit *visit) {
-  uint64_t *word = program->words + (visit->constants & FROM_INDEX);
-  for (const Edge *edge = visit->node->operands, *end = edge + visit->node->arity; edge < end;
-       edge++) {
-    if (edge->node) continue;
-    *word++ = edge->constant.words[0];
-    if (dtype_size(edge->type) > 8) *word++ = edge->constant.words[1];
-  }
-}
+// Writes the constants of the lowering's nodes, which have taken the places of others like them.
+void renew_constants(Lowering *lowering);
 
 static inline bool was_computed_before(const Node *node, uint32_t plan) {
   return node->computed && node->first_planned != plan;

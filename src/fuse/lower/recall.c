@@ -46,11 +46,8 @@ static void read_kept(const Kept *kept, Lowering *lowering, Node *const nodes[])
   FOR_EACH_PART(lowering, READ)
   const int16_t *places = (const int16_t *)at;
   lowering->blamed = *places == NO_NODE ? NULL : nodes[*places];
-  for (Visit *visit = lowering->visits, *end = visit + lowering->visit_count; visit < end;
-       visit++) {
-    visit->node = nodes[*++places];
-    if (visit->earlier < 0) renew_constants(program, visit);
-  }
+  for (int i = 0; i < lowering->visit_count; i++) lowering->visits[i].node = nodes[*++places];
+  renew_constants(lowering);
   for (int i = 0; i < program->input_count; i++)
     if (*++places != NO_NODE) program_move_input(program, i, nodes[*places]);
 }

@@ -50,16 +50,29 @@ template <bool ACROSS> struct Team {
   // Leaves each team's result with its member 0. Every thread of the block calls this.
   GPULUA_INLINE void join() {
     if constexpr (ACROSS) {
-      __shared__ State board[REDUCE_THREADS];
+      // As many outputs share each barrier as fit in a little shared memory.
+      constexpr int FIT = sizeof(State) > 32   ? 1
+                          : sizeof(State) > 16 ? 2
+                          : sizeof(State) > 8  ? 4
+                                               : 8;
+      constexpr int AT_ONCE = OUTPUTS < FIT ? OUTPUTS : FIT;
+      __shared__ State board[AT_ONCE][REDUCE_THREADS];
       if (size == 1) return;
       GPULUA_UNROLL
-      for (int o = 0; o < OUTPUTS; o++) {
+      for (int first = 0; first < OUTPUTS; first += AT_ONCE) {
         GPULUA_KEEP_LOOP
         for (unsigned left = size; left > 1; left = (left + 1) / 2) {
           unsigned half = (left + 1) / 2;
-          if (member >= half && member < left) board[threadIdx.x] = states[o];
+          if (member >= half && member < left) {
+            GPULUA_UNROLL
+            for (int o = 0; o < AT_ONCE; o++) board[o][threadIdx.x] = states[first + o];
+          }
           __syncthreads();
-          if (member + half < left) merge(states[o], board[threadIdx.x + half * lanes]);
+          if (member + half < left) {
+            GPULUA_UNROLL
+            for (int o = 0; o < AT_ONCE; o++)
+              merge(states[first + o], board[o][threadIdx.x + half * lanes]);
+          }
         }
         __syncthreads();
       }

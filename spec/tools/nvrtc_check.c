@@ -1,7 +1,8 @@
 // Compiles kernels to cubins as the CUDA device would, with no GPU.
 //   nvrtc_check [sm_90] FOLDER_OR_FILE...
 // Each .cu file is a request as GPULUA_DUMP_KERNELS writes it: "// option: X" and "// name: X"
-// lines, a "// source" line, then the source. Exits with 1 if any fails, or if there are none.
+// lines, a "// source" or "// source of a built-in" line, then the source. Exits with 1 if any
+// fails, or if there are none.
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,13 +23,14 @@ static const char *after(const char *line, const char *prefix) {
 }
 
 // Cuts the text into its parts, in place.
-static Status parse(char *text, Words *options, Words *names, const char **source) {
+static Status parse(char *text, Words *options, Words *names, CompileRequest *request) {
   while (text) {
     const char *line = strsep(&text, "\n");
     const char *option = after(line, "// option: "), *name = after(line, "// name: ");
     if (!option && !name) {
-      *source = text;
-      if (text && strcmp(line, "// source") == 0) return OK;
+      request->source = text;
+      request->is_builtin = strcmp(line, "// source of a built-in") == 0;
+      if (text && (request->is_builtin || strcmp(line, "// source") == 0)) return OK;
       break;
     }
     TRY(option ? words_add(options, option) : words_add(names, name));
@@ -42,7 +44,7 @@ static Status compile_file(const char *path, Text *log) {
   Binary binary = {0};
   CompileRequest request = {.file_name = path};
   Status status = text_read_file(&text, path);
-  if (status == OK) status = parse(text.data, &options, &names, &request.source);
+  if (status == OK) status = parse(text.data, &options, &names, &request);
   request.options = (const char *const *)options.items;
   request.option_count = (int)options.count;
   request.names = (const char *const *)names.items;

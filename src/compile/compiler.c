@@ -53,10 +53,9 @@ static void dump_request(const CompileRequest *request) {
   }
   for (int i = 0; i < request->option_count; i++)
     text_format(&dump, "// option: %s\n", request->options[i]);
-  if (request->is_builtin) text_add(&dump, "// option: -minimal\n");
   for (int i = 0; i < request->name_count; i++)
     text_format(&dump, "// name: %s\n", request->names[i]);
-  text_add(&dump, "// source\n");
+  text_add(&dump, request->is_builtin ? "// source of a built-in\n" : "// source\n");
   text_add(&dump, request->source);
   cache_write_file(folder, digest_bytes(text_string(&dump), dump.length), ".cu", &dump);
   text_free(&dump);

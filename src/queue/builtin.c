@@ -38,8 +38,13 @@ static Status load(Loaded *loaded, Binary *binary) {
 
 static CompileRequest request_for(const char *source, const char *const *entry) {
   static const char *const OPTIONS[] = {"--fmad=false"};
-  return (CompileRequest){source, "builtin.cu",    OPTIONS,           1,
-                          entry,  .name_count = 1, .is_builtin = true};
+  return (CompileRequest){.source = source,
+                          .file_name = "builtin.cu",
+                          .options = OPTIONS,
+                          .option_count = 1,
+                          .names = entry,
+                          .name_count = 1,
+                          .is_builtin = true};
 }
 
 static Status build(Context *context, const char *source, const char *entry, Loaded *loaded) {

@@ -9,11 +9,17 @@ typedef unsigned long long uint64;
 
 // Each built-in kernel starts with this. From Hopper on it is launched while the one before it is
 // still ending, which halves the gap between small kernels, and may touch no memory until then.
-// It must not release the next kernel itself: with launch_dependents before the wait, graphs that
-// also copy memory give wrong results on an H100, and after the wait it gains nothing.
 inline void await_last_kernel() {
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Has the next kernel launched now, to wait for this one's end. Most kernels gain nothing by it.
+// It must follow the wait: before it, graphs that also copy memory give wrong results on an H100.
+inline void release_next_kernel() {
+#if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 

@@ -26,6 +26,33 @@ describe("a matrix and a vector", function()
     end)
   end
 
+  it("multiply alike in a graph whose matrices are too many for the cache #heavy", function()
+    local layers, x = {}, sample(1024, "float32")
+    for i = 1, 12 do
+      layers[i] = sample({ 1024, 1024 }, "float32")
+    end
+    local function through(product)
+      local y = x
+      for i, layer in ipairs(layers) do
+        y = (i % 3 == 0 and product(layer, y) or product(y, layer)) % 7 - 3
+      end
+      return y
+    end
+    local expected = through(function(a, b)
+      return a:astype("int32"):matmul(b:astype "int32")
+    end)
+    local out = gpu.zeros(1024)
+    local graph = gpu.capture(function()
+      out:assign(through(x.matmul))
+    end)
+    for _ = 1, support.on_gpu() and 500 or 2 do
+      out:assign(9)
+      graph:run()
+      assert.is_true(out:eq(expected):all())
+    end
+    assert.same(expected:totable(), through(x.matmul):totable())
+  end)
+
   it("multiply in batches of views, in one launch", function()
     local heads = sample({ 37, 3, 16 }, "float32"):transpose { 2, 1, 3 }
     local query, weights = sample({ 3, 1, 16 }, "float32"), sample({ 3, 1, 37 }, "float32")

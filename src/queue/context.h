@@ -19,6 +19,14 @@ typedef struct {
   Label source; // of a user's kernel, as in its FaultLink; else 0
 } Origin;
 
+// Those that products with a vector have read; see ops/linalg/matvec.c. Each count is of the bytes
+// that all had read by then.
+enum { RECENT_MATRICES = 128 };
+typedef struct {
+  const void *matrices[RECENT_MATRICES];
+  uint64_t read_at[RECENT_MATRICES], known_at, bytes;
+} RecentMatrices;
+
 struct Context {
   Runtime *runtime;
   Device *device;
@@ -43,6 +51,7 @@ struct Context {
   struct Backlog *backlog;     // while kernels are compiling; see queue/backlog.h
   const struct Builtin *mover; // queue/moves.h
   uint64_t small_moves;
+  RecentMatrices recent_matrices;
   bool has_cooperated; // a user's kernel has been launched cooperatively
   bool tracks_blocks;  // there is a second stream or a recording
 

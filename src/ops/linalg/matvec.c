@@ -3,6 +3,12 @@
 // twice.
 #include "ops/linalg/matvec.h"
 
+#include <stdio.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "queue/recording.h"
+
 enum {
   PACK_BYTES = 16,
   PACKS_PER_THREAD = 8,
@@ -37,12 +43,12 @@ static int64_t shape_dots(Matvec *plan, int64_t batch, int64_t processors) {
   return MATVEC_DOT_THREADS / lanes;
 }
 
-// Strips narrow until every processor has one, but not below the 32 bytes that memory serves.
+// Strips narrow until most processors have one, but not below the 32 bytes that memory serves.
 static int64_t shape_strips(Matvec *plan, int64_t batch, int64_t processors) {
   int64_t packs = plan->parameters.lines / plan->width;
   uint32_t lanes = 32, threads = 32;
   while (lanes * (uint32_t)(plan->width * dtype_size(plan->dtype)) > 32 &&
-         (divide_up(packs, lanes) * batch < processors || lanes / 2 >= packs))
+         (divide_up(packs, lanes) * batch < 2 * processors / 3 || lanes / 2 >= packs))
     lanes /= 2;
   while (threads < MATVEC_STRIP_THREADS &&
          (threads / lanes * 4 < (uint32_t)plan->parameters.depth ||
@@ -90,11 +96,59 @@ bool matvec_plan(const Context *context, DType dtype, const MatmulParameters *pr
                                        blocks * batch >= 8 * (int64_t)limits->processors);
 }
 
+// Whether so many matrices come between two uses of this one that the cache cannot keep it, as in
+// a language model. For a new one, the run of new ones stands in for that.
+static bool is_passing(RecentMatrices *recent, const Matvec *plan) {
+  enum { CACHE_BYTES = 32 << 20 };
+  const MatvecParameters *p = &plan->parameters;
+  uint64_t bytes =
+      (uint64_t)(p->lines * p->depth * dtype_size(plan->dtype)) * plan->geometry.grid[1];
+  size_t slot = hash_bytes((const void *)&p->matrix, sizeof p->matrix) % RECENT_MATRICES;
+  bool is_known = recent->matrices[slot] == p->matrix;
+  uint64_t since = is_known ? recent->read_at[slot] : recent->known_at;
+  recent->matrices[slot] = p->matrix;
+  recent->read_at[slot] = recent->bytes += bytes;
+  bool passes = recent->bytes - since > CACHE_BYTES;
+  if (!passes && is_known) recent->known_at = recent->bytes;
+  return passes;
+}
+
+typedef struct {
+  char text[96];
+} KernelName;
+
+static KernelName name_kernel(const Matvec *plan, bool passes) {
+  KernelName name;
+  snprintf(name.text, sizeof name.text, "gpulua::matvec_%s<%s, %d, %s>",
+           plan->lines_are_dense ? "dots" : "strips", DTYPES[plan->dtype].device_type, plan->width,
+           passes ? "true" : "false");
+  return name;
+}
+
+// A graph runs in a loop, so the new matrices that led up to a passing one are passing too. Its
+// launch is the last in the recording.
+static void pass_earlier_matrices(const Context *context, const Matvec *plan) {
+  KernelName name = name_kernel(plan, false);
+  const Builtin *staying = builtin_find(context, name.text, strlen(name.text));
+  Command *commands = context->recording->commands;
+  size_t last = context->recording->count - 1;
+  const Launch *passing = &commands[last].launch;
+  for (size_t i = last; staying && i-- > 0;) {
+    if (commands[i].kind != COMMAND_LAUNCH) continue;
+    Launch *earlier = &commands[i].launch;
+    if (earlier->builtin == passing->builtin) return;
+    if (earlier->builtin != &staying->function) continue;
+    earlier->builtin = passing->builtin;
+    earlier->function = passing->function;
+  }
+}
+
 Status matvec_run(Context *context, const Matvec *plan) {
+  bool passes = is_passing(&context->recent_matrices, plan);
+  KernelName name = name_kernel(plan, passes);
   const Builtin *kernel;
-  TRY(builtin_get(context, &kernel, "matvec.cuh", "gpulua::matvec_%s<%s, %d>",
-                  plan->lines_are_dense ? "dots" : "strips", DTYPES[plan->dtype].device_type,
-                  plan->width));
-  return builtin_launch(context, kernel, plan->geometry, &plan->parameters,
-                        sizeof plan->parameters);
+  TRY(builtin_get(context, &kernel, "matvec.cuh", "%s", name.text));
+  TRY(builtin_launch(context, kernel, plan->geometry, &plan->parameters, sizeof plan->parameters));
+  if (passes && context->recording) pass_earlier_matrices(context, plan);
+  return OK;
 }

@@ -74,9 +74,13 @@ template <class A> constexpr bool is_same<A, A> = true;
 // Early versions of NVRTC 12 have no __builtin_bit_cast.
 template <class To, class From> To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
+#ifdef GPULUA_CPU
+  return __builtin_bit_cast(To, from);
+#else
   To to;
   memcpy(&to, &from, sizeof to);
   return to;
+#endif
 }
 
 template <class T> struct Traits {

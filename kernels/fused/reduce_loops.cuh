@@ -21,10 +21,10 @@ template <class State> struct Tile {
     Parts parts;
 #pragma GCC unroll 8
     for (int w = 0; w < COUNT; w++) parts.words[w] = words[w][k];
-    return __builtin_bit_cast(State, parts);
+    return bit_cast<State>(parts);
   }
   void set(Offset k, State state) {
-    Parts parts = __builtin_bit_cast(Parts, state);
+    Parts parts = bit_cast<Parts>(state);
 #pragma GCC unroll 8
     for (int w = 0; w < COUNT; w++) words[w][k] = parts.words[w];
   }

@@ -1,4 +1,4 @@
-"""Draws gpulua's time over the fastest peer's as SVG bars, one for each headline row."""
+"""Draws gpulua's time over the named peer's as SVG bars, one for each headline row."""
 
 from html import escape
 
@@ -35,7 +35,7 @@ def draw(lines, peer_names):
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 12}"',
         ' font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        label(WIDTH / 2, 22, "gpulua's time over the fastest peer's (shorter is faster)", "middle"),
+        label(WIDTH / 2, 22, "gpulua's time over the named peer's (shorter is faster)", "middle"),
         *(part for at, x in enumerate(lines) for part in bar(x, TOP + PITCH * at, peer_names)),
         f'<path d="M{level} {TOP - 6}V{bottom}" stroke="{INK}" stroke-dasharray="3"/>',
         label(level, TOP - 11, "as fast", "middle"),

@@ -125,8 +125,8 @@ static KernelName name_kernel(const Matvec *plan, bool passes) {
   return name;
 }
 
-// A graph runs in a loop, so the new matrices that led up to a passing one are passing too. Its
-// launch is the last in the recording.
+// A graph runs in a loop, so a passing matrix comes between the uses of those before it. Marks the
+// ones that share its kernel, even any that the graph reads often. Its own launch is the last.
 static void pass_earlier_matrices(const Context *context, const Matvec *plan) {
   KernelName name = name_kernel(plan, false);
   const Builtin *staying = builtin_find(context, name.text, strlen(name.text));

@@ -4,12 +4,7 @@
 
 enum { MOST_BYTES = 4 << 20, NO_NODE = -1 };
 
-// The parts of a lowering that are in use, and then its nodes' places in the sketch.
-typedef struct {
-  bool has_succeeded;
-  _Alignas(8) char parts[];
-} Kept;
-
+// What is kept: the parts of a lowering that are in use, and then its nodes' places in the sketch.
 #define FOR_EACH_PART(lowering, X)                                                                 \
   X(&(lowering)->obstacle, offsetof(Lowering, visits) - offsetof(Lowering, obstacle))              \
   X(&(lowering)->program, offsetof(Program, steps))                                                \
@@ -27,8 +22,7 @@ typedef struct {
 
 static int16_t place_of(const Node *node) { return node ? (int16_t)node->slot : NO_NODE; }
 
-static void write_kept(Kept *kept, const Lowering *lowering, const Sketch *sketch) {
-  char *at = kept->parts;
+static void write_kept(char *at, const Lowering *lowering, const Sketch *sketch) {
 #define WRITE(part, bytes) at = (char *)memcpy(at, part, bytes) + (bytes);
   FOR_EACH_PART(lowering, WRITE)
   for (int i = 0; i < sketch->node_count; i++) sketch->nodes[i]->slot = (uint16_t)i;
@@ -39,9 +33,8 @@ static void write_kept(Kept *kept, const Lowering *lowering, const Sketch *sketc
     *places++ = place_of(lowering->program.feeds[i].node);
 }
 
-static void read_kept(const Kept *kept, Lowering *lowering, Node *const nodes[]) {
+static void read_kept(const char *at, Lowering *lowering, Node *const nodes[]) {
   Program *program = &lowering->program;
-  const char *at = kept->parts;
 #define READ(part, bytes) memcpy(part, at, bytes), at += (bytes);
   FOR_EACH_PART(lowering, READ)
   const int16_t *places = (const int16_t *)at;
@@ -58,15 +51,14 @@ void recall_forget(Recall *recall) {
 }
 
 // With no memory for it, the next turn lowers afresh.
-static void keep(Recall *recall, const Lowering *lowering, size_t key_bytes, bool has_succeeded) {
+static void keep(Recall *recall, const Lowering *lowering, size_t key_bytes) {
   size_t places = 1 + (size_t)lowering->visit_count + (size_t)lowering->program.input_count;
-  size_t total = sizeof(Kept) + places * sizeof(int16_t);
+  size_t total = places * sizeof(int16_t);
 #define COUNT(part, bytes) total += (bytes);
   FOR_EACH_PART(lowering, COUNT)
   if (recall->bytes > MOST_BYTES) recall_forget(recall);
-  Kept *kept = host_alloc(total);
+  char *kept = host_alloc(total);
   if (!kept) return;
-  kept->has_succeeded = has_succeeded;
   write_kept(kept, lowering, &recall->sketch);
   if (map_add(&recall->by_sketch, recall->sketch.words, key_bytes, kept) == OK)
     recall->bytes += total + key_bytes;
@@ -93,13 +85,13 @@ bool lower_or_recall(Recall *recall, Lowering *lowering, Context *context, Node 
       !sketch_make(sketch, lowering, context, roots, count, target))
     return lower(lowering, context, roots, count, target);
   size_t key_bytes = (size_t)sketch->word_count * sizeof *sketch->words;
-  const Kept *kept = map_find(&recall->by_sketch, sketch->words, key_bytes);
+  const char *kept = map_find(&recall->by_sketch, sketch->words, key_bytes);
   if (kept) {
     recall->misses = 0;
     read_kept(kept, lowering, sketch->nodes);
-    return kept->has_succeeded;
+    return lowering->obstacle == NO_OBSTACLE;
   }
   bool has_succeeded = lower(lowering, context, roots, count, target);
-  keep(recall, lowering, key_bytes, has_succeeded);
+  keep(recall, lowering, key_bytes);
   return has_succeeded;
 }

@@ -25,7 +25,7 @@ template <int COUNT> struct alignas(16) Columns {
 };
 typedef Columns<SIDE> Tile;
 
-// __threadfence orders more than is needed here, and takes twice as long.
+// __threadfence orders more than is needed here.
 inline void order_accesses() {
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 700
   asm volatile("fence.acq_rel.gpu;" ::: "memory");

@@ -1,6 +1,6 @@
 #include "ops/linalg/tiled_cholesky.h"
 
-// For larger ones the products of tiles set the time, and the library's are better tuned.
+// The largest size that was measured against the library.
 enum { MOST_ROWS = 8192 };
 
 static int64_t count_blocks(const Matrices *p) {

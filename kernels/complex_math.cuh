@@ -4,6 +4,8 @@
 // Complex Elementary Functions" (1987).
 #pragma once
 
+#include "math.cuh"
+
 namespace gpulua {
 
 constexpr double PI = 3.141592653589793, LN2 = 0.6931471805599453, LN10 = 2.302585092994046;

@@ -2,6 +2,8 @@
 // combine them, since the host's compiler can vectorise each of those alone.
 #pragma once
 
+#include "fused/reducers/extremes.cuh"
+#include "fused/reducers/sums.cuh"
 #include "fused/states.cuh"
 #include "fused/walk.cuh"
 
@@ -69,7 +71,7 @@ struct Chunk<reducing::Position<Element, GREATEST>>
     int found = CHUNK;
     for (int k = 0; k < count; k++) {
       Element x = this->partials[k];
-      found = op_minimum(found, (x == extreme) | op_isnan(x) ? k : CHUNK);
+      found = op_minimum(found, (x == extreme) | (x != x) ? k : CHUNK);
     }
     best = {extreme, first + found};
   }

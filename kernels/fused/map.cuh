@@ -10,9 +10,11 @@ GPULUA_INLINE void map_block(const Operands &operands, MapParameters parameters)
   Index count = Index(parameters.count), whole = count - count % WIDTH;
   Index first = (Index(blockIdx.x) * UNROLL * MAP_THREADS + threadIdx.x) * WIDTH;
   constexpr Index STEP = MAP_THREADS * WIDTH;
-  Loaded<WIDTH> loaded[UNROLL];
   Row none;
-  if (first < whole) {
+  if constexpr (UNROLL == 1) {
+    if (first < whole) store(operands, fetch<WIDTH>(operands, operands.locate<0>(first)), none);
+  } else if (first < whole) {
+    Loaded<WIDTH> loaded[UNROLL];
     // A thread near the end loads its first vector again, which keeps the loads free of branches.
     GPULUA_UNROLL
     for (int k = 0; k < UNROLL; k++) {

@@ -1,5 +1,6 @@
 // A fused kernel's first parameter, and the ways of reading its inputs. The generated text before
-// this file declares Index, Offset, the constants and Part<n>.
+// this file declares Index, Offset, the constants and GPULUA_ORIGIN, a zero for each group; that
+// after it defines `locate` for each part.
 #pragma once
 
 namespace gpulua {
@@ -25,51 +26,25 @@ struct Operands {
   void *addresses[ADDRESSES]; // the inputs', then the outputs'
   uint64 words[WORDS];
 
-  // Adds the offsets of flat index `i` within a part. Divisions that no group needs fall away.
-  template <int PART> GPULUA_INLINE Offsets locate(Index i, Offsets at) const {
-    typedef Part<PART> P;
-    GPULUA_UNROLL
-    for (int group = 0; group < GROUPS; group++)
-      if (P::flat >> group & 1 && P::first < P::end) at.of[group] += Offset(i);
-    if constexpr ((P::flat | P::still) + 1 != 1u << GROUPS) {
-      GPULUA_UNROLL
-      for (int axis = P::end - 1; axis >= P::first; axis--) {
-        Index outer = axis == P::first ? 0 : axes[axis].divide(i);
-        Offset position = Offset(i - outer * Index(axes[axis].length));
-        GPULUA_UNROLL
-        for (int group = 0; group < GROUPS; group++)
-          if (!((P::flat | P::still) >> group & 1))
-            at.of[group] += position * Offset(axes[axis].strides[group]);
-        i = outer;
-      }
-    }
-    return at;
-  }
+  // Adds the offsets of flat index `i` within a part.
+  template <int PART> GPULUA_INLINE Offsets locate(Index i, Offsets at) const;
 
   // Not a default argument, which NVRTC would put in device memory and load.
   template <int PART> GPULUA_INLINE Offsets locate(Index i) const {
-    Offsets origin;
-    GPULUA_UNROLL
-    for (int group = 0; group < GROUPS; group++) origin.of[group] = 0;
-    return locate<PART>(i, origin);
-  }
-
-  // A group's offset for one lane of the vector at `at`.
-  template <int GROUP> GPULUA_INLINE Offset offset(const Offsets &at, int lane) const {
-    if constexpr (REPEATED >> GROUP & 1)
-      return at.of[GROUP];
-    else
-      return at.of[GROUP] + lane * (UNIT >> GROUP & 1 ? 1 : Offset(axes[ALONG].strides[GROUP]));
+    return locate<PART>(i, GPULUA_ORIGIN);
   }
 };
 
-template <int N, class T> GPULUA_INLINE Vector<T, N> read(const T *first) {
 #ifdef GPULUA_CPU // whose compiler vectorises neither loads of bool nor copies of one-byte structs
+template <class T, int N> Vector<T, N> read(const T *first) {
   if constexpr (N == 1 && is_same<T, bool>) return {{*(const unsigned char *)first != 0}};
   if constexpr (N == 1) return {{*first}};
-#endif
   return *reinterpret_cast<const Vector<T, N> *>(first);
 }
+#define GPULUA_READ(T, N, first) read<T, N>(first)
+#else
+#define GPULUA_READ(T, N, first) Vector<T, N>(*reinterpret_cast<const Vector<T, N> *>(first))
+#endif
 
 // The elements of a short axis, which are read W at a time.
 template <class T, int LENGTH, int W> struct Run {
@@ -77,7 +52,7 @@ template <class T, int LENGTH, int W> struct Run {
 
   GPULUA_INLINE void read_from(const T *first) {
     GPULUA_UNROLL
-    for (int k = 0; k < LENGTH / W; k++) vectors[k] = read<W>(first + k * W);
+    for (int k = 0; k < LENGTH / W; k++) vectors[k] = GPULUA_READ(T, W, first + k * W);
   }
   GPULUA_INLINE T operator[](int k) const { return vectors[k / W].lanes[k % W]; }
 };

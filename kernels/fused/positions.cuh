@@ -1,6 +1,8 @@
 // Positions that are no linear function of a kernel's own: those of pads, rolls, joins and gathers.
 #pragma once
 
+#include "math.cuh"
+
 namespace gpulua {
 
 GPULUA_INLINE bool is_inside(Offset position, Offset length) {
@@ -28,8 +30,8 @@ template <int MODE> GPULUA_INLINE Offset fold(Offset position, Offset length) {
 // N elements of an aligned row, from any position on. They lie in two aligned vectors.
 template <int MODE, int N, class T>
 GPULUA_INLINE Vector<T, N> read_shifted(const T *row, Offset position, Offset length) {
-  Vector<T, N> halves[2] = {read<N>(row + fold<MODE>(position & -N, length)),
-                            read<N>(row + fold<MODE>((position + N - 1) & -N, length))};
+  Vector<T, N> halves[2] = {GPULUA_READ(T, N, row + fold<MODE>(position & -N, length)),
+                            GPULUA_READ(T, N, row + fold<MODE>((position + N - 1) & -N, length))};
   unsigned bytes = unsigned(position & (N - 1)) * sizeof(T);
   constexpr int COUNT = (sizeof halves + 3) / 4;
   unsigned words[COUNT + 1] = {};

@@ -1,8 +1,8 @@
 // What generated code builds on (see src/fuse/codegen.c).
 #pragma once
 
+#include "element.cuh"
 #include "fused/parameters.h"
-#include "math.cuh"
 
 // Inlining keeps the GPU's values in registers; on the CPU, forcing it only slows the compiler.
 #ifdef GPULUA_CPU

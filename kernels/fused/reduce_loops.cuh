@@ -1,5 +1,6 @@
-// The work of reduce.cuh on a device with few threads. A block is one thread, which takes a span of
-// the reduced axes for `lanes` outputs. With ACROSS, neighbours in memory belong to different ones.
+// The work of reduce_along.cuh on a device with few threads. A block is one thread, which takes a
+// span of the reduced axes for `lanes` outputs. With ACROSS, neighbours in memory belong to
+// different ones.
 #pragma once
 
 #include "fused/chunks.cuh"

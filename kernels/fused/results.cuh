@@ -16,26 +16,21 @@ GPULUA_INLINE void store(const Operands &operands, const Loaded<N> &loaded, cons
   *reinterpret_cast<Vector<Type, N> *>(static_cast<Type *>(operands.addresses[id]) +               \
                                        loaded.at.of[group]) = y##id;
   GPULUA_OUTPUTS(GPULUA_DECLARE)
-#ifdef GPULUA_CPU // GCC tangles a loop of one turn with the branches in it, and vectorises nothing
+  // GCC tangles a loop of one turn with the branches in it, and vectorises nothing.
   if constexpr (N == 1) {
     constexpr int lane = 0;
     Results values = results(operands, loaded, lane, row);
     GPULUA_OUTPUTS(GPULUA_PLACE)
-    GPULUA_OUTPUTS(GPULUA_STORE)
-    return;
-  }
-#endif
 #if GPULUA_PACKS
-  if constexpr (N == WIDTH) {
+  } else if constexpr (N == WIDTH) {
 #define GPULUA_PLACE_WORD(id, Type, group) y##id.words[word] = values.y##id.bits;
     GPULUA_UNROLL
     for (int word = 0; word < N / 4; word++) {
       PackedResults values = packed_results(operands, loaded, word, row);
       GPULUA_OUTPUTS(GPULUA_PLACE_WORD)
     }
-  } else
 #endif
-  {
+  } else {
     GPULUA_UNROLL
     for (int lane = 0; lane < N; lane++) {
       Results values = results(operands, loaded, lane, row);

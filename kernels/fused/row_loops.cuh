@@ -24,7 +24,7 @@ static __global__ __attribute__((flatten)) void row_loops(Operands operands,
     Offsets base = operands.locate<0>(number);
     Row row;
     reduce_row<0>(operands, base, count, row);
-    walk<1>(operands, base, 0, PER_ROW ? 1 : count,
+    walk<1>(operands, base, 0, GPULUA_PER_ROW ? 1 : count,
             [&](const Offsets &at, Offset) { store(operands, fetch<1>(operands, at), row); });
   }
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "fused/results.cuh"
-#include "fused/states.cuh"
+#include "fused/shuffles.cuh"
 
 namespace gpulua {
 
@@ -36,47 +36,20 @@ template <int PHASE> GPULUA_INLINE void merge_in_cluster(States<PHASE> &states) 
 constexpr unsigned BLOCKS = 1;
 #endif
 
-constexpr bool HOLDS_ALL = UNROLL == 1 && ADDRESSES <= 8;
-
-// One thread's share of a row.
-struct Share {
-  Offsets base;
-  Index first, step, count;
-  Loaded<WIDTH> held[UNROLL];
-  Row row;
-
-  // Past the end it loads the first vector, which keeps the loads free of branches.
-  GPULUA_INLINE Loaded<WIDTH> load(const Operands &operands, int k) const {
-    Index i = first + k * step;
-    return fetch<WIDTH>(operands, operands.locate<1>(i < count ? i : 0, base));
-  }
-
-  template <int PHASE> GPULUA_INLINE void reduce(const Operands &operands, unsigned team) {
-    States<PHASE> states = no_states<PHASE>();
-    absorb<UNROLL, WIDTH, true>(states, operands, held, 0, row, first, step, count);
-    merge_in_team(states, team);
+// Runs this phase and the later ones on one thread's share of a row.
+template <int PHASE>
+GPULUA_INLINE void reduce_share(const Operands &operands, const Loaded<WIDTH> *held, Row &row,
+                                Index first, Index step, Index count, unsigned team) {
+  States<PHASE> states = no_states<PHASE>();
+  absorb<UNROLL, WIDTH, true>(states, operands, held, 0, row, first, step, count);
+  merge_in_team(states, team);
 #if GPULUA_CLUSTERED
-    merge_in_cluster(states);
+  merge_in_cluster(states);
 #endif
-    finish(states, operands, row);
-    if constexpr (PHASE + 1 < PHASES) reduce<PHASE + 1>(operands, team);
-  }
-
-  // Inputs that no reduction needs are loaded only now, to spare registers. Where they are few, it
-  // is better to have waited for them already.
-  GPULUA_INLINE void store_elements(const Operands &operands) {
-    GPULUA_UNROLL
-    for (int k = 0; k < UNROLL; k++) {
-      Loaded<WIDTH> fresh = load(operands, k);
-#define GPULUA_REFRESH(id, Type, group, is_held)                                                   \
-  if (!is_held && !HOLDS_ALL) held[k].x##id = fresh.x##id;
-      GPULUA_INPUTS(GPULUA_REFRESH)
-    }
-    GPULUA_UNROLL
-    for (int k = 0; k < UNROLL; k++)
-      if (first + k * step < count) store(operands, held[k], row);
-  }
-};
+  finish(states, operands, row);
+  if constexpr (PHASE + 1 < PHASES)
+    reduce_share<PHASE + 1>(operands, held, row, first, step, count, team);
+}
 
 __global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(THREADS)
     rows(Operands operands, RowParameters parameters) {
@@ -89,20 +62,38 @@ __global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(THREADS)
   Index number = Index(blockIdx.x / BLOCKS) * parameters.lanes + lane;
   bool active = number < Index(parameters.rows);
 
-  Share share;
-  share.base = operands.locate<0>(active ? number : Index(parameters.rows) - 1);
-  share.first = member * WIDTH;
-  share.step = BLOCKS * team * WIDTH;
-  share.count = Index(parameters.count);
+  Offsets base = operands.locate<0>(active ? number : Index(parameters.rows) - 1);
+  Index first = member * WIDTH, step = BLOCKS * team * WIDTH, count = Index(parameters.count);
+  Loaded<WIDTH> held[UNROLL];
+  // Past the end it loads the first vector, which keeps the loads free of branches.
   GPULUA_UNROLL
-  for (int k = 0; k < UNROLL; k++) share.held[k] = share.load(operands, k);
-  share.reduce<0>(operands, team);
-
+  for (int k = 0; k < UNROLL; k++) {
+    Index i = first + k * step;
+    held[k] = fetch<WIDTH>(operands, operands.locate<1>(i < count ? i : 0, base));
+  }
+  Row row;
+  reduce_share<0>(operands, held, row, first, step, count, team);
   if (!active) return;
-  if constexpr (!PER_ROW)
-    share.store_elements(operands);
-  else if (member == 0)
-    store(operands, fetch<1>(operands, share.base), share.row);
+
+#if GPULUA_PER_ROW
+  if (member == 0) store(operands, fetch<1>(operands, base), row);
+#else
+    // Inputs that no reduction needs are loaded only now, to spare registers. Where they are few,
+    // it is better to have waited for them already.
+#define GPULUA_IS_HELD(id, Type, group, is_held) &&is_held
+#define GPULUA_REFRESH(id, Type, group, is_held)                                                   \
+  if (!is_held) held[k].x##id = fresh.x##id;
+  if constexpr (!(true GPULUA_INPUTS(GPULUA_IS_HELD)) && (UNROLL > 1 || ADDRESSES > 8)) {
+    GPULUA_UNROLL
+    for (int k = 0; k < UNROLL; k++) {
+      Loaded<WIDTH> fresh = fetch<WIDTH>(operands, held[k].at);
+      GPULUA_INPUTS(GPULUA_REFRESH)
+    }
+  }
+  GPULUA_UNROLL
+  for (int k = 0; k < UNROLL; k++)
+    if (first + k * step < count) store(operands, held[k], row);
+#endif
 }
 
 } // namespace gpulua

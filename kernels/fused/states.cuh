@@ -7,13 +7,6 @@
 
 namespace gpulua {
 
-// A value as words, for shuffles and for loads that must not come from a stale cache.
-template <class T> union Words {
-  static constexpr int COUNT = (sizeof(T) + 3) / 4;
-  T value;
-  unsigned words[COUNT];
-};
-
 template <int PHASE> GPULUA_INLINE States<PHASE> no_states() {
   States<PHASE> states;
 #define GPULUA_RESET(id, phase, scale)                                                             \
@@ -36,9 +29,10 @@ GPULUA_INLINE void absorb(States<PHASE> &states, const Operands &operands,
                           Index step, Index end = 0) {
 #define GPULUA_PARTIALS(id, phase, scale) typename Reducer##id::Partial partials##id[COUNT * N];
 #define GPULUA_LIFT(id, phase, scale)                                                              \
-  if constexpr (phase == PHASE)                                                                    \
-    partials##id[k] =                                                                              \
-        present ? Reducer##id::lift(values.v##id, position + k % N) : Reducer##id::blank();
+  if constexpr (phase == PHASE) partials##id[k] = Reducer##id::lift(values.v##id, position + k % N);
+#define GPULUA_BLANK(id, phase, scale)                                                             \
+  if constexpr (phase == PHASE && CHECKED)                                                         \
+    partials##id[k] = position < end ? partials##id[k] : Reducer##id::blank();
 #define GPULUA_ABSORB(id, phase, scale)                                                            \
   if constexpr (phase == PHASE)                                                                    \
     states.s##id = Reducer##id::template absorb<COUNT * N>(states.s##id, partials##id);
@@ -46,9 +40,9 @@ GPULUA_INLINE void absorb(States<PHASE> &states, const Operands &operands,
   GPULUA_UNROLL
   for (int k = 0; k < COUNT * N; k++) {
     Index position = first + k / N * step;
-    bool present = !CHECKED || position < end;
     Terms values = terms<PHASE>(operands, loaded[k / N], lane + k % N, row);
     GPULUA_REDUCTIONS(GPULUA_LIFT)
+    GPULUA_REDUCTIONS(GPULUA_BLANK)
   }
   GPULUA_REDUCTIONS(GPULUA_ABSORB)
 }
@@ -59,31 +53,6 @@ GPULUA_INLINE void finish(const States<PHASE> &states, const Operands &operands,
   if constexpr (phase == PHASE)                                                                    \
     row.r##id = Reducer##id::finish(states.s##id, from_bits<double>(operands.words + scale));
   GPULUA_REDUCTIONS(GPULUA_FINISH)
-}
-
-// Gives each of `width` neighbouring threads of a warp, a power of two, all of their states merged.
-template <int PHASE> GPULUA_INLINE void merge_in_warp(States<PHASE> &states, unsigned width) {
-  GPULUA_KEEP_LOOP
-  for (unsigned distance = width / 2; distance > 0; distance /= 2) {
-    Words<States<PHASE>> other = {states};
-    GPULUA_UNROLL
-    for (int w = 0; w < other.COUNT; w++)
-      other.words[w] = __shfl_xor_sync(~0u, other.words[w], distance);
-    merge(states, other.value);
-  }
-}
-
-// The same for a team that may be several whole warps. Every thread of the block calls this.
-template <int PHASE> GPULUA_INLINE void merge_in_team(States<PHASE> &states, unsigned team) {
-  __shared__ States<PHASE> board[32];
-  merge_in_warp(states, team < 32 ? team : 32);
-  if (team <= 32) return;
-  unsigned warp = threadIdx.x / 32, warps = team / 32, width = 2u << (31 - __clz(warps - 1));
-  if (threadIdx.x % 32 == 0) board[warp] = states;
-  __syncthreads();
-  unsigned which = threadIdx.x & (width - 1);
-  states = which < warps ? board[(warp & -width) + which] : no_states<PHASE>();
-  merge_in_warp(states, width);
 }
 
 } // namespace gpulua

@@ -2,12 +2,14 @@
 // host's compiler can vectorise.
 #pragma once
 
+#include "min_max.cuh"
+
 namespace gpulua {
 
 // Calls visit(offsets, number from 0) for `count` elements of the part that holds the axis ALONG.
 template <int PART, class Visit>
 void walk(const Operands &operands, const Offsets &base, Index first, Offset count, Visit visit) {
-  constexpr bool HAS_ONE_AXIS = Part<PART>::first == ALONG;
+  constexpr bool HAS_ONE_AXIS = PART_STARTS[PART] == ALONG;
   Index length = Index(operands.axes[ALONG].length);
   for (Offset done = 0, run; done < count; done += run) {
     Index i = first + Index(done);

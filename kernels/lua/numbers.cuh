@@ -1,7 +1,7 @@
 // Lua's rules for numbers, for the code that lua/gpulua/compiler writes.
 #pragma once
 
-#include "math.cuh"
+#include "complex_math.cuh"
 
 namespace gpulua::lua {
 

@@ -12,7 +12,7 @@ enum {
   NODE_VIEW = -3,   // of its operand, by array.offset (in elements) and array.strides
   NODE_PAD = -4,    // the operand continued along one axis; a second is PAD_CONSTANT's value
   NODE_JOIN = -5,   // the operands end to end along one axis
-  NODE_REDUCE = -6, // a second operand is its scale; see kernels/fused/reducers.cuh
+  NODE_REDUCE = -6, // a second operand is its scale; see kernels/fused/reducers/
   NODE_GATHER = -7, // of its first operand, at the positions in its second
   NODE_RANDOM = -8,
   NODE_CALL = -9,    // of a user's function

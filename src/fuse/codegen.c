@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "fuse/headers.h"
 #include "fuse/statements.h"
 
 // Whether a step that a phase computes is kept for the later ones. The compiler drops what they do
@@ -144,13 +145,21 @@ static void write_input_list(Writer *writer) {
   text_add(writer->text, "\n");
 }
 
+static bool calls_nothing(const Program *program) {
+  for (const Step *step = program->steps; step < program->steps + program->step_count; step++)
+    if (step->op != STEP_CAST && step->op != STEP_REDUCE && !is_infix(step)) return false;
+  return true;
+}
+
 static void write_layout(Text *text, const Space *space) {
   const Program *program = space->program;
   const LayoutClass *class = &space->class;
   text_format(text,
               "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n#define GPULUA_PACKS %d\n"
-              "#define GPULUA_SPLITS %d\n",
-              class->is_ragged, class->is_clustered, class->is_packed, class->may_split);
+              "#define GPULUA_SPLITS %d\n#define GPULUA_PER_ROW %d\n"
+              "#define GPULUA_CALLS_NOTHING %d\n",
+              class->is_ragged, class->is_clustered, class->is_packed, class->may_split,
+              program->per_row, calls_nothing(program));
   // The host's compiler vectorises a loop only if its offsets cannot wrap.
   text_format(text, "typedef %s Index;\ntypedef %s Offset;\n",
               class->is_long ? "uint64" : "unsigned",
@@ -158,25 +167,42 @@ static void write_layout(Text *text, const Space *space) {
   // One spare word, as C++ has no empty arrays.
   text_format(text,
               "constexpr int AXES = %d, ALONG = %d, GROUPS = %d, ADDRESSES = %d, WORDS = %d;\n"
-              "constexpr int THREADS = %d, WIDTH = %d, UNROLL = %d, PHASES = %d, PER_ROW = %d;\n"
-              "constexpr unsigned REPEATED = %u, UNIT = %u, STAGED = %u;\n"
-              "template <int> struct Part;\n",
+              "constexpr int THREADS = %d, WIDTH = %d, UNROLL = %d, PHASES = %d;\n"
+              "constexpr unsigned REPEATED = %u, UNIT = %u, STAGED = %u;\n",
               space->axis_count, class->along, program->group_count,
               program->input_count + program->output_count, program->word_count + 1,
-              32 * class->most_warps, class->width, class->unroll, program->phases,
-              program->per_row, class->repeated, class->unit, class->staged);
+              32 * class->most_warps, class->width, class->unroll, program->phases, class->repeated,
+              class->unit, class->staged);
+  text_add(text, "constexpr int PART_STARTS[] = {");
   for (int part = 0; part < space->part_count; part++)
-    text_format(text,
-                "template <> struct Part<%d> { static constexpr int first = %d, end = %d; "
-                "static constexpr unsigned flat = %u, still = %u; };\n",
-                part, class->part_starts[part], class->part_starts[part + 1], class->flat[part],
-                class->still[part]);
+    text_format(text, "%d, ", class->part_starts[part]);
+  text_add(text, "};\n#define GPULUA_ORIGIN {{");
+  for (int group = 0; group < program->group_count; group++) text_add(text, "0, ");
+  text_add(text, "}}\n");
 }
 
-static bool has_step(const Program *program, int op) {
-  for (int i = 0; i < program->step_count; i++)
-    if (program->steps[i].op == op) return true;
-  return false;
+// Peels the part's axes off the index, from the last, if any group has strides along them.
+static void write_locate(Text *text, const Space *space, int part) {
+  const LayoutClass *class = &space->class;
+  int first = class->part_starts[part], end = class->part_starts[part + 1];
+  int groups = space->program->group_count;
+  uint32_t strided = ~(class->flat[part] | class->still[part]) & (uint32_t)((1ULL << groups) - 1);
+  text_format(
+      text, "template <> GPULUA_INLINE Offsets Operands::locate<%d>(Index i, Offsets at) const {\n",
+      part);
+  for (int group = 0; group < groups && first < end; group++)
+    if (class->flat[part] >> group & 1) text_format(text, "  at.of[%d] += Offset(i);\n", group);
+  for (int axis = end - 1; axis >= first && strided; axis--) {
+    text_format(text, "  Index i%d = i;\n", axis);
+    if (axis > first)
+      text_format(text, "  i = axes[%d].divide(i);\n  i%d -= i * Index(axes[%d].length);\n", axis,
+                  axis, axis);
+    for (int group = 0; group < groups; group++)
+      if (strided >> group & 1)
+        text_format(text, "  at.of[%d] += Offset(i%d) * Offset(axes[%d].strides[%d]);\n", group,
+                    axis, axis, group);
+  }
+  text_add(text, "  return at;\n}\n");
 }
 
 static void write_functions(Text *text, const Program *program) {
@@ -196,13 +222,11 @@ void write_kernel(Text *text, const Space *space, const char *file) {
   text_add(text, "namespace gpulua {\n");
   write_layout(text, space);
   text_add(text, "}\n#include \"fused/operands.cuh\"\n");
-  if (has_step(program, STEP_FOLD)) text_add(text, "#include \"fused/positions.cuh\"\n");
-  if (space->class.is_packed) text_add(text, "#include \"fused/packed.cuh\"\n");
-  if (program->draw_count) text_add(text, "#include \"fused/draws.cuh\"\n");
-  if (program->phases || has_step(program, STEP_FEW))
-    text_add(text, "#include \"fused/reducers.cuh\"\n");
+  write_includes(text, space);
 
-  text_add(text, "namespace gpulua {\nstruct Row {");
+  text_add(text, "namespace gpulua {\n");
+  for (int part = 0; part < space->part_count; part++) write_locate(text, space, part);
+  text_add(text, "struct Row {");
   FOR_EACH_REDUCTION(program, step, id) text_format(text, " %s r%d;", type_name(step->type), id);
   text_add(text, " };\n");
   Writer writer = {.text = text, .program = program, .class = &space->class};

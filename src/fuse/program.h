@@ -23,7 +23,7 @@ enum {
 typedef uint16_t Value;
 enum { FROM_INPUT = 0x1000, FROM_WORDS = 0x2000, FROM_STEP = 0x3000, FROM_INDEX = 0x0fff };
 
-// The reducers of kernels/fused/reducers.cuh.
+// The reducers of kernels/fused/reducers/.
 typedef enum {
   SUM,
   SHORT_SUM,
@@ -39,7 +39,7 @@ typedef enum {
   ARGMAX
 } Reducer;
 
-// As kernels/fused/reducers.cuh spells it, and as a profile shows it.
+// As kernels/fused/reducers/ spells it, and as a profile shows it.
 const char *reducer_type(Reducer reducer);
 const char *reducer_name(Reducer reducer);
 

@@ -104,6 +104,7 @@ static Geometry choose_geometry(ReduceParameters *plan, Space *space, bool acros
   int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
   int64_t shortest_span = limits->wide ? 2 * round : NARROW_WORK;
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
+  // kernels/fused/reduce_along.cuh counts on the four blocks that four loads come to.
   int loads = class->unroll * (across && count_streams(space->program) > 1 ? 2 : 1);
   int per_processor = class->width == 1 ? 16 : loads > 8 ? 2 : 16 / loads;
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
@@ -142,8 +143,8 @@ Status reduce_launch(const Program *program) {
   if (limits->wide || program->draw_count) {
     space_finish(&space, across ? KEPT : REDUCED, READS_VECTORS | (across ? 0 : FINISHES_RAGGED));
     space.class.unroll = (uint8_t)choose_unroll(program, space.class.width, across);
-    kernel.file = "fused/reduce.cuh";
-    kernel.entry = across ? "gpulua::reduce<true>" : "gpulua::reduce<false>";
+    kernel.file = across ? "fused/reduce_across.cuh" : "fused/reduce_along.cuh";
+    kernel.entry = across ? "gpulua::reduce_across" : "gpulua::reduce_along";
     kernel.geometry = choose_geometry(&plan, &space, across);
   } else {
     space_finish(&space, across ? KEPT : REDUCED, 0);

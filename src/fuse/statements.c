@@ -39,7 +39,13 @@ static void write_places(Writer *writer, const Input *input) {
 
 // In elements, for the present lane, and without one term.
 static void write_offset(Writer *writer, const Input *input, int except) {
-  text_format(writer->text, "o.offset<%d>(at, lane)", input->group);
+  const LayoutClass *class = writer->class;
+  text_format(writer->text, "at.of[%d]", input->group);
+  if (!(class->repeated >> input->group & 1))
+    text_format(writer->text,
+                class->unit >> input->group & 1 ? " + lane"
+                                                : " + lane * Offset(o.axes[ALONG].strides[%d])",
+                input->group);
   for (int term = 0; term < input->term_count; term++)
     if (term != except)
       text_format(writer->text, " + t%d * Offset(o.words[%d])", input->terms[term] & FROM_INDEX,
@@ -60,7 +66,7 @@ static void write_address(Writer *writer, int index, int except) {
 static void write_read(Writer *writer, int index, const char *count) {
   const Input *input = &writer->program->inputs[index];
   if (input->kind == INPUT_MEMORY) {
-    text_format(writer->text, "read<%s>(", count);
+    text_format(writer->text, "GPULUA_READ(%s, %s, ", type_name(input->dtype), count);
     write_address(writer, index, -1);
   } else {
     text_format(writer->text, "draw<%s, %s, %d, %s>(o.words + %d, ",
@@ -105,10 +111,27 @@ static void write_few(Writer *writer, const Step *step) {
   text_add(writer->text, ")");
 }
 
+bool is_infix(const Step *step) {
+  switch (step->op) {
+  case OP_DIVIDE: return step->type == FLOAT32 || step->type == FLOAT64;
+  case OP_ADD:
+  case OP_SUBTRACT:
+  case OP_MULTIPLY:
+  case OP_SQUARE: return dtype_is_float(step->type);
+  default: return false;
+  }
+}
+
+static void write_infix(Writer *writer, const Step *step) {
+  const Use *uses = step_uses(writer->program, step);
+  write_arguments(writer, uses, 1);
+  text_format(writer->text, " %s ", step->op == OP_SQUARE ? "*" : op_info((Op)step->op)->symbol);
+  write_arguments(writer, uses + step->arity - 1, 1);
+}
+
 static void write_call(Writer *writer, const Step *step) {
   const Program *program = writer->program;
   Text *text = writer->text;
-  text_format(text, "cast<%s>(", type_name(step->type));
   switch (step->op) {
   case STEP_FOLD: text_format(text, "fold<%d>(", step->detail); break;
   case STEP_INSIDE: text_add(text, "is_inside("); break;
@@ -125,7 +148,15 @@ static void write_call(Writer *writer, const Step *step) {
       text_format(text, "op_%s(", op_info((Op)step->op)->name);
   }
   write_arguments(writer, step_uses(program, step), step->arity);
-  text_add(text, "))");
+  text_add(text, ")");
+}
+
+// Every function gives the step's own type, but for a script's and those that widen halves.
+static void write_operation(Writer *writer, const Step *step) {
+  bool casts = step->op == STEP_CALL || dtype_is_half(step->type);
+  if (casts) text_format(writer->text, "cast<%s>(", type_name(step->type));
+  (is_infix(step) ? write_infix : write_call)(writer, step);
+  if (casts) text_add(writer->text, ")");
 }
 
 static void write_pick(Writer *writer, int input, int element) {
@@ -149,7 +180,7 @@ static void write_step(Writer *writer, int index) {
   case STEP_REDUCE: text_format(writer->text, "row.r%d", index); break;
   case STEP_FEW: write_few(writer, step); break;
   case STEP_PICK: write_pick(writer, uses->value & FROM_INDEX, step->detail); break;
-  default: write_call(writer, step);
+  default: write_operation(writer, step);
   }
   text_add(writer->text, ";\n");
 }

@@ -23,6 +23,9 @@ static inline const char *wide_name(int dtype) {
   return type_name(dtype_is_half(dtype) ? FLOAT32 : dtype);
 }
 
+// Whether the step is written with an operator of C++, and so needs no header.
+bool is_infix(const Step *step);
+
 // Forgets what has been written, as a new function or block begins.
 void start_scope(Writer *writer);
 

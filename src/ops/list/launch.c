@@ -45,7 +45,8 @@ static void write_step(Text *text, const Term *step, int *words) {
 static void write_source(Text *text, const TermWalk *walk, const ListKernel *kernel) {
   const Term *result = walk->steps[walk->step_count - 1];
   int widest = dtype_size(kernel->reducer ? result->dtype : kernel->output), words = 0;
-  text_add(text, "#include \"fused/prelude.cuh\"\nnamespace gpulua {\n#define GPULUA_INPUTS(X)");
+  text_add(text, "#include \"complex_math.cuh\"\n#include \"fused/prelude.cuh\"\n"
+                 "namespace gpulua {\n#define GPULUA_INPUTS(X)");
   for (int i = 0; i < walk->input_count; i++) {
     const Term *input = walk->inputs[i];
     text_format(text, " X(%d, %s, %d)", i, type_name(input->dtype), input->kind == TERM_LIST);

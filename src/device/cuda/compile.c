@@ -63,6 +63,15 @@ static void preload_builtins(void) {
   dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 }
 
+// NVRTC frees megabytes after each compile, which glibc would hand back and then fault in again. It
+// keeps up to twice the largest block that it has seen freed, unless the host has set its own
+// limit.
+static void keep_freed_memory(void) {
+  enum { BLOCK_BYTES = 8 << 20 };
+  void *volatile block = malloc(BLOCK_BYTES);
+  free(block);
+}
+
 static Status load_unguarded(void) {
   static const ToolkitSymbol SYMBOLS[] = {
 #define ENTRY(name) {"nvrtc" #name, &nvrtc.name},
@@ -77,6 +86,7 @@ static Status load_unguarded(void) {
     return fail("NVRTC lists more than %d architectures", MAX_ARCHITECTURES);
   TRY(check(nvrtc.GetSupportedArchs(nvrtc.architectures)));
   preload_builtins();
+  keep_freed_memory();
   text_free(&nvrtc.header_folders);
   places_add_headers(toolkit_path(LIBRARY_NVRTC), &nvrtc.header_folders);
   TRY(text_status(&nvrtc.header_folders));

@@ -44,6 +44,15 @@ describe("a reduction", function()
     assert.equal(1, gpu.full(700, -math.huge):eval():argmax())
   end)
 
+  it("finds the first of equal bytes that one thread holds together", function()
+    for _, place in ipairs { 2, 16, 4098, 12290 } do
+      local bytes = gpu.zeros(1 << 15, "int8"):eval()
+      bytes:slice(place):assign(5)
+      assert.equal(place, bytes:argmax())
+      assert.equal(place, (-bytes):argmin())
+    end
+  end)
+
   it("counts and tests long runs of booleans", function()
     local mask = gpu.ones(140003, "bool"):eval()
     assert.same({ 140003, true }, { mask:sum(), mask:all() })

@@ -1,4 +1,4 @@
-// Reading every header would take a fifth of the time that a short kernel takes to compile.
+// The compiler takes milliseconds over each header, so a kernel gets only those that it uses.
 #include "fuse/headers.h"
 
 #include "fuse/operation.h"

@@ -162,6 +162,23 @@ inline bfloat16 round_to_bfloat16(float x) {
   return half;
 }
 
+// Two halves in a word, the first in its low bits.
+template <class Half> unsigned round_pair(float first, float second) {
+  unsigned pair;
+#if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 800
+  if constexpr (is_same<Half, float16>)
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+  else
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+#else
+  if constexpr (is_same<Half, float16>)
+    pair = round_to_float16(first).bits | unsigned(round_to_float16(second).bits) << 16;
+  else
+    pair = round_to_bfloat16(first).bits | unsigned(round_to_bfloat16(second).bits) << 16;
+#endif
+  return pair;
+}
+
 // A float that rounds to the same half as `x` would. An inexact value is cut towards zero and made
 // odd, so that it cannot land on a tie and be rounded twice.
 template <class T> float round_to_odd(T x) {

@@ -244,14 +244,3 @@ describe("bytes that are computed four to a word", function()
     end)
   end
 end)
-
-describe("a quotient of halves", function()
-  for _, dtype in ipairs { "float16", "bfloat16" } do
-    it("is that of float32, rounded to " .. dtype, function()
-      gpu.seed(8)
-      local a, b = gpu.eval(gpu.randn(1 << 16, dtype), gpu.randn(1 << 16, dtype))
-      a[1], b[2], a[3], b[4] = -0.0, 0, math.huge, -math.huge
-      assert.equal((a:astype "float32" / b):astype(dtype):tobytes(), (a / b):tobytes())
-    end)
-  end
-end)

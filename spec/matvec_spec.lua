@@ -146,20 +146,6 @@ describe("what follows a product", function()
     v[1] = 7
     assert.same({ 4, 4 }, product:totable())
   end)
-
-  it("goes into the library's kernel if it need not be exact", function()
-    local x, w, bias = sample({ 64, 32 }, "bfloat16"), sample({ 32, 48 }, "bfloat16"),
-      sample(48, "bfloat16")
-    local whole = sample({ 64, 48 }, "bfloat16")
-    for _, addend in ipairs { bias, whole, whole[{ {}, { 1, 1 } }] } do
-      local expected, fused = (x:matmul(w) * 0.5 + addend):maximum(0):totable(), nil
-      local counts = support.counts(function()
-        fused = (x:matmul(w, { exact = false }) * 0.5 + addend):maximum(0):eval()
-      end)
-      assert.same(expected, fused:totable())
-      assert.equal(support.on_gpu() and addend == bias, counts.launches == 1)
-    end
-  end)
 end)
 
 describe("matmul", function()

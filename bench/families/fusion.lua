@@ -74,6 +74,20 @@ workloads.prepare_dense_relu_bf16 = in_bfloat16(function(x, w, bias)
   return (x:matmul(w) + bias):maximum(0)
 end)
 
+workloads.prepare_dense_gelu_bf16 = in_bfloat16(function(x, w, bias)
+  local h = x:matmul(w) + bias
+  return 0.5 * h * (1 + (0.7978846 * (h + 0.044715 * h * h * h)):tanh())
+end)
+
+workloads.prepare_dense_residual_bf16 = in_bfloat16(function(x, w, residual)
+  return residual + x:matmul(w)
+end)
+
+workloads.prepare_gated_layer_bf16 = in_bfloat16(function(x, gate, w)
+  local h = x:matmul(gate)
+  return h / (1 + (-h):exp()) * x:matmul(w)
+end)
+
 workloads.prepare_attention_bf16 = in_bfloat16(function(q, k, v)
   return softmax(q:matmul(k:transpose { 1, 2, 4, 3 }) * 0.125):matmul(v)
 end)

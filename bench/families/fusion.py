@@ -62,6 +62,12 @@ def related_rows(side):
         row("pairwise_distances", "Distances between 8,192 points in 3-D", arrays(2, side, 3)),
         row("stencil_3d", "7-point stencil by `roll`, 256³", arrays(1, cube, cube, cube)),
         row("padded_stencil", "5-point stencil on a padded chain", arrays(1, side, side)),
+        row("dense_gelu_bf16", "Dense layer with GELU, bfloat16",
+            (Input(0, (side, side // 8)), Input(1, (side // 8, side // 2)), Input(2, (side // 2,))), tolerance=2e-2),
+        row("dense_residual_bf16", "Dense layer with a residual, bfloat16",
+            (Input(0, (side, side // 2)), Input(1, (side // 2, side // 8)), Input(2, (side, side // 8))), tolerance=1e-2),
+        row("gated_layer_bf16", "Gated layer with SiLU, bfloat16",
+            (Input(0, (side, side // 4)), *(Input(seed, (side // 4, side // 2)) for seed in (1, 2))), tolerance=2e-2),
         loop("runge_kutta", "Lorenz system, 2^16 paths, 20 steps", (*arrays(3, size // 1024), 20), tolerance=1e-3),
         loop("column_loop", "Normalise 256 columns in a loop", arrays(1, side // 2, side // 32)),
     ]  # fmt: skip
@@ -173,6 +179,20 @@ def dense_relu_bf16_numpy(library, x, w, bias):
     return library.xp.clip(x @ w + bias, 0, None)
 
 
+def dense_gelu_bf16_numpy(library, x, w, bias):
+    h = x @ w + bias
+    return 0.5 * h * (1 + library.xp.tanh(0.7978846 * (h + 0.044715 * h * h * h)))
+
+
+def dense_residual_bf16_numpy(library, x, w, residual):
+    return residual + x @ w
+
+
+def gated_layer_bf16_numpy(library, x, gate, w):
+    h = x @ gate
+    return h / (1 + library.xp.exp(-h)) * (x @ w)
+
+
 def attention(library, q, k, v):
     return softmax(library, q @ k.mT * 0.125) @ v
 
@@ -186,6 +206,9 @@ prepare_dense_relu_bf16 = in_bfloat16(dense_relu_bf16_numpy)
 prepare_dense_relu_bf16_library = in_bfloat16(
     lambda library, x, w, bias: library.xp._addmm_activation(bias, x, w)
 )
+prepare_dense_gelu_bf16 = in_bfloat16(dense_gelu_bf16_numpy)
+prepare_dense_residual_bf16 = in_bfloat16(dense_residual_bf16_numpy)
+prepare_gated_layer_bf16 = in_bfloat16(gated_layer_bf16_numpy)
 prepare_attention_bf16 = in_bfloat16(attention)
 prepare_attention_bf16_library = in_bfloat16(
     lambda library, q, k, v: library.xp.nn.functional.scaled_dot_product_attention(q, k, v)

@@ -36,14 +36,6 @@ function workloads.matmul_tf32(s)
   return s:matmul(s, { tf32 = true }):eval()
 end
 
-function workloads.prepare_dense_relu_inexact(x, w, bias)
-  x, w, bias = gpu.eval(x:astype "bfloat16", w:astype "bfloat16", bias:astype "bfloat16")
-  local function step()
-    return (x:matmul(w, { exact = false }) + bias):maximum(0):eval()
-  end
-  return step, step
-end
-
 function workloads.product(a, b)
   return a:matmul(b):eval()
 end

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from inputs import Input
-from row import EAGER, TORCH_LIBRARY, Row, arrays
+from row import EAGER, Row, arrays
 
 
 def rows(side):
@@ -24,9 +24,6 @@ def rows(side):
         row("solve_many_4x4", "`solve`, 262,144 of 4 × 4",
             (Input(0, (many, 4, 4)), Input(1, (many, 4, 1))), 0.4),
         row("matmul_tf32", "`matmul` in TF32, 4096²", square, 1.03, peers=("torch",)),
-        row("dense_relu_inexact", "Dense layer with ReLU, bfloat16, with `exact = false`",
-            (Input(0, (side, side // 8)), Input(1, (side // 8, half)), Input(2, (half,))),
-            1.05, peers=(TORCH_LIBRARY,), tolerance=1e-2),
         row("sparse_scattered", "Sparse matrix times vector, 2^24 scattered entries", triplets, 1.03),
         row("sparse_stencil", "Sparse matrix times vector, five diagonals of 2^22",
             arrays(1, side * side // 16), 1.03),
@@ -73,16 +70,6 @@ def matmul_tf32_torch(library, s):
     product = s @ s
     settings.allow_tf32 = False
     return product
-
-
-def dense_relu_inexact_numpy(library, x, w, bias):
-    return np.clip(x @ w + bias, 0, None)
-
-
-def prepare_dense_relu_inexact_library(library, *arrays):
-    x, w, bias = (array.bfloat16() for array in arrays)
-    step = partial(library.xp._addmm_activation, bias, x, w)
-    return step, lambda: step().float()
 
 
 def product(library, a, b):

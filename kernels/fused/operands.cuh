@@ -85,7 +85,7 @@ template <class T, int LENGTH, int W> struct Run {
 template <int N, class T> GPULUA_INLINE Vector<T, N> repeat(T value) {
   Vector<T, N> vector;
   if constexpr (GPULUA_PACKS && N == WIDTH) {
-    for (unsigned &word : vector.words) word = (unsigned char)value * 0x01010101u;
+    for (unsigned &word : vector.words) word = pack(value).bits;
   } else {
     GPULUA_UNROLL
     for (int lane = 0; lane < N; lane++) vector.lanes[lane] = value;

@@ -44,6 +44,10 @@ template <class Half> GPULUA_INLINE float divide_halves(float a, float b) {
 #endif
 }
 
+template <class Half> GPULUA_INLINE float sigmoid_halves(float x) {
+  return divide_halves<Half>(1, 1 + op_exp(-x));
+}
+
 // Moved in one access.
 template <class T, int N> struct alignas(sizeof(T) * N) Vector { T lanes[N]; };
 

@@ -29,7 +29,7 @@ GPULUA_INLINE void store(const Operands &operands, const Loaded<N> &loaded, cons
   if constexpr (N == WIDTH) {
 #define GPULUA_PLACE_WORD(id, Type, group) y##id.words[word] = values.y##id.bits;
     GPULUA_UNROLL
-    for (int word = 0; word < N / 4; word++) {
+    for (int word = 0; word < PACKED_WORDS; word++) {
       PackedResults values = packed_results(operands, loaded, word, row);
       GPULUA_OUTPUTS(GPULUA_PLACE_WORD)
     }

@@ -115,10 +115,9 @@ function Array:argsort(options) end
 ---@return gpulua.Array
 function Array:histogram(bins, low, high, options) end
 
----The options of `matmul`, which give up the last bits for speed.
+---The options of `matmul`.
 ---@class gpulua.MatmulOptions
 ---@field tf32? boolean Lets a GPU round `float32` operands to 11 bits, for its tensor cores.
----@field exact? boolean If false, cuBLAS may take on a scale, a bias and a ReLU that follow.
 
 ---The matrix product of vectors, matrices or batches of matrices, whose batch axes broadcast.
 ---@param other gpulua.Array|gpulua.Sparse

@@ -392,6 +392,7 @@ EXPORTED CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVe
       OWN(MemFree),
       AS(MemFreeHost, release),
       AS(ModuleUnload, release),
+      AS(TensorMapEncodeTiled, succeed),
       AS(StreamDestroy, StreamSynchronize),
   };
   (void)cudaVersion, (void)flags;

@@ -11,6 +11,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "fault_record.h"
+#include "fused/product/parameters.h"
 
 typedef struct Device Device;
 typedef struct DeviceStream DeviceStream;
@@ -38,8 +39,9 @@ typedef struct {
   // Whether built-ins should launch many threads that stride through memory together. If not, they
   // do better with few threads that each run through one range and meet at no barrier.
   bool wide;
-  bool starts_early; // it takes launches that do
-  size_t slab_bytes; // the pool carves small blocks from slabs of this size; 0 for never
+  bool starts_early;   // it takes launches that do
+  bool fuses_products; // it runs kernels/fused/product/, and has `map_boxes`
+  size_t slab_bytes;   // the pool carves small blocks from slabs of this size; 0 for never
 } DeviceLimits;
 
 // Host memory that kernels write at the same address, which saves a download after a wait.
@@ -224,6 +226,8 @@ typedef struct {
   Status (*texture_create)(Device *device, DeviceStream *stream, const TextureForm *form,
                            const void *texels, DeviceTexture *texture);
   void (*texture_destroy)(Device *device, DeviceTexture *texture);
+  // The address and the bytes between lines are multiples of 16, and the counts under 2^31.
+  Status (*map_boxes)(Device *device, const DenseLines *matrix, BoxMap *map);
   // Devices that have the same function here can copy each other's memory and follow each other's
   // events. It opens the direct path to the peer's memory, if the hardware has one.
   Status (*reach)(Device *device, Device *peer);

@@ -48,7 +48,7 @@ static const Rim NO_RIM;
 static Status write_source(const Source *source, const Array *target, const Rim *rim) {
   if (source->demand) demand_aim(source->demand, array_data(target));
   if (source->takes_rim) return map_launch_with_rim(source->demand->program, rim);
-  TRY(source->demand  ? program_run(source->demand->program)
+  TRY(source->demand  ? demand_run(source->demand)
       : source->array ? map_copy(target, source->array)
                       : map_fill(target, source->constant));
   return rim_copy(array_context(target), rim);
@@ -207,7 +207,8 @@ static Status assign_node(Node *root, const Array *target) {
   TRY(demand_begin(&demand, context, root, target, false));
   Rim rim;
   bool suits = suits_swap(target, &rim), may_swap = suits && !target->buffer->pins;
-  Source source = {.demand = &demand, .takes_rim = suits && rim.count && !demand.program->phases};
+  bool is_map = !demand.program->phases && !demand.planner->lowering.host;
+  Source source = {.demand = &demand, .takes_rim = suits && rim.count && is_map};
   if (reads_across(demand.program, target)) {
     if (may_swap) return demand_end(&demand, assign_by_swap(&source, target, &rim));
     // The gate moves what overlaps to a snapshot, where it may have other strides.

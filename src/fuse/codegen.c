@@ -43,7 +43,8 @@ static void write_fetch(Writer *writer) {
       "  constexpr int lane = 0;\n  Loaded<N> loaded;\n  loaded.at = at;\n");
   start_scope(writer);
   for (int i = 0; i < program->input_count; i++)
-    if (writer->class->reads[i] != READ_BY_LANE) write_fetched(writer, i);
+    if (writer->class->reads[i] != READ_BY_LANE && program->inputs[i].kind != INPUT_HOSTED)
+      write_fetched(writer, i);
   text_add(writer->text, "  return loaded;\n}\n");
 }
 
@@ -195,9 +196,12 @@ void write_kernel(Text *text, const Space *space, const char *file) {
   write_functions(text, program);
   text_add(text, "namespace gpulua {\n");
   write_layout(text, space);
-  text_add(text, "}\n#include \"fused/operands.cuh\"\n");
+  text_add(text, "}\n");
+  if (space->class.is_packed)
+    text_format(text, "#include \"fused/packed_%s.cuh\"\n",
+                dtype_is_half(program->outputs->dtype) ? "halves" : "bytes");
+  text_add(text, "#include \"fused/operands.cuh\"\n");
   if (has_step(program, STEP_FOLD)) text_add(text, "#include \"fused/positions.cuh\"\n");
-  if (space->class.is_packed) text_add(text, "#include \"fused/packed.cuh\"\n");
   if (program->draw_count) text_add(text, "#include \"fused/draws.cuh\"\n");
   if (program->phases || has_step(program, STEP_FEW))
     text_add(text, "#include \"fused/reducers.cuh\"\n");

@@ -85,7 +85,10 @@ Status dispatch(const Space *space, const FusedKernel *kernel) {
   const Builtin *builtin;
   TRY(find_kernel(space, kernel, &builtin));
   _Alignas(16) char parameters[PARAMETER_BYTES];
-  char *end = put(write_arguments(parameters, space), kernel->parameters, kernel->parameter_bytes);
+  char *end =
+      kernel->geometry.offsets
+          ? write_arguments(put(parameters, kernel->parameters, kernel->parameter_bytes), space)
+          : put(write_arguments(parameters, space), kernel->parameters, kernel->parameter_bytes);
   return builtin_launch(space->program->context, builtin, kernel->geometry, parameters,
                         (size_t)(end - parameters));
 }

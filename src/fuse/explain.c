@@ -36,13 +36,19 @@ static void describe_loops(Text *text, const Program *program) {
 static void describe_program(Text *text, const Planner *planner) {
   enum { MOST_NAMED = 24 };
   const Lowering *lowering = &planner->lowering;
-  describe_loops(text, &lowering->program);
+  const Node *host = lowering->host;
+  if (host)
+    text_add(text, node_name(host));
+  else
+    describe_loops(text, &lowering->program);
   int steps = 0, reads = 0;
   for (const Visit *visit = lowering->visits; visit < lowering->visits + lowering->visit_count;
        visit++)
     if (visit->earlier < 0 && !is_stored(visit->node, planner->plan) && ++steps <= MOST_NAMED)
       text_format(text, "%s%s", steps == 1 ? "\n  computes " : ", ", node_name(visit->node));
   if (steps > MOST_NAMED) text_format(text, ", and %d more", steps - MOST_NAMED);
+  for (int i = 0; host && i < host->arity; i++)
+    describe_array(text, reads++ ? ", " : "\n  reads    ", host->operands[i].node);
   for (const Visit *visit = lowering->visits; visit < lowering->visits + lowering->visit_count;
        visit++)
     if (visit->earlier < 0 && is_stored(visit->node, planner->plan))

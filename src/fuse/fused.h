@@ -12,7 +12,7 @@ typedef struct {
   const char *name; // what profiles and faults show
   const char *file, *entry;
   Geometry geometry;
-  const void *parameters; // aligned to at most 8
+  const void *parameters; // aligned to at most 8; or if the geometry has offsets, they come first
   size_t parameter_bytes;
 } FusedKernel;
 

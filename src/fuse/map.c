@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "fuse/dispatch.h"
-#include "fuse/operation.h"
+#include "fuse/packing.h"
 #include "fused/parameters.h"
 
 enum { LONG_PROGRAM = 24, MANY_INPUTS = 8, SHORTEST_TILED = 16, STAGED_ELEMENT_BYTES = 10 };
@@ -95,27 +95,6 @@ static int choose_unroll(const Program *program, int width) {
   return bytes == 0 || bytes >= ACCESS_BYTES / 2 ? 2 : 4;
 }
 
-// The operations of kernels/fused/packed.cuh.
-static bool has_packed_form(int op) {
-  static const bool PACKS[OP_COUNT] = {
-      [OP_ADD] = true,     [OP_SUBTRACT] = true, [OP_BIT_AND] = true, [OP_BIT_OR] = true,
-      [OP_BIT_XOR] = true, [OP_BIT_NOT] = true,  [OP_LT] = true,      [OP_LE] = true,
-      [OP_GT] = true,      [OP_GE] = true,       [OP_EQ] = true,      [OP_NE] = true,
-      [OP_WHERE] = true,   [OP_MINIMUM] = true,  [OP_MAXIMUM] = true, [OP_MULTIPLY] = true};
-  return op == STEP_CAST || (op >= 0 && PACKS[op]);
-}
-
-// For a program whose inputs and outputs are bytes.
-static bool can_pack(const Program *program) {
-  for (const Step *step = program->steps; step < program->steps + program->step_count; step++) {
-    if (step->op == STEP_FOLD) continue;
-    if (!has_packed_form(step->op) || dtype_size(step->type) > 1) return false;
-    for (int i = 0; i < step->arity; i++)
-      if (dtype_size(step_uses(program, step)[i].type) > 1) return false;
-  }
-  return true;
-}
-
 static Status map_runs(Space *space, MapParameters parameters) {
   space_finish(space, 0, 0);
   uint32_t runs = (uint32_t)divide_up((int64_t)parameters.count, MAP_RUN);
@@ -153,7 +132,7 @@ static Status launch(const Program *program, const Rim **rim) {
   if (space.class.staged) return map_tiles(&space, row_axis);
 
   space_finish(&space, 0, READS_VECTORS | WRITES_VECTORS | FINISHES_RAGGED);
-  space.class.is_packed = space.class.width == ACCESS_BYTES && can_pack(program);
+  space.class.is_packed = can_pack(&space);
   space.class.unroll = (uint8_t)choose_unroll(program, space.class.width);
   int64_t blocks = divide_up(count, (int64_t)MAP_THREADS * space.class.width * space.class.unroll);
   FusedKernel kernel = {"map",           "fused/map.cuh",

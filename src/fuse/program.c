@@ -206,6 +206,11 @@ Value program_add_draw(Program *program, Node *node, const Place *place) {
   return add_fixed(program, input, &(Feed){.node = node}, place);
 }
 
+Value program_add_hosted(Program *program, Node *node, const Place *place) {
+  Input input = {.kind = INPUT_HOSTED, .dtype = node->array.dtype};
+  return add_fixed(program, input, &(Feed){.node = node}, place);
+}
+
 Value program_add_position(Program *program, const Place *place) {
   return add_fixed(program, (Input){.kind = INPUT_POSITION, .dtype = AS_OFFSET}, &(Feed){0}, place);
 }

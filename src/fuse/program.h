@@ -78,7 +78,8 @@ typedef struct {
   uint8_t depth; // of the longest chain of steps that ends in it
 } Step;
 
-typedef enum { INPUT_MEMORY, INPUT_RANDOM, INPUT_POSITION } InputKind;
+// A hosted input is what a recipe's kernel has just computed, and hands over by itself.
+typedef enum { INPUT_MEMORY, INPUT_RANDOM, INPUT_POSITION, INPUT_HOSTED } InputKind;
 
 // Its words hold its terms' strides; then, unless it is memory, its offset; then a draw's own.
 typedef struct {
@@ -149,6 +150,7 @@ Value program_add_call(Program *program, const UserFunction *function, DType dty
 // These reuse an equal input. The array is stored, and outlives the program.
 Value program_add_memory(Program *program, const Array *array, Node *node, const Place *place);
 Value program_add_draw(Program *program, Node *node, const Place *place);
+Value program_add_hosted(Program *program, Node *node, const Place *place);
 Value program_add_position(Program *program, const Place *place);
 
 // Whether a computed position in the stored array may pass 32 bits.

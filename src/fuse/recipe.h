@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuse/operation.h"
+#include "fuse/program.h"
 
 enum { MOST_FOLLOWERS = 4, MOST_RECIPE_OPERANDS = 3 };
 
@@ -23,7 +24,15 @@ typedef struct Recipe {
   // evaluate expressions.
   Status (*run)(const Array *const operands[], const void *details, const Follower chain[],
                 int count, const Array *out);
+  // These may be NULL. A kernel that hosts runs a whole program, with no reductions, on each
+  // element of its result. `work` is the program's cost for one; see fuse/cost.h.
+  bool (*hosts)(const Array *const operands[], const Program *program, double work);
+  Status (*run_hosting)(const Array *const operands[], const Program *program);
 } Recipe;
+
+static inline void list_operands(const Node *node, const Array *operands[MOST_RECIPE_OPERANDS]) {
+  for (int i = 0; i < node->arity; i++) operands[i] = &node->operands[i].node->array;
+}
 
 // A pending array that only the recipe can compute. The operands, one at least, are stored now.
 // `details` is copied, and has at most DETAIL_BYTES (56). The shape has been checked.

@@ -68,7 +68,7 @@ static Status read_result(Context *context, Node *node, Scalar *value) {
   Demand demand;
   TRY(demand_begin(&demand, context, node, &layout, false));
   demand_aim(&demand, slot);
-  TRY(demand_end(&demand, program_run(demand.program)));
+  TRY(demand_end(&demand, demand_run(&demand)));
   TRY(queue_wait(context));
   *value = scalar_load(layout.dtype, slot);
   return OK;

@@ -39,7 +39,7 @@ typedef struct {
   bool is_clustered;
   bool may_split; // a reduction, between blocks
   bool carries;   // a later phase takes the values of an earlier one from their Loaded
-  bool is_packed; // whole vectors are computed four bytes to a word
+  bool is_packed; // whole vectors are computed several elements to a word
   uint8_t reads[MOST_INPUTS];
 } LayoutClass;
 

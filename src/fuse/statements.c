@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fuse/operation.h"
+#include "fuse/packing.h"
 
 static int type_of(const Program *program, Value value) {
   int index = value & FROM_INDEX;
@@ -109,6 +110,8 @@ static void write_call(Writer *writer, const Step *step) {
   const Program *program = writer->program;
   Text *text = writer->text;
   text_format(text, "cast<%s>(", type_name(step->type));
+  bool unpacks = writer->is_packed && !has_packed_form(step->op, step->type);
+  if (unpacks) text_add(text, "on_both([](auto... x) { return ");
   switch (step->op) {
   case STEP_FOLD: text_format(text, "fold<%d>(", step->detail); break;
   case STEP_INSIDE: text_add(text, "is_inside("); break;
@@ -119,11 +122,12 @@ static void write_call(Writer *writer, const Step *step) {
         label_text(&program->context->runtime->labels, program->functions[step->detail].name));
     break;
   default:
-    if (step->op == OP_DIVIDE && dtype_is_half(step->type))
-      text_format(text, "divide_halves<%s>(", type_name(step->type));
+    if ((step->op == OP_DIVIDE || step->op == OP_SIGMOID) && dtype_is_half(step->type))
+      text_format(text, "%s_halves<%s>(", op_info((Op)step->op)->name, type_name(step->type));
     else
       text_format(text, "op_%s(", op_info((Op)step->op)->name);
   }
+  if (unpacks) text_add(text, "x...); }, ");
   write_arguments(writer, step_uses(program, step), step->arity);
   text_add(text, "))");
 }

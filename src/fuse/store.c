@@ -62,11 +62,6 @@ static Status begin(Context *context, Storer **storer) {
   return OK;
 }
 
-Status program_run(const Program *program) {
-  if (!program->phases) return map_launch(program);
-  return needs_rows(program) ? rows_launch(program) : reduce_launch(program);
-}
-
 // ---- One kernel
 
 // A reference to the node's owner, or to a new buffer, with a block that is ready to be written.
@@ -155,9 +150,33 @@ static void conclude(Demand *demand) {
   demand->fresh_count = 0;
 }
 
+static Status gate_operands(const Node *node, const Array *operands[]) {
+  list_operands(node, operands);
+  for (int i = 0; i < node->arity; i++) TRY(gate(operands[i], READ));
+  return OK;
+}
+
+static Status run_hosted(const Node *host, const Program *program) {
+  Runtime *runtime = program->context->runtime;
+  const Array *operands[MOST_RECIPE_OPERANDS];
+  TRY(gate_operands(host, operands));
+  Label site = runtime->site;
+  if (host->site) runtime->site = host->site;
+  Status status = host->recipe->run_hosting(operands, program);
+  runtime->site = site;
+  return status;
+}
+
+Status demand_run(const Demand *demand) {
+  const Program *program = demand->program;
+  if (demand->planner->lowering.host) return run_hosted(demand->planner->lowering.host, program);
+  if (!program->phases) return map_launch(program);
+  return needs_rows(program) ? rows_launch(program) : reduce_launch(program);
+}
+
 static Status run_program(Demand *demand) {
   TRY(prepare(demand));
-  Status status = program_run(demand->program);
+  Status status = demand_run(demand);
   if (status == OK)
     conclude(demand);
   else
@@ -169,8 +188,7 @@ static Status run_recipe(Planner *planner, Node *root, const Decision *decision)
   Runtime *runtime = planner->context->runtime;
   Node *node = decision->with_recipe;
   const Array *operands[MOST_RECIPE_OPERANDS];
-  for (int i = 0; i < node->arity; i++)
-    TRY(gate(operands[i] = &node->operands[i].node->array, READ));
+  TRY(gate_operands(node, operands));
   for (int i = 0; i < decision->follower_count; i++)
     if (decision->followers[i].array) TRY(gate(decision->followers[i].array, READ));
   Array out;

@@ -45,11 +45,11 @@ Status demand_begin(Demand *demand, Context *context, Node *root, const Array *t
 // Points the caller's outputs at the target's first element.
 void demand_aim(const Demand *demand, char *data);
 
+// Launches the program, once all its outputs are aimed.
+Status demand_run(const Demand *demand);
+
 // Returns `status`, which is that of the kernel's launch.
 Status demand_end(Demand *demand, Status status);
 
 // Ends it with nothing launched.
 void demand_abandon(Demand *demand);
-
-// Runs a program that has all its addresses.
-Status program_run(const Program *program);

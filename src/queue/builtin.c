@@ -170,7 +170,8 @@ Command builtin_command(const Context *context, const Builtin *builtin, Geometry
                                 .shared_bytes = geometry.shared_bytes,
                                 .starts_early = context->device->limits.starts_early,
                                 .parameters = parameters,
-                                .parameter_bytes = bytes}};
+                                .parameter_bytes = bytes,
+                                .offsets = geometry.offsets}};
   for (int axis = 0; axis < 3; axis++) {
     command.launch.grid[axis] = geometry.grid[axis] ? geometry.grid[axis] : 1;
     command.launch.block[axis] = geometry.block[axis] ? geometry.block[axis] : 1;
@@ -180,7 +181,14 @@ Command builtin_command(const Context *context, const Builtin *builtin, Geometry
 
 Status builtin_launch(Context *context, const Builtin *builtin, Geometry geometry,
                       const void *parameters, size_t bytes) {
-  if (!builtin->function.handle && !queue_may_hold(context)) TRY(backlog_finish(context));
+  enum { USUAL_SHARED_BYTES = 48 << 10 };
+  Device *device = context->device;
+  bool needs_leave = geometry.shared_bytes > USUAL_SHARED_BYTES;
+  if (!builtin->function.handle && (needs_leave || !queue_may_hold(context)))
+    TRY(backlog_finish(context));
+  if (needs_leave)
+    TRY(fault_check(context, device->ops->allow_shared(device, builtin->function.handle,
+                                                       geometry.shared_bytes)));
   Command command = builtin_command(context, builtin, geometry, parameters, bytes);
   return queue_submit(context, &command, builtin->origin);
 }

@@ -13,6 +13,7 @@ typedef struct Builtin {
 typedef struct {
   uint32_t grid[3], block[3]; // 0 counts as 1
   uint32_t shared_bytes;
+  const uint32_t *offsets; // as in a Launch
 } Geometry;
 
 // `file` is under kernels/, and `entry` formats the kernel's C++ name: "gpulua::gather<%s, %d>".

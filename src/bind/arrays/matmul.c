@@ -2,21 +2,17 @@
 #include "ops/linalg/matmul.h"
 #include "bind/bind.h"
 
-static bool flag_option(lua_State *L, const char *key, bool fallback) {
-  int type = lua_getfield(L, 3, key);
-  if (type != LUA_TNIL && type != LUA_TBOOLEAN)
-    bind_argument_error(L, 3, "option '%s' must be true or false", key);
-  bool flag = type == LUA_TNIL ? fallback : lua_toboolean(L, -1);
-  lua_pop(L, 1);
-  return flag;
-}
-
-static MatmulOptions check_matmul_options(lua_State *L) {
-  static const char *const KEYS[] = {"tf32", "exact", NULL};
+static bool check_tf32(lua_State *L) {
+  static const char *const KEYS[] = {"tf32", NULL};
   bool has_options = lua_istable(L, 3) && check_options(L, 3, KEYS);
   refuse_extra(L, has_options ? 3 : 2, "to fill an array, assign the product to it");
-  if (!has_options) return (MatmulOptions){0};
-  return (MatmulOptions){flag_option(L, "tf32", false), !flag_option(L, "exact", true)};
+  if (!has_options) return false;
+  int type = lua_getfield(L, 3, "tf32");
+  if (type != LUA_TNIL && type != LUA_TBOOLEAN)
+    bind_argument_error(L, 3, "option 'tf32' must be true or false");
+  bool tf32 = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return tf32;
 }
 
 // Another kind of matrix, such as a sparse one, takes over with a __matmul metamethod.
@@ -35,7 +31,7 @@ static int call_matmul(lua_State *L) {
   State *state = bind_enter(L);
   if (hand_over(L, state)) return 1;
   const Array *a = check_array(L, state, 1), *b = check_array(L, state, 2);
-  MatmulOptions options = check_matmul_options(L);
+  MatmulOptions options = {.tf32 = check_tf32(L)};
   if (a->shape.ndim == 1 && b->shape.ndim == 1) {
     Scalar value;
     BIND_TRY(L, state, matmul_vectors(a, b, &value));

@@ -44,18 +44,18 @@ static bool takes(Device *device, DType dtype) {
 static void multiply_one(const Matmul *matmul, const void *a_data, const void *b_data, void *c) {
   static const double ZERO[2];
   const MatmulMatrices *a = &matmul->a, *b = &matmul->b;
-  BlasScale one = blas_scale(matmul->dtype, 1);
+  const void *one = blas_one(matmul->dtype);
   int m = (int)matmul->m, n = (int)matmul->n, k = (int)matmul->k, dense = 1;
   int a_leading = (int)a->leading, b_leading = (int)b->leading;
   Gemv *with_vector = gemv[matmul->dtype];
   if (with_vector && m == 1)
-    with_vector(b->transposed ? "T" : "N", b->transposed ? &k : &n, b->transposed ? &n : &k, &one,
+    with_vector(b->transposed ? "T" : "N", b->transposed ? &k : &n, b->transposed ? &n : &k, one,
                 b_data, &b_leading, a_data, a->transposed ? &a_leading : &dense, ZERO, c, &dense);
   else if (with_vector && n == 1)
-    with_vector(a->transposed ? "N" : "T", a->transposed ? &m : &k, a->transposed ? &k : &m, &one,
+    with_vector(a->transposed ? "N" : "T", a->transposed ? &m : &k, a->transposed ? &k : &m, one,
                 a_data, &a_leading, b_data, b->transposed ? &dense : &b_leading, ZERO, c, &dense);
   else
-    gemm[matmul->dtype](b->transposed ? "T" : "N", a->transposed ? "T" : "N", &n, &m, &k, &one,
+    gemm[matmul->dtype](b->transposed ? "T" : "N", a->transposed ? "T" : "N", &n, &m, &k, one,
                         b_data, &b_leading, a_data, &a_leading, ZERO, c, &n);
 }
 
@@ -74,7 +74,6 @@ static Status run(Device *device, DeviceStream *stream, const LibraryCall *call)
 
 static Status multiply(Device *device, const Matmul *matmul, LibraryCall *call) {
   (void)device;
-  if (!epilogue_is_empty(&matmul->epilogue)) return fail("BLAS has no epilogues");
   *call = LIBRARY_CALL(run, matmul, 0);
   return OK;
 }

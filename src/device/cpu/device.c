@@ -136,6 +136,12 @@ static Status occupancy(Device *device, void *function, uint32_t threads, uint32
   return OK;
 }
 
+static Status map_boxes(Device *device, const DenseLines *matrix, BoxMap *map) {
+  (void)device;
+  map->plain = *matrix;
+  return OK;
+}
+
 static const DeviceOps OPS = {
     .close = close_device,
     .alloc = cpu_alloc,
@@ -162,6 +168,7 @@ static const DeviceOps OPS = {
     .event_wait = event_wait,
     .event_done = event_done,
     .event_seconds = event_seconds,
+    .map_boxes = map_boxes,
 };
 
 static void read_model_name(char *name, size_t size) {
@@ -211,7 +218,8 @@ Status cpu_device_open(const Settings *settings, Device **device) {
                  .shared_bytes = SHARED_LIMIT,
                  .parameter_bytes = PARAMETER_LIMIT,
                  .processors = wide ? GPU_SHAPED_PROCESSORS : worker_limit(),
-                 .wide = wide},
+                 .wide = wide,
+                 .fuses_products = wide},
       .mailbox = &cpu->mailbox,
       .fault_claim = &cpu->fault_claim,
   };

@@ -74,6 +74,7 @@ static const DeviceOps OPS = {
     .alloc = gpu_alloc,
     .free = gpu_free,
     .check_memory = gpu_check_memory,
+    .map_boxes = gpu_map_boxes,
     .reach = gpu_reach,
     .upload = gpu_upload,
     .download = gpu_download,
@@ -145,6 +146,7 @@ static Status read_limits(CUdevice handle, DeviceInfo *info, DeviceLimits *limit
   limits->wide = true;
   // Older drivers cannot put such launches in a graph.
   limits->starts_early = info->capability >= FIRST_WITH_CLUSTERS && driver.GraphAddEdges;
+  limits->fuses_products = info->capability == 90; // later GPUs have other tensor instructions
   limits->slab_bytes = SLAB_BYTES;
   return OK;
 }

@@ -43,6 +43,7 @@
   X(ArrayDestroy, 2000)                                                                            \
   X(TexObjectCreate, 5000)                                                                         \
   X(TexObjectDestroy, 5000)                                                                        \
+  X(TensorMapEncodeTiled, 12000)                                                                   \
   X(ModuleLoadDataEx, 2010)                                                                        \
   X(ModuleUnload, 2000)                                                                            \
   X(ModuleGetFunction, 2000)                                                                       \

@@ -77,6 +77,7 @@ Status gpu_alloc(Device *device, size_t bytes, void **memory);
 void gpu_free(Device *device, void *memory);
 uint64_t gpu_free_bytes(Device *device);
 Status gpu_check_memory(Device *device, const void *memory, size_t bytes);
+Status gpu_map_boxes(Device *device, const DenseLines *matrix, BoxMap *map);
 Status gpu_reach(Device *device, Device *peer);
 Status gpu_upload(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes);
 Status gpu_download(Device *device, DeviceStream *stream, void *to, const void *from, size_t bytes);

@@ -53,7 +53,7 @@ typedef struct {
     int32_t transposed, alignment;
   } layouts[3];
   int64_t batch, most_workspace;
-  int64_t dtype, compute, epilogue;
+  int64_t dtype, compute;
 } Key;
 
 typedef struct MatmulPlan {
@@ -65,7 +65,6 @@ typedef struct MatmulPlan {
 } MatmulPlan;
 
 static Key key_of(const Gpu *gpu, const Matmul *matmul) {
-  const Epilogue *epilogue = &matmul->epilogue;
   Key key = {
       .batch = matmul->batch,
       .most_workspace = matmul->is_frugal         ? 0
@@ -75,8 +74,6 @@ static Key key_of(const Gpu *gpu, const Matmul *matmul) {
       .compute = dtype_real(matmul->dtype) == FLOAT64 ? CUBLAS_COMPUTE_64F
                  : matmul->tf32                       ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                       : CUBLAS_COMPUTE_32F,
-      .epilogue = (epilogue->addends[0].data ? CUBLASLT_EPILOGUE_BIAS : 0) |
-                  (epilogue->rectifies ? CUBLASLT_EPILOGUE_RELU : 0),
   };
   const MatmulMatrices all[] = {
       matmul->b, matmul->a, {matmul->c, false, matmul->n, matmul->m * matmul->n}};
@@ -116,14 +113,8 @@ static cublasStatus_t describe(MatmulPlan *plan) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-static cublasStatus_t set_bias(const MatmulPlan *plan, const void *bias) {
-  if (bias)
-    SET(MatmulDesc, plan->description, CUBLASLT_MATMUL_DESC_BIAS_POINTER, const void *, bias);
-  return CUBLAS_STATUS_SUCCESS;
-}
-
 static cublasStatus_t choose(cublasLtHandle_t handle, cublasLtMatmulPreference_t wishes,
-                             const void *bias, MatmulPlan *plan) {
+                             MatmulPlan *plan) {
   const Key *key = &plan->key;
   SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, int64_t,
       key->most_workspace);
@@ -133,10 +124,6 @@ static cublasStatus_t choose(cublasLtHandle_t handle, cublasLtMatmulPreference_t
   for (int i = 0; i < 4; i++) // d, the fourth, is c
     SET(MatmulPreference, wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES + i, int32_t,
         key->layouts[i < 2 ? i : 2].alignment);
-  if (key->epilogue)
-    SET(MatmulDesc, plan->description, CUBLASLT_MATMUL_DESC_EPILOGUE, int32_t,
-        (int32_t)key->epilogue);
-  TRY_LT(set_bias(plan, bias));
   cublasLtMatrixLayout_t *layouts = plan->layouts;
   int found = 0;
   TRY_LT(lt.MatmulAlgoGetHeuristic(handle, plan->description, layouts[0], layouts[1], layouts[2],
@@ -170,8 +157,7 @@ static cublasStatus_t find_plan(Gpu *gpu, const Matmul *matmul, MatmulPlan **res
   cublasLtMatmulPreference_t wishes = NULL;
   cublasStatus_t status = describe(plan);
   if (!status) status = lt.MatmulPreferenceCreate(&wishes);
-  if (!status)
-    status = choose((cublasLtHandle_t)gpu->blas, wishes, matmul->epilogue.addends[0].data, plan);
+  if (!status) status = choose((cublasLtHandle_t)gpu->blas, wishes, plan);
   if (wishes) lt.MatmulPreferenceDestroy(wishes);
   plan->refusal = status;
   if (status && status != CUBLAS_STATUS_NOT_SUPPORTED) clear(plan);
@@ -188,14 +174,12 @@ static Status run(Device *device, DeviceStream *stream, const LibraryCall *call)
   static const double ZERO[2];
   Gpu *gpu = as_gpu(device);
   const Matmul *matmul = call->arguments;
-  BlasScale scale = blas_scale(matmul->dtype, matmul->epilogue.scale);
   MatmulPlan *plan;
   cublasStatus_t result = find_plan(gpu, matmul, &plan);
-  if (!result) result = set_bias(plan, matmul->epilogue.addends[0].data);
   if (!result)
-    result = lt.Matmul((cublasLtHandle_t)gpu->blas, plan->description, &scale, matmul->b.data,
-                       plan->layouts[0], matmul->a.data, plan->layouts[1], ZERO, matmul->c,
-                       plan->layouts[2], matmul->c, plan->layouts[2], &plan->choice.algo,
+    result = lt.Matmul((cublasLtHandle_t)gpu->blas, plan->description, blas_one(matmul->dtype),
+                       matmul->b.data, plan->layouts[0], matmul->a.data, plan->layouts[1], ZERO,
+                       matmul->c, plan->layouts[2], matmul->c, plan->layouts[2], &plan->choice.algo,
                        call->workspace, call->workspace_bytes, (CUstream)stream);
   return result && gpu_is_lost(gpu, stream) ? DEVICE_LOST : check(result);
 }
@@ -208,8 +192,6 @@ static Status prepare(Gpu *gpu, const Matmul *matmul, MatmulPlan **plan) {
 
 static Status multiply(Device *device, const Matmul *matmul, LibraryCall *call) {
   Gpu *gpu = as_gpu(device);
-  if ((uintptr_t)matmul->epilogue.addends[0].data % 16)
-    return fail("cuBLASLt needs an aligned bias");
   Key key = key_of(gpu, matmul);
   MatmulPlan *plan = gpu->matmul_plans ? slot_of(gpu, &key) : NULL;
   if (!plan || plan->refusal || memcmp(&plan->key, &key, sizeof key) != 0) {

@@ -1,4 +1,6 @@
 // Device memory, and the way to and from it.
+#include <string.h>
+
 #include "device/cuda/gpu.h"
 
 Status gpu_alloc(Device *device, size_t bytes, void **memory) {
@@ -84,4 +86,18 @@ uint64_t gpu_free_bytes(Device *device) {
   driver.MemGetInfo(&unused, &total);
   gpu_leave(OK);
   return unused;
+}
+
+Status gpu_map_boxes(Device *device, const DenseLines *matrix, BoxMap *map) {
+  TRY(gpu_enter_out_of_turn(as_gpu(device)));
+  const cuuint64_t lengths[] = {(cuuint64_t)matrix->length, (cuuint64_t)matrix->lines};
+  const cuuint64_t line_bytes = 2 * (cuuint64_t)matrix->leading;
+  const cuuint32_t box[] = {BOX_SIDE, BOX_SIDE}, steps[] = {1, 1};
+  CUtensorMap encoded;
+  CUresult result = driver.TensorMapEncodeTiled(
+      &encoded, CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, (void *)matrix->data, lengths, &line_bytes, box,
+      steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  memcpy(map->encoded, &encoded, sizeof map->encoded);
+  return gpu_finish(result, "describe the matrix to the GPU");
 }

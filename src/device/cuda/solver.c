@@ -197,14 +197,13 @@ static Status run_triangular(Device *device, DeviceStream *stream, const Library
   const Problem *problem = call->arguments;
   Gpu *gpu = as_gpu(device);
   TRY(blas_use_stream(gpu, stream));
-  BlasScale one = blas_scale(problem->dtype, 1);
   cublasStatus_t result = CUBLAS_STATUS_SUCCESS;
   for (int64_t index = 0; !result && index < problem->matrices.batch; index++) {
     Matrices p = problem_from(problem, index);
     result = solver.trsm[problem_letter(problem)](
         gpu->blas, CUBLAS_SIDE_LEFT, p.upper ? CUBLAS_FILL_MODE_UPPER : LOWER, CUBLAS_OP_N,
-        p.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, p.n, p.k, (void *)&one, p.a, p.n, p.b,
-        p.n);
+        p.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, p.n, p.k,
+        (void *)blas_one(problem->dtype), p.a, p.n, p.b, p.n);
   }
   if (!result) return OK;
   return gpu_is_lost(gpu, stream) ? DEVICE_LOST

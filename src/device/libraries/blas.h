@@ -2,7 +2,6 @@
 #pragma once
 
 #include "device/device.h"
-#include "matmul_parameters.h"
 
 typedef struct {
   const void *data;
@@ -16,9 +15,8 @@ typedef struct {
   int64_t m, n, k, batch;
   MatmulMatrices a, b;
   void *c;
-  Epilogue epilogue; // applied before c is rounded to its dtype; at most one addend, of period n
-  bool tf32;         // float32 operands may be rounded to 11 bits
-  bool is_frugal;    // it may have no workspace
+  bool tf32;      // float32 operands may be rounded to 11 bits
+  bool is_frugal; // it may have no workspace
 } Matmul;
 
 // Both libraries count in int.
@@ -30,25 +28,17 @@ static inline bool matmul_fits_int(const Matmul *matmul) {
   return true;
 }
 
-// A real factor, as both libraries take it for products of this dtype.
-typedef union {
-  float narrow[2];
-  double wide[2];
-} BlasScale;
-
-static inline BlasScale blas_scale(DType dtype, double scale) {
-  return dtype_real(dtype) == FLOAT64 ? (BlasScale){.wide = {scale}}
-                                      : (BlasScale){.narrow = {(float)scale}};
-}
-
-static inline bool epilogue_is_empty(const Epilogue *epilogue) {
-  return epilogue->scale == 1 && !epilogue->addends[0].data && !epilogue->rectifies;
+// The factor 1, as both libraries take it for products of this dtype.
+static inline const void *blas_one(DType dtype) {
+  static const float NARROW[2] = {1};
+  static const double WIDE[2] = {1};
+  return dtype_real(dtype) == FLOAT64 ? (const void *)WIDE : NARROW;
 }
 
 struct BlasLibrary {
   // Whether the library is there, and multiplies this dtype.
   bool (*takes)(Device *device, DType dtype);
-  // FAILED, here or from the call, leaves the epilogue, or else all, to our own kernels.
+  // FAILED, here or from the call, leaves the product to our own kernel.
   Status (*multiply)(Device *device, const Matmul *matmul, LibraryCall *call);
   // May be NULL. For a float32 `a` that is the transpose of `b`: only c[i, j] where i <= j.
   Status (*multiply_half)(Device *device, const Matmul *matmul, LibraryCall *call);

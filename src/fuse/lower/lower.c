@@ -135,6 +135,14 @@ static Value lower_load(Lowering *lowering, Node *node, const Place *place) {
   return program_add_memory(&lowering->program, array, node, place);
 }
 
+// A host has only the element that lies at the place of each result.
+static Value lower_opaque(Lowering *lowering, Node *node, Path path) {
+  if (node != lowering->host || path.place != 0 || lowering->spread >= 0 ||
+      node_size(node) != shape_size(&lowering->shape))
+    return stop(lowering, IS_OPAQUE, node);
+  return program_add_hosted(&lowering->program, node, lowering->places);
+}
+
 // Kept out of lower_node, so that plain chains run through little code.
 static __attribute__((noinline)) Value lower_rearranged(Lowering *lowering, Node *node,
                                                         Value constants, Path path) {
@@ -147,7 +155,7 @@ static __attribute__((noinline)) Value lower_rearranged(Lowering *lowering, Node
   case NODE_REDUCE: return lower_reduction(lowering, node, constants, path);
   case NODE_RANDOM:
     return program_add_draw(&lowering->program, node, &lowering->places[path.place]);
-  default: return stop(lowering, IS_OPAQUE, node);
+  default: return lower_opaque(lowering, node, path);
   }
 }
 

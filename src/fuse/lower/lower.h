@@ -44,6 +44,7 @@ typedef struct {
   uint32_t plan;
   int spread;             // an axis of the results that each thread computes whole, or -1
   int64_t unrolled_above; // a short reduction with more results than this gets no axis of its own
+  Node *host;             // one with a recipe, whose kernel is to run the program; or NULL
 
   Obstacle obstacle;
   Node *blamed;

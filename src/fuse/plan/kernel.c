@@ -76,9 +76,14 @@ static bool cut_too_large(Planner *planner, Job *job, Cut *cut) {
 static bool plan_around_obstacle(Planner *planner, Job *job, Decision *decision) {
   Lowering *lowering = &planner->lowering;
   if (lowering->obstacle == IS_OPAQUE) {
+    if (!lowering->host && may_host(planner, job, lowering->blamed)) {
+      lowering->host = lowering->blamed;
+      return false;
+    }
     plan_opaque(planner, job, lowering->blamed, decision);
     return true;
   }
+  if (cut_unfit_host(planner, job, decision)) return true;
   if (lowering->obstacle == NO_STRIDES)
     return cut_at(&decision->cut, lowering->blamed, "strides cannot follow a view of it");
   if (lowering->obstacle == OTHER_AXES)
@@ -153,9 +158,11 @@ void plan_kernel(Planner *planner, Job *job, Decision *decision) {
   if (job->is_piecemeal && cut_piece(planner, job, cut)) return;
   if (cut_after_reductions(planner, job, cut)) return;
   lowering->plan = planner->plan;
+  lowering->host = NULL;
   lowering->unrolled_above = job->is_sequential ? 0 : MANY_RESULTS;
   while (!lower_job(planner, job, -1))
     if (plan_around_obstacle(planner, job, decision)) return;
+  if (cut_unfit_host(planner, job, decision)) return;
   if (cut_unfit_reduction(planner, job, cut) || cut_waste(planner, job, cut)) return;
   if (cut_slow_compile(planner, job, cut)) return;
   if (lowering->has_repeated && !job->is_frugal && cut_repeated(planner, job, decision)) return;

@@ -16,16 +16,22 @@ static bool describe_follower(const Node *result, const Node *user, Follower *fo
          (!other->node || (other->node->op == NODE_LOAD && other->node->array.dtype == dtype));
 }
 
-// A recipe takes on the operations that alone use its result. If the script later needs a value
-// that they skipped, it must run again; results of that shape then stop there from the start.
+// If the script later needs a value that a recipe's kernel skipped, the recipe must run again.
+// Results of that shape then take on this many fewer operations from the start.
+static uint8_t *regret_for(Planner *planner, const Node *node) {
+  const Shape *shape = &node->array.shape;
+  uint64_t hash = hash_bytes(shape->lengths, (size_t)shape->ndim * sizeof(int64_t));
+  return &planner->regrets[hash % REGRET_SLOTS];
+}
+
+// A recipe takes on the operations that alone use its result.
 static void find_followers(Planner *planner, const Job *job, Node *node, Decision *decision) {
   decision->with_recipe = node;
   decision->follower_count = 0;
+  if (node->recipe->hosts && node->computed && !planner->is_explaining)
+    *regret_for(planner, node) = MOST_FOLLOWERS;
   if (!node->recipe->takes) return;
-  const Shape *shape = &node->array.shape;
-  uint8_t *regret =
-      &planner->regrets[hash_bytes(shape->lengths, (size_t)shape->ndim * sizeof(int64_t)) %
-                        REGRET_SLOTS];
+  uint8_t *regret = regret_for(planner, node);
   const Survey *survey = survey_of(planner, job->roots, job->count);
   int count = 0;
   for (Node *last = node, *user; count < MOST_FOLLOWERS - *regret; last = user) {
@@ -37,7 +43,7 @@ static void find_followers(Planner *planner, const Job *job, Node *node, Decisio
   }
   if (node->computed && !planner->is_explaining) *regret = (uint8_t)(MOST_FOLLOWERS - count);
   const Array *operands[MOST_RECIPE_OPERANDS];
-  for (int i = 0; i < node->arity; i++) operands[i] = &node->operands[i].node->array;
+  list_operands(node, operands);
   if (count)
     decision->follower_count =
         node->recipe->takes(operands, node->details, &node->array, decision->followers, count);
@@ -50,4 +56,30 @@ void plan_opaque(Planner *planner, const Job *job, Node *node, Decision *decisio
     decision->kind = RECIPE;
   else
     cut_at(&decision->cut, last, "it has a kernel of its own");
+}
+
+// A host reads its operands at many positions, so it must not write where they lie.
+static bool may_write(const Node *host, const Array *target) {
+  if (!target->buffer || target->buffer->shared || !array_is_contiguous(target)) return false;
+  for (int i = 0; i < host->arity; i++)
+    if (host->operands[i].node->array.buffer == target->buffer) return false;
+  return true;
+}
+
+bool may_host(Planner *planner, const Job *job, const Node *node) {
+  if (!node->recipe->hosts || node->computed || *regret_for(planner, node)) return false;
+  return job->target ? !job->is_sequential && may_write(node, job->target) : !is_root(job, node);
+}
+
+bool cut_unfit_host(Planner *planner, const Job *job, Decision *decision) {
+  const Lowering *lowering = &planner->lowering;
+  Node *host = lowering->host;
+  if (!host) return false;
+  const Array *operands[MOST_RECIPE_OPERANDS];
+  list_operands(host, operands);
+  if (!lowering->obstacle && !lowering->program.phases &&
+      host->recipe->hosts(operands, &lowering->program, lowering->work / lowering->points))
+    return false;
+  plan_opaque(planner, job, host, decision);
+  return true;
 }

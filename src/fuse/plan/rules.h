@@ -28,6 +28,8 @@ bool cut_halfway(const Survey *survey, Cut *cut);
 // ---- recipes.c
 
 void plan_opaque(Planner *planner, const Job *job, Node *node, Decision *decision);
+bool may_host(Planner *planner, const Job *job, const Node *node);
+bool cut_unfit_host(Planner *planner, const Job *job, Decision *decision);
 
 // ---- reductions.c
 

@@ -9,6 +9,7 @@
 #include "fuse/gate.h"
 #include "fuse/reduce.h"
 #include "ops/linalg/epilogue.h"
+#include "ops/linalg/fused_product.h"
 #include "ops/linalg/product.h"
 
 _Static_assert(MATMUL_BATCH_AXES == MAX_AXES - 2, "a plan holds any batch");
@@ -110,7 +111,10 @@ static void fold_batch_into_rows(MatmulParameters *plan) {
   plan->batch_axes--;
 }
 
-static MatmulParameters plan_product(const Array *a, const Array *b, const Shape *batch, void *c) {
+static MatmulParameters plan_product(const Array *const operands[], void *c) {
+  const Array *a = operands[0], *b = operands[1];
+  Shape batch = batch_shape(a), other = batch_shape(b);
+  (void)shape_broadcast(&batch, &other); // which product_shape has tried
   MatmulParameters plan = {
       .a = {array_data(a), stride_from_end(a, 2), stride_from_end(a, 1), {0}},
       .b = {array_data(b), stride_from_end(b, 2), stride_from_end(b, 1), {0}},
@@ -119,7 +123,7 @@ static MatmulParameters plan_product(const Array *a, const Array *b, const Shape
       .n = length_from_end(b, 1),
       .k = length_from_end(a, 1),
   };
-  add_batch_axes(&plan, a, b, batch);
+  add_batch_axes(&plan, a, b, &batch);
   fold_batch_into_rows(&plan);
   return plan;
 }
@@ -135,9 +139,7 @@ static Status zeros(Context *context, DType dtype, const Shape *shape, Array *ou
 
 static Status run(const Array *const operands[], const void *details, const Follower chain[],
                   int count, const Array *out) {
-  Shape batch = batch_shape(operands[0]), other = batch_shape(operands[1]);
-  TRY(shape_broadcast(&batch, &other));
-  MatmulParameters plan = plan_product(operands[0], operands[1], &batch, array_data(out));
+  MatmulParameters plan = plan_product(operands, array_data(out));
   ProductJob job = {
       array_context(out), out->dtype, &plan, *(const MatmulOptions *)details, {.scale = 1}};
   epilogue_read(out, chain, count, &job.epilogue);
@@ -150,15 +152,38 @@ static int takes(const Array *const operands[], const void *details, const Array
   return epilogue_read(layout, chain, count, NULL);
 }
 
+// A host may have taken an operand's memory back, which the gate will report.
+static bool has_memory(const Array *array) { return array->buffer && array->buffer->block; }
+
+static bool hosts(const Array *const operands[], const Program *program, double work) {
+  if (!has_memory(operands[0]) || !has_memory(operands[1])) return false;
+  MatmulParameters plan = plan_product(operands, NULL);
+  return fused_product_hosts(&plan, program, work);
+}
+
+static Status run_hosting(const Array *const operands[], const Program *program) {
+  MatmulParameters plan = plan_product(operands, NULL);
+  return fused_product_run(&plan, program);
+}
+
+static bool may_host(const Array *const operands[]) {
+  if (!dtype_is_half(operands[0]->dtype)) return false;
+  MatmulParameters plan = plan_product(operands, NULL);
+  return fused_product_serves(array_context(operands[0]), &plan);
+}
+
 // A product waits only if its kernel could take on what follows. Any other is best started at once.
 static Status start(const Array *a, const Array *b, MatmulOptions options, const Shape *shape,
                     Array *out) {
-  static const Recipe RECIPE = {"matmul", takes, run};
+  static const Recipe WITH_VECTOR = {"matmul", .takes = takes, .run = run};
+  static const Recipe HOSTING = {"matmul", .run = run, .hosts = hosts, .run_hosting = run_hosting};
   Context *context = array_context(a);
   const Array *operands[] = {a, b};
   bool has_vector = length_from_end(a, 2) == 1 || length_from_end(b, 1) == 1;
-  if (context->device->limits.wide && dtype_is_float(a->dtype) && (has_vector || options.is_loose))
-    return defer(&RECIPE, 2, operands, &options, sizeof options, a->dtype, shape, out);
+  if (context->device->limits.wide && dtype_is_float(a->dtype) && has_vector)
+    return defer(&WITH_VECTOR, 2, operands, &options, sizeof options, a->dtype, shape, out);
+  if (may_host(operands))
+    return defer(&HOSTING, 2, operands, &options, sizeof options, a->dtype, shape, out);
   TRY(gate(a, READ));
   TRY(gate(b, READ));
   TRY(gate_new(context, a->dtype, shape, out));

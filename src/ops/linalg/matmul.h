@@ -4,8 +4,7 @@
 #include "array/array.h"
 
 typedef struct {
-  bool tf32;     // float32 operands may be rounded to 11 bits
-  bool is_loose; // what follows may go into a library's epilogue, which is not exact
+  bool tf32; // float32 operands may be rounded to 11 bits
 } MatmulOptions;
 
 // Of vectors, matrices or batches of matrices, but not of two vectors.

@@ -83,9 +83,9 @@ static bool has_symmetry_to_use(const Context *context, const Matmul *matmul) {
   enum { SHORTEST_SIDE = 2048, SHALLOWEST = 512 };
   const MatmulMatrices *a = &matmul->a, *b = &matmul->b;
   return context->device->libraries.blas->multiply_half && matmul->dtype == FLOAT32 &&
-         !matmul->tf32 && epilogue_is_empty(&matmul->epilogue) && matmul->batch == 1 &&
-         a->data == b->data && a->leading == b->leading && a->transposed != b->transposed &&
-         matmul->m == matmul->n && matmul->n >= SHORTEST_SIDE && matmul->k >= SHALLOWEST;
+         !matmul->tf32 && matmul->batch == 1 && a->data == b->data && a->leading == b->leading &&
+         a->transposed != b->transposed && matmul->m == matmul->n && matmul->n >= SHORTEST_SIDE &&
+         matmul->k >= SHALLOWEST;
 }
 
 static Status run_symmetric(Context *context, const Matmul *matmul) {
@@ -101,10 +101,9 @@ static Status run_symmetric(Context *context, const Matmul *matmul) {
   return builtin_launch(context, kernel, geometry, &parameters, sizeof parameters);
 }
 
-static Status run_library(const ProductJob *product, Epilogue epilogue) {
+static Status run_library(const ProductJob *product) {
   for (int64_t first = 0, count = count_matrices(product->plan); first < count;) {
     Matmul part = library_call(product->plan, product->dtype, first);
-    part.epilogue = epilogue;
     part.tf32 = product->options.tf32 && (part.dtype == FLOAT32 || part.dtype == COMPLEX64);
     Status status = has_symmetry_to_use(product->context, &part)
                         ? run_symmetric(product->context, &part)
@@ -118,6 +117,11 @@ static Status run_library(const ProductJob *product, Epilogue epilogue) {
   return OK;
 }
 
+static bool epilogue_is_empty(const Epilogue *epilogue) {
+  return epilogue->scale == 1 && !epilogue->addends[0].data && !epilogue->rectifies;
+}
+
+// A library's own epilogue would round once for all its steps, and may rectify NaN to 0.
 static Status finish(const ProductJob *product) {
   const MatmulParameters *plan = product->plan;
   const Builtin *kernel;
@@ -142,12 +146,7 @@ Status product_run(const ProductJob *product) {
   if (!product->options.tf32 && few_rows_serves(context, product->dtype, product->plan)) {
     status = few_rows_run(context, product->plan);
   } else if (library_serves(context, product->dtype, product->plan)) {
-    // A library's epilogue rounds once, may add terms in another order, and may rectify NaN to 0.
-    if (!epilogue_is_empty(epilogue) && product->options.is_loose && !epilogue->addends[1].data &&
-        (!epilogue->addends[0].data || epilogue->addends[0].period == product->plan->n))
-      status = run_library(product, *epilogue);
-    if (status != FAILED) return status;
-    status = run_library(product, (Epilogue){.scale = 1});
+    status = run_library(product);
   }
   TRY(status == FAILED ? run_kernel(context, product->dtype, *product->plan) : status);
   return epilogue_is_empty(epilogue) ? OK : finish(product);

@@ -41,7 +41,7 @@ static Status fill(const Array *const operands[], const void *details, const Fol
 // The array takes its place in the sequence now, whenever and however often it is computed.
 static Status draw(Context *context, Distribution distribution, DType dtype, const Shape *shape,
                    DrawParameters parameters, Array *out) {
-  static const Recipe RECIPE = {"rand", NULL, fill};
+  static const Recipe RECIPE = {"rand", .run = fill};
   TRY(shape_check(shape));
   RandomDraw start;
   TRY(random_peek(context, &start));

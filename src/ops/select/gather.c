@@ -192,7 +192,7 @@ static Status run_gather(const Array *const operands[], const void *details, con
 }
 
 static Status gather_lazily(const Selection *selection, Array *out) {
-  static const Recipe RECIPE = {"gather", NULL, run_gather};
+  static const Recipe RECIPE = {"gather", .run = run_gather};
   const Array *table = selection->indexed, *list = selection->positions.array;
   Context *context = array_context(table);
   TRY(evaluate(table));

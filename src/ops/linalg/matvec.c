@@ -144,7 +144,8 @@ static void pass_earlier_matrices(const Context *context, const Matvec *plan) {
 }
 
 Status matvec_run(Context *context, const Matvec *plan) {
-  bool passes = is_passing(&context->recent_matrices, plan);
+  // Only whole packs have a load that says so.
+  bool passes = is_passing(&context->recent_matrices, plan) && plan->width > 1;
   KernelName name = name_kernel(plan, passes);
   const Builtin *kernel;
   TRY(builtin_get(context, &kernel, "matvec.cuh", "%s", name.text));

@@ -129,6 +129,16 @@ describe("a large product of halves", function()
     end
   end)
 
+  it("is stored once, if another result that is asked for needs it too", function()
+    takes(2, x, w, function(product)
+      return dense(product), product
+    end)
+    takes(3, x, w, function(product)
+      return dense(product), product:max(2)
+    end)
+    takes(1, x, w, dense)
+  end)
+
   it("goes to the library if the kernel cannot load its operands", function()
     local left, right = x[{ {}, { 2, -1 } }], w[{ { 2, -1 } }]
     assert.matches("^kernel 1: map", gpu.explain(dense(left:matmul(right))))
@@ -167,14 +177,15 @@ describe("a large product of halves", function()
     same_bits(dense(input:matmul(w):eval()), result)
   end)
 
-  it("is stored from then on, once a script has needed it a second time", function()
+  it("has the same values if it is needed again, and is stored from then on", function()
     local result = support.script(([[
-      local x, w = gpu.eval(gpu.ones({ %d, %d }, "bfloat16"), gpu.ones({ %d, %d }, "bfloat16"))
+      local x, w = gpu.eval(gpu.randn({ %d, %d }, "bfloat16"), gpu.randn({ %d, %d }, "bfloat16"))
       for _ = 1, 2 do
         local product = x:matmul(w)
         local first = product * 2
         io.write(select(2, gpu.explain(first):gsub("kernel %%d:", "")), " ")
-        assert((product * 4):eq(2 * first:eval()):all())
+        first:eval()
+        assert((product * 2):eq(first):all())
       end]]):format(ROWS, DEPTH, DEPTH, COLUMNS))
     assert.same({ 0, "1 2 " }, { result.code, result.out }, result.err)
   end)

@@ -44,6 +44,7 @@ template <class Half> GPULUA_INLINE float divide_halves(float a, float b) {
 #endif
 }
 
+// The divisor is no half here, but the error is far below that of rounding to one.
 template <class Half> GPULUA_INLINE float sigmoid_halves(float x) {
   return divide_halves<Half>(1, 1 + op_exp(-x));
 }

@@ -43,7 +43,7 @@ double node_cost(const Node *node) {
   case NODE_REDUCE: return (double)node_size(node->operands->node) / (double)node_size(node);
   case NODE_RANDOM: return (node->random.distribution & NORMAL ? 2 : 1) * LIBRARY_FUNCTION * width;
   case NODE_CALL: return POWER;
-  case NODE_OPAQUE: return load_cost(node); // in a program, only its own kernel has it
+  case NODE_OPAQUE: return load_cost(node); // which it is to a program that it hosts
   default: return operation_cost((Op)node->op) * (size == 1 ? 0.5 : width);
   }
 }

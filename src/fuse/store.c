@@ -7,19 +7,17 @@
 #include "fuse/reduce_launch.h"
 #include "fuse/rows.h"
 
-// Jobs wait on a stack of their own, since cuts can nest as deep as a graph is.
 typedef struct Storer {
   Planner planner;
   bool is_busy;
-  Job *jobs; // each holds a reference to its roots
-  size_t job_count, job_capacity;
+  size_t job_capacity;
   Explanation *explanation;
 } Storer;
 
 void planner_close(Context *context) {
   if (!context->storer) return;
   recall_forget(&context->storer->planner.recall);
-  host_free(context->storer->jobs);
+  host_free(context->storer->planner.jobs);
   host_free(context->storer);
 }
 
@@ -58,6 +56,7 @@ static Status begin(Context *context, Storer **storer) {
   if ((*storer)->is_busy)
     return fail("gpulua began one expression inside another; please report this");
   (*storer)->is_busy = true;
+  planner->outer_job = NULL;
   next_plan(planner);
   return OK;
 }
@@ -235,7 +234,7 @@ static void drop_stored_roots(const Planner *planner, Job *job) {
 }
 
 static void drop_job(Storer *storer) {
-  const Job *job = &storer->jobs[--storer->job_count];
+  const Job *job = &storer->planner.jobs[--storer->planner.job_count];
   for (int i = 0; i < job->count; i++) node_release(storer->planner.context, job->roots[i]);
 }
 
@@ -247,17 +246,18 @@ static bool is_listed(Node *const nodes[], int count, const Node *node) {
 
 // The first node's job ends up on top.
 static Status push_cut(Storer *storer, const Cut *cut) {
-  size_t first = storer->job_count;
-  if (!host_reserve((void *)&storer->jobs, &storer->job_capacity, first + (size_t)cut->count,
-                    sizeof(Job)))
+  size_t first = storer->planner.job_count;
+  if (!host_reserve((void *)&storer->planner.jobs, &storer->job_capacity,
+                    first + (size_t)cut->count, sizeof(Job)))
     return fail_host_memory();
   for (int i = cut->count - 1; i >= 0; i--) {
     Node *node = cut->nodes[i];
     if (is_listed(cut->nodes, i, node)) continue;
-    Job *job = storer->jobs + first, *end = storer->jobs + storer->job_count;
+    Job *job = storer->planner.jobs + first,
+        *end = storer->planner.jobs + storer->planner.job_count;
     while (job < end && (job->count == MOST_ROOTS || !plan_may_join(job->roots[0], node))) job++;
     if (job == end)
-      storer->jobs[storer->job_count++] =
+      storer->planner.jobs[storer->planner.job_count++] =
           (Job){.reason = cut->reason, .is_optional = cut->is_optional};
     for (int k = job->count++; k > 0; k--) job->roots[k] = job->roots[k - 1];
     job->roots[0] = node_retain(node);
@@ -274,7 +274,7 @@ static void keep_progress(const Job *job, Cut *cut) {
 
 static Status advance(Storer *storer) {
   Planner *planner = &storer->planner;
-  Job *job = &storer->jobs[storer->job_count - 1];
+  Job *job = &storer->planner.jobs[storer->planner.job_count - 1];
   drop_stored_roots(planner, job);
   Demand demand;
   demand.planner = planner;
@@ -297,24 +297,25 @@ static Status advance(Storer *storer) {
   demand.job = *job;
   Status status = run_decided(&demand);
   if (status == DEVICE_FULL && demand.decision.beside_count) return job->is_frugal = true, OK;
-  if (status == OK) storer->job_count--;
+  if (status == OK) storer->planner.job_count--;
   return status;
 }
 
 // Runs the cut, and whatever it needs. Sets `is_frugal` if it was optional and had no room.
 static Status run_cut(Storer *storer, const Cut *cut, bool *is_frugal) {
   Status status = push_cut(storer, cut);
-  while (storer->job_count > 0) {
+  while (storer->planner.job_count > 0) {
     if (status == OK) {
       status = advance(storer);
       continue;
     }
-    bool is_excused = status == DEVICE_FULL && storer->jobs[storer->job_count - 1].is_optional;
+    bool is_excused =
+        status == DEVICE_FULL && storer->planner.jobs[storer->planner.job_count - 1].is_optional;
     drop_job(storer);
     if (!is_excused) continue;
     status = OK;
     *is_frugal = true;
-    for (size_t i = 0; i < storer->job_count; i++) storer->jobs[i].is_frugal = true;
+    for (size_t i = 0; i < storer->planner.job_count; i++) storer->planner.jobs[i].is_frugal = true;
   }
   return status;
 }
@@ -335,6 +336,7 @@ static Status run_alone(Storer *storer, Node *node) {
   Demand demand;
   demand.planner = &storer->planner;
   demand.job = (Job){.count = 1, .roots = {node}};
+  demand.planner->outer_job = &demand.job;
   for (;;) {
     plan_kernel(demand.planner, &demand.job, &demand.decision);
     if (demand.decision.kind == CUT) {
@@ -390,6 +392,7 @@ Status store_for_node(Context *context, Node *node) {
 
 static Status plan_demand(Storer *storer, Demand *demand) {
   Job *job = &demand->job;
+  demand->planner->outer_job = job;
   for (;;) {
     plan_kernel(demand->planner, job, &demand->decision);
     if (demand->decision.kind == CUT) {

@@ -10,7 +10,7 @@ enum { MANY_RESULTS = 1 << 14 };
 
 // A gather's own kernel serves where there is nothing to fuse, and reports faults.
 static bool takes_its_recipe(const Planner *planner, const Node *node) {
-  if (!node->recipe) return false;
+  if (!node->recipe || (node->recipe->hosts && node->computed)) return false;
   for (int i = 0; i < node->arity; i++)
     if (!is_stored(node->operands[i].node, planner->plan)) return false;
   return node->can_fault == node->unchecked;

@@ -46,6 +46,13 @@ typedef struct {
   Node *following[MOST_FOLLOWERS];
 } Decision;
 
+// If the script later needs a value that a recipe's kernel skipped, the recipe must run again.
+// Results of that shape then take on fewer operations from the start.
+typedef struct {
+  uint64_t shape_hash;
+  int fewer;
+} Regret;
+
 typedef struct Planner {
   Context *context;
   uint32_t plan; // numbers each demand for values, with all the kernels that it takes
@@ -60,7 +67,12 @@ typedef struct Planner {
   } sightings[SIGHTING_SLOTS];
   uint32_t family_kernels[FAMILIES]; // how many new ones each has had; the first stays 0
   uint8_t last_family;
-  uint8_t regrets[REGRET_SLOTS];
+  Regret regrets[REGRET_SLOTS];
+  // Jobs wait on a stack of their own, since cuts can nest as deep as a graph is. Each holds a
+  // reference to its roots. The outer one, if there is one, waits for them all.
+  Job *jobs;
+  size_t job_count;
+  const Job *outer_job;
   Lowering lowering;
   Recall recall;
   Survey survey;

@@ -23,6 +23,9 @@ static inline bool survey_has(const Survey *survey, const Node *node) {
   return node->visit == survey->walk;
 }
 
+// Keeps the node, and whatever only it leads to, from being added.
+static inline void survey_skip(const Survey *survey, Node *node) { node->visit = survey->walk; }
+
 // How many edges lead to the node, and the last node that has one.
 int survey_users(const Survey *survey, const Node *node, Node **user);
 

@@ -44,33 +44,39 @@ static int64_t count_clusters(const Context *context) {
 
 // Times on an H100, as the depth of a product whose tile takes as long to multiply.
 enum {
-  WRITING = 350,        // a tile of results
-  STREAMING = 950,      // a tile of one more input, by the three warps that run the program
-  WORKING = 25,         // a unit of the program's work, by those
-  PASSING = 560,        // over a tile, by a kernel of its own
-  PASSING_STREAM = 280, // one more input, and a unit of work, for that kernel
+  // By the three warps that run the program: a tile, and a unit of work on one.
+  WRITING = 350,
+  READING = 950,
+  WORKING = 25,
+  // The same by a kernel of its own.
+  PASSING = 280,
   PASSING_WORK = 15,
   LAUNCHING = 200,
 };
 
+// A program's, for a tile. Its arrays are counted in tiles of halves.
+typedef struct {
+  double read, written, work;
+} Effort;
+
 // A library fills the device with tiles of any size, while ours come in whole rounds. Multiplying
 // and finishing overlap less well the closer their times are.
-static bool beats_library(const Context *context, const MatmulParameters *plan, int streams,
-                          double work) {
+static bool beats_library(const Context *context, const MatmulParameters *plan, Effort effort) {
   int64_t clusters = count_clusters(context), rounds = divide_up(count_tile_pairs(plan), clusters);
-  double depth = (double)plan->k,
-         finishing = fmax(WRITING, fmax(STREAMING * streams, WORKING * work));
+  double depth = (double)plan->k;
+  double finishing =
+      fmax(WRITING * effort.written, fmax(READING * effort.read, WORKING * effort.work));
   double ours = (double)rounds * hypot(depth, finishing) + finishing / 4;
   double full_rounds = (double)(plan->m * plan->n) /
                        (double)(clusters * PRODUCT_CLUSTER * PRODUCT_ROWS * PRODUCT_COLUMNS);
-  double pass = fmax(PASSING + PASSING_STREAM * streams, PASSING_WORK * work);
+  double pass = fmax(PASSING * (1 + effort.read + effort.written), PASSING_WORK * effort.work);
   return ours < full_rounds * (hypot(depth, WRITING) + pass) + LAUNCHING;
 }
 
 bool fused_product_serves(const Context *context, const MatmulParameters *plan) {
   return context->device->limits.fuses_products && !plan->batch_axes && plan->n % VECTOR == 0 &&
          can_load(first_factor(plan)) && can_load(second_factor(plan)) &&
-         beats_library(context, plan, 0, 0);
+         beats_library(context, plan, (Effort){.written = 1});
 }
 
 static bool lies_along_rows(const Program *program, int index) {
@@ -98,7 +104,10 @@ bool fused_product_hosts(const MatmulParameters *plan, const Program *program, d
     return false;
   for (int i = 0; i < program->input_count; i++)
     if (!lies_along_rows(program, i)) return false;
-  return beats_library(program->context, plan, count_streams(program), work);
+  Effort effort = {.read = count_streams(program), .work = work};
+  for (int i = 0; i < program->output_count; i++)
+    effort.written += dtype_size(program->outputs[i].dtype) / 2.0;
+  return beats_library(program->context, plan, effort);
 }
 
 // So few warps need many loads in flight, as far as registers and the time to compile allow.

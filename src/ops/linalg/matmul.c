@@ -166,7 +166,7 @@ static Status run_hosting(const Array *const operands[], const Program *program)
   return fused_product_run(&plan, program);
 }
 
-static bool may_host(const Array *const operands[]) {
+static bool suits_hosting(const Array *const operands[]) {
   if (!dtype_is_half(operands[0]->dtype)) return false;
   MatmulParameters plan = plan_product(operands, NULL);
   return fused_product_serves(array_context(operands[0]), &plan);
@@ -182,7 +182,7 @@ static Status start(const Array *a, const Array *b, MatmulOptions options, const
   bool has_vector = length_from_end(a, 2) == 1 || length_from_end(b, 1) == 1;
   if (context->device->limits.wide && dtype_is_float(a->dtype) && has_vector)
     return defer(&WITH_VECTOR, 2, operands, &options, sizeof options, a->dtype, shape, out);
-  if (may_host(operands))
+  if (suits_hosting(operands))
     return defer(&HOSTING, 2, operands, &options, sizeof options, a->dtype, shape, out);
   TRY(gate(a, READ));
   TRY(gate(b, READ));

@@ -60,12 +60,19 @@ static int count_streams(const Program *program) {
   return count;
 }
 
+static bool gathers(const Program *program) {
+  for (int i = 0; i < program->input_count; i++)
+    if (program->inputs[i].is_late) return true;
+  return false;
+}
+
 // Gathers, draws, long functions and short inner loops do best with many threads, and the rest with
 // many loads each.
 static int choose_unroll(const Program *program, int width, bool across) {
   if (program->draw_count || has_many_slow_steps(program)) return 1;
   for (int i = 0; i < program->input_count; i++)
-    if (program->inputs[i].is_late || program->inputs[i].run) return 1;
+    if (program->inputs[i].run) return 1;
+  if (gathers(program)) return width > 1 && !across && program->step_count <= LONG_PROGRAM ? 2 : 1;
   int unroll = width == 1 || (across && program->input_count == 1) ? 8 : 4;
   // Vectors that are broadcast over one matrix come from the cache, and put no loads in flight.
   bool has_one_stream = program->input_count <= FEW_INPUTS && count_streams(program) == 1;
@@ -106,6 +113,8 @@ static Geometry choose_geometry(ReduceParameters *plan, Space *space, bool acros
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
   int loads = class->unroll * (across && count_streams(space->program) > 1 ? 2 : 1);
   int per_processor = class->width == 1 ? 16 : loads > 8 ? 2 : 16 / loads;
+  // Gathers slow down if more blocks come than can run at once.
+  if (class->unroll > 1 && gathers(space->program)) per_processor = 4;
   int64_t wanted = smaller((int64_t)limits->processors * per_processor, 1 << 15);
   // Without the merge a kernel compiles a fifth sooner. Few outputs keep it, however short they
   // are.

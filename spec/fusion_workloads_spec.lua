@@ -57,6 +57,20 @@ describe("one launch with no temporary computes", function()
     support.near({ -0.11547, 0.34641, -1.50110, 1.27017 }, normal:totable(), 1e-5)
   end)
 
+  it("a softmax of one long column, or of a few rows of odd length", function()
+    for _, length in ipairs { 2047, 2049, 9001 } do
+      local m = rand { length, 3 }
+      for _, rows in ipairs { m[{ {}, 2 }], m.T:copy():eval() } do
+        local expected = softmax(rows:astype("float64"):eval()):eval()
+        local weights = fuses(1, function()
+          return softmax(rows)
+        end)
+        support.near(1, (weights / expected):max(), 1e-5)
+        support.near(1, (weights / expected):min(), 1e-5)
+      end
+    end
+  end)
+
   it("two reductions, or two results that share work", function()
     local a, b = gpu.array { 3, 5, -8 }:astype "float32":eval(), gpu.array({ 4, 12, 15 }, "float32")
     local low, high = fuses(1, function()

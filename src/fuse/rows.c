@@ -8,6 +8,7 @@
 
 enum {
   THREAD_ELEMENTS = 16, // that each holds in registers
+  SCATTERED_ELEMENTS = 4,
   SHORT_ROWS_THREADS = 256,
   SMALL_WORK = 1 << 15, // elements, below which only the count of launches matters
   NARROW_RUN = 1 << 13,
@@ -102,6 +103,16 @@ static Status launch_loops(Space *space, RowParameters plan) {
   return dispatch(space, &kernel);
 }
 
+// One processor is slow to take thousands of elements one by one, as from a matrix's column. So a
+// cluster shares such a row, if there are processors to spare.
+static bool shares_scattered_rows(const Program *program, const RowParameters *plan, int width) {
+  enum { SHORTEST = 2048 };
+  const Device *device = program->context->device;
+  return device->info.capability >= FIRST_WITH_CLUSTERS && width == 1 && plan->count >= SHORTEST &&
+         plan->count <= (uint64_t)ROW_CLUSTER * ROW_THREADS * SCATTERED_ELEMENTS &&
+         plan->rows * ROW_CLUSTER <= device->limits.processors;
+}
+
 // How many vectors each thread holds.
 static int choose_unroll(const Program *program, const RowParameters *plan, int width) {
   int64_t vectors = (int64_t)plan->count / width;
@@ -128,9 +139,11 @@ Status rows_launch(const Program *program) {
   space_finish(&space, REDUCED, READS_VECTORS | (program->per_row ? 0 : WRITES_VECTORS));
   LayoutClass *class = &space.class;
   class->carries = true;
-  class->unroll = (uint8_t)choose_unroll(program, &plan, class->width);
+  bool is_shared = shares_scattered_rows(program, &plan, class->width);
+  class->unroll =
+      is_shared ? SCATTERED_ELEMENTS : (uint8_t)choose_unroll(program, &plan, class->width);
   int64_t threads = divide_up((int64_t)plan.count, (int64_t) class->width * class->unroll);
-  class->is_clustered = threads > ROW_THREADS;
+  class->is_clustered = is_shared || threads > ROW_THREADS;
   if (threads > 32) {
     plan.team = 32 * (unsigned)divide_up(threads, class->is_clustered ? 32 * ROW_CLUSTER : 32);
   } else {

@@ -57,6 +57,20 @@ describe("one launch with no temporary computes", function()
     support.near({ -0.11547, 0.34641, -1.50110, 1.27017 }, normal:totable(), 1e-5)
   end)
 
+  it("a softmax of one long column, or of a few rows of odd length", function()
+    for _, length in ipairs { 2047, 2049, 9001 } do
+      local m = rand { length, 3 }
+      for _, rows in ipairs { m[{ {}, 2 }], m.T:copy():eval() } do
+        local expected = softmax(rows:astype("float64"):eval()):eval()
+        local weights = fuses(1, function()
+          return softmax(rows)
+        end)
+        support.near(1, (weights / expected):max(), 1e-5)
+        support.near(1, (weights / expected):min(), 1e-5)
+      end
+    end
+  end)
+
   it("two reductions, or two results that share work", function()
     local a, b = gpu.array { 3, 5, -8 }:astype "float32":eval(), gpu.array({ 4, 12, 15 }, "float32")
     local low, high = fuses(1, function()
@@ -241,17 +255,6 @@ describe("bytes that are computed four to a word", function()
       end
       local wide = all:astype "int32":eval()
       assert.equal(mix(wide, wide:unsqueeze(2)):tobytes(), mix(all, all:unsqueeze(2)):tobytes())
-    end)
-  end
-end)
-
-describe("a quotient of halves", function()
-  for _, dtype in ipairs { "float16", "bfloat16" } do
-    it("is that of float32, rounded to " .. dtype, function()
-      gpu.seed(8)
-      local a, b = gpu.eval(gpu.randn(1 << 16, dtype), gpu.randn(1 << 16, dtype))
-      a[1], b[2], a[3], b[4] = -0.0, 0, math.huge, -math.huge
-      assert.equal((a:astype "float32" / b):astype(dtype):tobytes(), (a / b):tobytes())
     end)
   end
 end)

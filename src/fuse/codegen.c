@@ -44,7 +44,8 @@ static void write_fetch(Writer *writer) {
       "  constexpr int lane = 0;\n  Loaded<N> loaded;\n  loaded.at = at;\n");
   start_scope(writer);
   for (int i = 0; i < program->input_count; i++)
-    if (writer->class->reads[i] != READ_BY_LANE) write_fetched(writer, i);
+    if (writer->class->reads[i] != READ_BY_LANE && program->inputs[i].kind != INPUT_HOSTED)
+      write_fetched(writer, i);
   text_add(writer->text, "  return loaded;\n}\n");
 }
 
@@ -176,6 +177,9 @@ static void write_layout(Text *text, const Space *space) {
   text_add(text, "constexpr int PART_STARTS[] = {");
   for (int part = 0; part < space->part_count; part++)
     text_format(text, "%d, ", class->part_starts[part]);
+  text_add(text, "};\nconstexpr unsigned PART_STILL[] = {");
+  for (int part = 0; part < space->part_count; part++)
+    text_format(text, "%u, ", class->still[part]);
   text_add(text, "};\n#define GPULUA_ORIGIN {{");
   for (int group = 0; group < program->group_count; group++) text_add(text, "0, ");
   text_add(text, "}}\n");
@@ -221,7 +225,7 @@ void write_kernel(Text *text, const Space *space, const char *file) {
   write_functions(text, program);
   text_add(text, "namespace gpulua {\n");
   write_layout(text, space);
-  text_add(text, "}\n#include \"fused/operands.cuh\"\n");
+  text_add(text, "}\n");
   write_includes(text, space);
 
   text_add(text, "namespace gpulua {\n");

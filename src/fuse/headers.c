@@ -29,6 +29,7 @@ static const char *step_header(const Program *program, const Step *step) {
   case STEP_PICK: return NULL;
   }
   if (is_infix(step)) return NULL;
+  if (has_form_for_halves(step)) return "fused/halves.cuh";
   if (dtype_is_complex(step->type) || dtype_is_complex(step_uses(program, step)->type))
     return "complex_math.cuh";
   return op_info((Op)step->op)->unary && dtype_is_float(step->type) ? "math_library.cuh"
@@ -37,12 +38,15 @@ static const char *step_header(const Program *program, const Step *step) {
 
 void write_includes(Text *text, const Space *space) {
   const Program *program = space->program;
+  if (space->class.is_packed)
+    text_format(text, "#include \"fused/packed_%s.cuh\"\n",
+                dtype_is_half(program->outputs->dtype) ? "halves" : "bytes");
+  text_add(text, "#include \"fused/operands.cuh\"\n");
   for (int i = 0; i < program->step_count; i++) {
     const char *header = step_header(program, &program->steps[i]);
     int first = 0;
     while (step_header(program, &program->steps[first]) != header) first++;
     if (header && first == i) text_format(text, "#include \"%s\"\n", header);
   }
-  if (space->class.is_packed) text_add(text, "#include \"fused/packed.cuh\"\n");
   if (program->draw_count) text_add(text, "#include \"fused/draws.cuh\"\n");
 }

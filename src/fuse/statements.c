@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fuse/operation.h"
+#include "fuse/packing.h"
 
 static int type_of(const Program *program, Value value) {
   int index = value & FROM_INDEX;
@@ -122,6 +123,10 @@ bool is_infix(const Step *step) {
   }
 }
 
+bool has_form_for_halves(const Step *step) {
+  return (step->op == OP_DIVIDE || step->op == OP_SIGMOID) && dtype_is_half(step->type);
+}
+
 static void write_infix(Writer *writer, const Step *step) {
   const Use *uses = step_uses(writer->program, step);
   write_arguments(writer, uses, 1);
@@ -132,6 +137,8 @@ static void write_infix(Writer *writer, const Step *step) {
 static void write_call(Writer *writer, const Step *step) {
   const Program *program = writer->program;
   Text *text = writer->text;
+  bool unpacks = writer->is_packed && !has_packed_form(step->op, step->type);
+  if (unpacks) text_add(text, "on_both([](auto... x) { return ");
   switch (step->op) {
   case STEP_FOLD: text_format(text, "fold<%d>(", step->detail); break;
   case STEP_INSIDE: text_add(text, "is_inside("); break;
@@ -142,11 +149,12 @@ static void write_call(Writer *writer, const Step *step) {
         label_text(&program->context->runtime->labels, program->functions[step->detail].name));
     break;
   default:
-    if (step->op == OP_DIVIDE && dtype_is_half(step->type))
-      text_format(text, "divide_halves<%s>(", type_name(step->type));
+    if (has_form_for_halves(step))
+      text_format(text, "%s_halves<%s>(", op_info((Op)step->op)->name, type_name(step->type));
     else
       text_format(text, "op_%s(", op_info((Op)step->op)->name);
   }
+  if (unpacks) text_add(text, "x...); }, ");
   write_arguments(writer, step_uses(program, step), step->arity);
   text_add(text, ")");
 }
@@ -155,7 +163,7 @@ static void write_call(Writer *writer, const Step *step) {
 static void write_operation(Writer *writer, const Step *step) {
   bool casts = step->op == STEP_CALL || dtype_is_half(step->type);
   if (casts) text_format(writer->text, "cast<%s>(", type_name(step->type));
-  (is_infix(step) ? write_infix : write_call)(writer, step);
+  (is_infix(step) && !writer->is_packed ? write_infix : write_call)(writer, step);
   if (casts) text_add(writer->text, ")");
 }
 

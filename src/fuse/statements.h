@@ -26,6 +26,9 @@ static inline const char *wide_name(int dtype) {
 // Whether the step is written with an operator of C++, and so needs no header.
 bool is_infix(const Step *step);
 
+// Whether kernels/fused/halves.cuh has a quicker way to compute it.
+bool has_form_for_halves(const Step *step);
+
 // Forgets what has been written, as a new function or block begins.
 void start_scope(Writer *writer);
 

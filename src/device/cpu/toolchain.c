@@ -22,7 +22,8 @@ static const char *const COMPILERS[] = {"g++", "clang++", "c++", NULL};
 
 // clang-format off
 static const char *const COMMON_FLAGS[] = {
-    "-O2", "-pipe", "-fPIC", "-shared", "-fvisibility=hidden", "-nostdinc", "-nostdlib",
+    "-O2", "-falign-loops=32", "-pipe", "-fPIC", "-shared", "-fvisibility=hidden",
+    "-nostdinc", "-nostdlib",
     // The arithmetic and aliasing that device code counts on.
     "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math",
     "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-asynchronous-unwind-tables",

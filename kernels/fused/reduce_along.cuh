@@ -14,11 +14,11 @@ namespace gpulua {
 // With this many loads in flight, a reduction is split into at most four blocks for each processor.
 constexpr bool HAS_FEW_BLOCKS = GPULUA_SPLITS && WIDTH > 1 && UNROLL >= 4;
 
-// Told so, the compiler spends up to 64 registers on loads. A heavy program may need more than
-// that.
+// Told so, the compiler spends up to 64 registers on loads. A heavy program may need more.
 constexpr bool IS_LIGHT = GPULUA_CALLS_NOTHING && ADDRESSES <= 3 && sizeof(States<0>) <= 32;
+constexpr int LEAST_BLOCKS = HAS_FEW_BLOCKS && IS_LIGHT ? 4 : 0;
 
-__global__ void __launch_bounds__(REDUCE_THREADS, HAS_FEW_BLOCKS &&IS_LIGHT ? 4 : 0)
+__global__ void __launch_bounds__(REDUCE_THREADS, LEAST_BLOCKS)
     reduce_along(Operands operands, ReduceParameters parameters) {
   await_last_kernel();
   unsigned team = parameters.team, member = threadIdx.x & (team - 1);

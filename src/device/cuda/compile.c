@@ -63,9 +63,8 @@ static void preload_builtins(void) {
   dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 }
 
-// NVRTC frees megabytes after each compile, which glibc would hand back and then fault in again. It
-// keeps up to twice the largest block that it has seen freed, unless the host has set its own
-// limit.
+// NVRTC frees megabytes after each compile, which glibc would hand back and then fault in again.
+// glibc keeps up to twice the largest block that it has seen freed, unless the host sets a limit.
 static void keep_freed_memory(void) {
   enum { BLOCK_BYTES = 8 << 20 };
   void *volatile block = malloc(BLOCK_BYTES);

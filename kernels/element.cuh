@@ -83,6 +83,20 @@ template <class To, class From> To bit_cast(From from) {
 #endif
 }
 
+// Reads a struct of Ts in one access. NVRTC 13.0 miscompiles 16 bytes that it has loaded as bytes:
+// after arithmetic, it compares every fourth together with the bits of its neighbour.
+template <class T, class Whole> __forceinline__ Whole load_whole(const Whole *whole) {
+#ifndef GPULUA_CPU
+  if constexpr (sizeof(T) == 1 && sizeof(Whole) == 16) {
+    uint4 words = *reinterpret_cast<const uint4 *>(whole);
+    // This hides where the words came from.
+    asm("" : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w));
+    return bit_cast<Whole>(words);
+  }
+#endif
+  return *whole;
+}
+
 template <class T> struct Traits {
   typedef T Wide;
   static constexpr bool is_float = false, is_signed = T(-1) < T(1), is_bool = is_same<T, bool>;

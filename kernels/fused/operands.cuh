@@ -43,7 +43,7 @@ template <class T, int N> Vector<T, N> read(const T *first) {
 }
 #define GPULUA_READ(T, N, first) read<T, N>(first)
 #else
-#define GPULUA_READ(T, N, first) Vector<T, N>(*reinterpret_cast<const Vector<T, N> *>(first))
+#define GPULUA_READ(T, N, first) load_whole<T>(reinterpret_cast<const Vector<T, N> *>(first))
 #endif
 
 // The elements of a short axis, which are read W at a time.

@@ -19,7 +19,7 @@ template <class T, bool IS_LIST> struct Input {
   }
 
   template <int N> GPULUA_INLINE Vector<T, N> load(unsigned i) const {
-    if constexpr (IS_LIST) return *reinterpret_cast<const Vector<T, N> *>(first + i);
+    if constexpr (IS_LIST) return load_whole<T>(reinterpret_cast<const Vector<T, N> *>(first + i));
     Vector<T, N> repeated;
     GPULUA_UNROLL
     for (int lane = 0; lane < N; lane++) repeated.lanes[lane] = *first;

@@ -43,3 +43,48 @@ for _, dtype in ipairs { "float16", "bfloat16" } do
     end)
   end)
 end
+
+-- A GPU keeps these in wider registers, so its compiler must cut each result down to size.
+describe("small integers that wrap", function()
+  local KEEP = { keepdims = true }
+  local STEPS = {
+    function(a) return -a end,
+    function(a) return a + 7 end,
+    function(a) return a * 3 end,
+    gpu.abs,
+  }
+  local USES = {
+    function(x, b) return x:lt(b >> 1) end,
+    function(x, b) return x:maximum(b >> 1) end,
+    function(x) return x:astype "float32" end,
+    function(x) return x:min(KEEP) end,
+    function(x) return x:argmax(KEEP) end,
+    function(x) return x:sum(KEEP) end,
+  }
+
+  for _, dtype in ipairs(support.on_gpu() and { "int8", "uint8", "int16" } or { "int8" }) do
+    local function sample()
+      return gpu.randint(0, 0xffff, 1 << 20):astype(dtype):eval()
+    end
+
+    it("give the next step the " .. dtype .. " that they would store", function()
+      local a, b, pairs_of_results = sample(), sample(), {}
+      for _, step in ipairs(STEPS) do
+        local stored = step(a):eval()
+        for _, use in ipairs(USES) do
+          table.insert(pairs_of_results, { use(stored, b):eval(), use(step(a), b):eval() })
+        end
+      end
+      for index, pair in ipairs(pairs_of_results) do
+        assert.equal(0, pair[1]:ne(pair[2]):sum(), "case " .. index)
+      end
+    end)
+
+    it("do so in a list of " .. dtype, function()
+      local a, b = sample(), sample()
+      local least = gpu.list { gpu.zeroslike(a) }
+      least:assign(gpu.minimum(gpu.list { a } + 7, gpu.list { b }))
+      assert.equal(0, least[1]:ne((a + 7):eval():minimum(b)):sum())
+    end)
+  end
+end)

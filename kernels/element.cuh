@@ -83,20 +83,6 @@ template <class To, class From> To bit_cast(From from) {
 #endif
 }
 
-// Reads a struct of Ts in one access. NVRTC 13.0 miscompiles 16 bytes that it has loaded as bytes:
-// after arithmetic, it compares every fourth together with the bits of its neighbour.
-template <class T, class Whole> __forceinline__ Whole load_whole(const Whole *whole) {
-#ifndef GPULUA_CPU
-  if constexpr (sizeof(T) == 1 && sizeof(Whole) == 16) {
-    uint4 words = *reinterpret_cast<const uint4 *>(whole);
-    // This hides where the words came from.
-    asm("" : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w));
-    return bit_cast<Whole>(words);
-  }
-#endif
-  return *whole;
-}
-
 template <class T> struct Traits {
   typedef T Wide;
   static constexpr bool is_float = false, is_signed = T(-1) < T(1), is_bool = is_same<T, bool>;
@@ -119,6 +105,32 @@ template <class T> struct Traits<Complex<T>> {
   typedef Complex<T> Wide;
   static constexpr bool is_float = true, is_signed = true, is_bool = false;
 };
+
+// Reads a struct of Ts in one access. If NVRTC 13.0 splits its words into 16-bit halves by itself,
+// it fails to cut down to int8 what it computes from the first of each. So bytes reach it as plain
+// words, and shorts already split.
+template <class T, class Whole> __forceinline__ Whole load_whole(const Whole *whole) {
+#ifndef GPULUA_CPU
+  if constexpr (sizeof(T) < 4 && !Traits<T>::is_float && sizeof(Whole) == 16) {
+    uint4 loaded = *reinterpret_cast<const uint4 *>(whole);
+    struct {
+      unsigned of[4];
+    } words = {loaded.x, loaded.y, loaded.z, loaded.w};
+    struct {
+      unsigned short of[8];
+    } shorts;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      asm("" : "+r"(words.of[i]));
+      asm("mov.b32 {%0, %1}, %2;"
+          : "=h"(shorts.of[2 * i]), "=h"(shorts.of[2 * i + 1])
+          : "r"(words.of[i]));
+    }
+    return sizeof(T) == 1 ? bit_cast<Whole>(words) : bit_cast<Whole>(shorts);
+  }
+#endif
+  return *whole;
+}
 
 template <class T> T widen(T x) { return x; }
 

@@ -67,6 +67,14 @@ template <class T> T op_real(T x) { return x; }
 template <class T> T op_imag(T) { return 0; }
 template <class T> T op_conj(T x) { return x; }
 template <class T> T op_negate(T x) { return T(-wrapping(x)); }
+#ifndef GPULUA_CPU // whose assembler lets a negation in 16 bits reach 32768
+inline short op_subtract(short a, short b) {
+  int difference;
+  asm("sub.s32 %0, %1, %2;" : "=r"(difference) : "r"(int(a)), "r"(int(b)));
+  return short(difference);
+}
+inline short op_negate(short x) { return op_subtract(short(0), x); }
+#endif
 template <class Float> Float op_divide(Float a, Float b) { return a / b; }
 template <class Float> Float op_reciprocal(Float x) { return 1 / x; }
 template <class Integer> Integer op_abs(Integer x) { return is_negative(x) ? op_negate(x) : x; }

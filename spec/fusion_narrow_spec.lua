@@ -52,6 +52,7 @@ describe("small integers that wrap", function()
     function(a) return a + 7 end,
     function(a) return a * 3 end,
     gpu.abs,
+    function(a) return (a + 1):astype "int8" end,
   }
   local USES = {
     function(x, b) return x:lt(b >> 1) end,

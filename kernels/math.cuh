@@ -59,22 +59,35 @@ template <class Integer> Integer op_trunc(Integer x) { return x; }
 // ---- Arithmetic
 
 template <class T> T op_add(T a, T b) { return T(wrapping(a) + wrapping(b)); }
-template <class T> T op_subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
 template <class T> T op_multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
 template <class T> T op_square(T x) { return op_multiply(x, x); }
 template <class T> T op_positive(T x) { return x; }
 template <class T> T op_real(T x) { return x; }
 template <class T> T op_imag(T) { return 0; }
 template <class T> T op_conj(T x) { return x; }
-template <class T> T op_negate(T x) { return T(-wrapping(x)); }
-#ifndef GPULUA_CPU // whose assembler lets a negation in 16 bits reach 32768
-inline short op_subtract(short a, short b) {
-  int difference;
-  asm("sub.s32 %0, %1, %2;" : "=r"(difference) : "r"(int(a)), "r"(int(b)));
-  return short(difference);
-}
-inline short op_negate(short x) { return op_subtract(short(0), x); }
+
+// CUDA 13.0's assembler lets a negation in 16 bits reach 32768, and loses one that leads to a chain
+// of minima or maxima. These two keep both it and the compiler from seeing any.
+template <class T> T op_subtract(T a, T b) {
+  auto x = wrapping(a), y = wrapping(b);
+#ifndef GPULUA_CPU
+  if constexpr (!Traits<T>::is_float) {
+    if constexpr (sizeof x == 8)
+      asm("sub.s64 %0, %0, %1;" : "+l"(x) : "l"(y));
+    else
+      asm("sub.s32 %0, %0, %1;" : "+r"(x) : "r"(y));
+    return T(x);
+  }
 #endif
+  return T(x - y);
+}
+template <class T> T op_negate(T x) {
+  if constexpr (Traits<T>::is_float)
+    return -x;
+  else
+    return T(op_subtract(~wrapping(x), ~wrapping(T(0))));
+}
+
 template <class Float> Float op_divide(Float a, Float b) { return a / b; }
 template <class Float> Float op_reciprocal(Float x) { return 1 / x; }
 template <class Integer> Integer op_abs(Integer x) { return is_negative(x) ? op_negate(x) : x; }

@@ -44,14 +44,16 @@ for _, dtype in ipairs { "float16", "bfloat16" } do
   end)
 end
 
--- A GPU keeps these in wider registers, so its compiler must cut each result down to size.
-describe("small integers that wrap", function()
+-- CUDA 13.0 miscompiles several of these pairs unless the kernels avoid it.
+describe("integers that wrap", function()
   local KEEP = { keepdims = true }
   local STEPS = {
     function(a) return -a end,
     function(a) return a + 7 end,
     function(a) return a * 3 end,
     gpu.abs,
+    function(a) return gpu.vectorize(function(x) return -x end, { dtype = a.dtype })(a) end,
+    function(a) return -a:astype "int8" end,
     function(a) return (a + 1):astype "int8" end,
   }
   local USES = {
@@ -63,7 +65,7 @@ describe("small integers that wrap", function()
     function(x) return x:sum(KEEP) end,
   }
 
-  for _, dtype in ipairs(support.on_gpu() and { "int8", "uint8", "int16" } or { "int8" }) do
+  for _, dtype in ipairs(support.on_gpu() and { "int8", "uint8", "int16", "int32" } or { "int8" }) do
     local function sample()
       return gpu.randint(0, 0xffff, 1 << 20):astype(dtype):eval()
     end

@@ -147,7 +147,9 @@ for _, event in ipairs { "add", "sub", "mul" } do
       return offset_from(a, -1, values.narrowed(a.previous, a.low - 1, a.high - 1))
     end
     local low, high = extremes(FOLD[event], a, b)
-    local result = integer_result(m, low and plain or wrapping, a, b, low, high)
+    -- A plain negation can be miscompiled; see kernels/math.cuh.
+    local negation = event == "sub" and a.value == 0 and "gpulua::op_negate(%s + %s)"
+    local result = integer_result(m, negation or low and plain or wrapping, a, b, low, high)
     -- Positions count from 1 and addresses from 0, so this is often undone at once.
     if low and b.value == 1 and event == "add" then result.previous = a end
     if not low or not b.known or event == "mul" then return result end

@@ -67,26 +67,21 @@ template <class T> T op_imag(T) { return 0; }
 template <class T> T op_conj(T x) { return x; }
 
 // CUDA 13.0's assembler lets a negation in 16 bits reach 32768, and loses one that leads to a chain
-// of minima or maxima. These two keep both it and the compiler from seeing any.
+// of minima or maxima. So integers subtract as ~(~a + b), in which it finds none.
 template <class T> T op_subtract(T a, T b) {
   auto x = wrapping(a), y = wrapping(b);
 #ifndef GPULUA_CPU
   if constexpr (!Traits<T>::is_float) {
     if constexpr (sizeof x == 8)
-      asm("sub.s64 %0, %0, %1;" : "+l"(x) : "l"(y));
+      asm("add.s64 %0, %1, %2;" : "=l"(x) : "l"(~x), "l"(y));
     else
-      asm("sub.s32 %0, %0, %1;" : "+r"(x) : "r"(y));
-    return T(x);
+      asm("add.s32 %0, %1, %2;" : "=r"(x) : "r"(~x), "r"(y));
+    return T(~x);
   }
 #endif
   return T(x - y);
 }
-template <class T> T op_negate(T x) {
-  if constexpr (Traits<T>::is_float)
-    return -x;
-  else
-    return T(op_subtract(~wrapping(x), ~wrapping(T(0))));
-}
+template <class T> T op_negate(T x) { return Traits<T>::is_float ? T(-x) : op_subtract(T(0), x); }
 
 template <class Float> Float op_divide(Float a, Float b) { return a / b; }
 template <class Float> Float op_reciprocal(Float x) { return 1 / x; }

@@ -19,7 +19,8 @@ for _, dtype in ipairs { "float16", "bfloat16" } do
     local every = gpu.range(0, 0xffff):astype("uint16"):eval():reinterpret(dtype)
 
     -- A GPU tries all pairs. The CPU's few have both zeros, an infinity and NaNs.
-    local columns = { every[gpu.array { 0, 1, 0x3c01, 0x7c00, 0x7f80, 0x7fff, 0x8000, 0xc2f7 } + 1] }
+    local few = gpu.array { 0, 1, 0x3c01, 0x7c00, 0x7f80, 0x7fff, 0x8000, 0xc2f7 }
+    local columns = { every[few + 1] }
     for part = 1, support.on_gpu() and 64 or 0 do
       columns[part] = every:slice(1024 * part - 1023, 1024 * part)
     end
@@ -50,6 +51,7 @@ describe("integers that wrap", function()
   local STEPS = {
     function(a) return -a end,
     function(a) return a + 7 end,
+    function(a) return a - (a + (a >> 1)) end,
     function(a) return a * 3 end,
     gpu.abs,
     function(a) return gpu.vectorize(function(x) return -x end, { dtype = a.dtype })(a) end,
@@ -65,7 +67,9 @@ describe("integers that wrap", function()
     function(x) return x:sum(KEEP) end,
   }
 
-  for _, dtype in ipairs(support.on_gpu() and { "int8", "uint8", "int16", "int32" } or { "int8" }) do
+  local DTYPES = support.on_gpu() and { "int8", "uint8", "int16", "int32" } or { "int8" }
+
+  for _, dtype in ipairs(DTYPES) do
     local function sample()
       return gpu.randint(0, 0xffff, 1 << 20):astype(dtype):eval()
     end

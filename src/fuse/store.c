@@ -10,7 +10,6 @@
 typedef struct Storer {
   Planner planner;
   bool is_busy;
-  size_t job_capacity;
   Explanation *explanation;
 } Storer;
 
@@ -233,9 +232,9 @@ static void drop_stored_roots(const Planner *planner, Job *job) {
   job->count = count;
 }
 
-static void drop_job(Storer *storer) {
-  const Job *job = &storer->planner.jobs[--storer->planner.job_count];
-  for (int i = 0; i < job->count; i++) node_release(storer->planner.context, job->roots[i]);
+static void drop_job(Planner *planner) {
+  const Job *job = &planner->jobs[--planner->job_count];
+  for (int i = 0; i < job->count; i++) node_release(planner->context, job->roots[i]);
 }
 
 static bool is_listed(Node *const nodes[], int count, const Node *node) {
@@ -245,19 +244,18 @@ static bool is_listed(Node *const nodes[], int count, const Node *node) {
 }
 
 // The first node's job ends up on top.
-static Status push_cut(Storer *storer, const Cut *cut) {
-  size_t first = storer->planner.job_count;
-  if (!host_reserve((void *)&storer->planner.jobs, &storer->job_capacity,
-                    first + (size_t)cut->count, sizeof(Job)))
+static Status push_cut(Planner *planner, const Cut *cut) {
+  size_t first = planner->job_count;
+  if (!host_reserve((void *)&planner->jobs, &planner->job_capacity, first + (size_t)cut->count,
+                    sizeof(Job)))
     return fail_host_memory();
   for (int i = cut->count - 1; i >= 0; i--) {
     Node *node = cut->nodes[i];
     if (is_listed(cut->nodes, i, node)) continue;
-    Job *job = storer->planner.jobs + first,
-        *end = storer->planner.jobs + storer->planner.job_count;
+    Job *job = planner->jobs + first, *end = planner->jobs + planner->job_count;
     while (job < end && (job->count == MOST_ROOTS || !plan_may_join(job->roots[0], node))) job++;
     if (job == end)
-      storer->planner.jobs[storer->planner.job_count++] =
+      planner->jobs[planner->job_count++] =
           (Job){.reason = cut->reason, .is_optional = cut->is_optional};
     for (int k = job->count++; k > 0; k--) job->roots[k] = job->roots[k - 1];
     job->roots[0] = node_retain(node);
@@ -274,7 +272,7 @@ static void keep_progress(const Job *job, Cut *cut) {
 
 static Status advance(Storer *storer) {
   Planner *planner = &storer->planner;
-  Job *job = &storer->planner.jobs[storer->planner.job_count - 1];
+  Job *job = &planner->jobs[planner->job_count - 1];
   drop_stored_roots(planner, job);
   Demand demand;
   demand.planner = planner;
@@ -287,35 +285,35 @@ static Status advance(Storer *storer) {
   if (job->count) plan_kernel(planner, job, &demand.decision);
   if (job->count && demand.decision.kind == CUT) {
     keep_progress(job, &demand.decision.cut);
-    return push_cut(storer, &demand.decision.cut);
+    return push_cut(planner, &demand.decision.cut);
   }
   if (!job->count || storer->explanation) {
     if (job->count) explain_kernel(storer->explanation, planner, job, &demand.decision);
-    drop_job(storer);
+    drop_job(planner);
     return OK;
   }
   demand.job = *job;
   Status status = run_decided(&demand);
   if (status == DEVICE_FULL && demand.decision.beside_count) return job->is_frugal = true, OK;
-  if (status == OK) storer->planner.job_count--;
+  if (status == OK) planner->job_count--;
   return status;
 }
 
 // Runs the cut, and whatever it needs. Sets `is_frugal` if it was optional and had no room.
 static Status run_cut(Storer *storer, const Cut *cut, bool *is_frugal) {
-  Status status = push_cut(storer, cut);
-  while (storer->planner.job_count > 0) {
+  Planner *planner = &storer->planner;
+  Status status = push_cut(planner, cut);
+  while (planner->job_count > 0) {
     if (status == OK) {
       status = advance(storer);
       continue;
     }
-    bool is_excused =
-        status == DEVICE_FULL && storer->planner.jobs[storer->planner.job_count - 1].is_optional;
-    drop_job(storer);
+    bool is_excused = status == DEVICE_FULL && planner->jobs[planner->job_count - 1].is_optional;
+    drop_job(planner);
     if (!is_excused) continue;
     status = OK;
     *is_frugal = true;
-    for (size_t i = 0; i < storer->planner.job_count; i++) storer->planner.jobs[i].is_frugal = true;
+    for (size_t i = 0; i < planner->job_count; i++) planner->jobs[i].is_frugal = true;
   }
   return status;
 }

@@ -71,7 +71,7 @@ typedef struct Planner {
   // Jobs wait on a stack of their own, since cuts can nest as deep as a graph is. Each holds a
   // reference to its roots. The outer one, if there is one, waits for them all.
   Job *jobs;
-  size_t job_count;
+  size_t job_count, job_capacity;
   const Job *outer_job;
   Lowering lowering;
   Recall recall;

@@ -1,34 +1,10 @@
-// The element types of built-in kernels, and every conversion between them. It includes nothing:
-// cuda_fp16.h alone would double the time that a kernel takes to compile.
+// The element types of built-in kernels, and every conversion between them. It does without
+// cuda_fp16.h, which alone would double the time that a kernel takes to compile.
 #pragma once
 
+#include "traits.cuh"
+
 namespace gpulua {
-
-typedef long long int64;
-typedef unsigned long long uint64;
-
-// Each built-in kernel starts with this. From Hopper on it is launched while the one before it is
-// still ending, which halves the gap between small kernels, and may touch no memory until then.
-inline void await_last_kernel() {
-#if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
-// Has the next kernel launched now, to wait for this one's end. Most kernels gain nothing by it.
-// It must follow the wait: before it, graphs that also copy memory give wrong results on an H100.
-inline void release_next_kernel() {
-#if !defined(GPULUA_CPU) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
-#endif
-}
-
-// For a thread that waits for another block.
-inline void pause_briefly() {
-#if defined(GPULUA_CPU) || __CUDA_ARCH__ >= 700
-  __nanosleep(32);
-#endif
-}
 
 // Storage only: arithmetic is done on widen(x).
 struct float16 {
@@ -68,9 +44,6 @@ typedef Complex<double> complex128;
 template <class T> constexpr bool is_complex = false;
 template <class T> constexpr bool is_complex<Complex<T>> = true;
 
-template <class A, class B> constexpr bool is_same = false;
-template <class A> constexpr bool is_same<A, A> = true;
-
 // Early versions of NVRTC 12 have no __builtin_bit_cast.
 template <class To, class From> To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -83,23 +56,8 @@ template <class To, class From> To bit_cast(From from) {
 #endif
 }
 
-template <class T> struct Traits {
-  typedef T Wide;
-  static constexpr bool is_float = false, is_signed = T(-1) < T(1), is_bool = is_same<T, bool>;
-  static constexpr T highest() { return T(~0ull >> (64 - 8 * sizeof(T) + is_signed)); }
-  static constexpr T lowest() { return is_signed ? T(-1 - int64(highest())) : T(0); }
-};
-
-template <class T> struct FloatTraits {
-  typedef T Wide;
-  static constexpr bool is_float = true, is_signed = true, is_bool = false;
-  static T highest() { return __uint_as_float(0x7f800000); }
-  static T lowest() { return -highest(); }
-};
 template <> struct Traits<float16> : FloatTraits<float> {};
 template <> struct Traits<bfloat16> : FloatTraits<float> {};
-template <> struct Traits<float> : FloatTraits<float> {};
-template <> struct Traits<double> : FloatTraits<double> {};
 // They round as floats do, but have no order.
 template <class T> struct Traits<Complex<T>> {
   typedef Complex<T> Wide;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matmul.cuh"
+#include "overlap.cuh"
 #include "pack.cuh"
 
 namespace gpulua {

@@ -50,7 +50,7 @@ describe("a write to an array that an expression has yet to read", function()
       local grown = support.counts(function()
         grid[index] = grid[index] * -1
       end)
-      assert.same({ support.on_gpu() and 1 or 2, 0 }, { grown.launches, grown.copies })
+      assert.same({ support.is_wide() and 1 or 2, 0 }, { grown.launches, grown.copies })
       assert.equal(expected:tobytes(), grid:tobytes())
       assert.equal(numbered(150, 130):tobytes(), old:tobytes())
     end)

@@ -1,7 +1,7 @@
 local gpu = require "gpulua"
 local support = require "spec.support"
 
-local is_wide = support.on_gpu() or os.getenv "GPULUA_CPU_SHAPE" == "gpu"
+local is_wide = support.is_wide()
 
 -- Small whole numbers, so that every order of adding them gives the same sums.
 local function sample(shape, dtype)

@@ -3,6 +3,8 @@
 // base.
 #pragma once
 
+#include "element.cuh"
+
 namespace gpulua::series {
 
 constexpr double INFINITE = __builtin_inf(), UNDEFINED = __builtin_nan("");

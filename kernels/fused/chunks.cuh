@@ -2,8 +2,9 @@
 // combine them, since the host's compiler can vectorise each of those alone.
 #pragma once
 
-#include "fused/reducers/extremes.cuh"
+#include "fused/reducers/positions.cuh"
 #include "fused/reducers/sums.cuh"
+#include "fused/reducers/truths.cuh"
 #include "fused/states.cuh"
 #include "fused/walk.cuh"
 
@@ -82,17 +83,14 @@ template <int PHASE>
 void absorb_span(States<PHASE> &states, const Operands &operands, const Offsets &base, Index begin,
                  Index end, const Row &row) {
 #define GPULUA_CHUNK(id, phase, scale) Chunk<Reducer##id> chunk##id;
-#define GPULUA_PUT(id, phase, scale)                                                               \
-  if constexpr (phase == PHASE) chunk##id.put(k, values.v##id);
+#define GPULUA_PUT(id, ...) chunk##id.put(k, __VA_ARGS__);
 #define GPULUA_ADD(id, phase, scale)                                                               \
   if constexpr (phase == PHASE) chunk##id.add_to(states.s##id, count, first);
   GPULUA_REDUCTIONS(GPULUA_CHUNK)
   for (Index first = begin; first < end; first += CHUNK) {
     int count = int(op_minimum<Index>(end - first, CHUNK));
-    walk<1>(operands, base, first, count, [&](const Offsets &at, Offset k) {
-      Terms values = terms<PHASE>(operands, fetch<1>(operands, at), 0, row);
-      GPULUA_REDUCTIONS(GPULUA_PUT)
-    });
+    walk<1>(operands, base, first, count,
+            [&](const Loaded<1> &loaded, Offset k) { GPULUA_TERMS(GPULUA_PUT, loaded, 0) });
     GPULUA_REDUCTIONS(GPULUA_ADD)
   }
 }

@@ -1,6 +1,7 @@
 // Operations that have a quicker form when their result is rounded to a half.
 #pragma once
 
+#include "element.cuh"
 #include "math_library.cuh"
 
 namespace gpulua {

@@ -1,7 +1,18 @@
 // A fused kernel's first parameter, and the ways of reading its inputs. The generated text before
-// this file declares Index, Offset, the constants and GPULUA_ORIGIN, a zero for each group; that
-// after it defines `locate` for each part.
+// this file declares Index, Offset and the constants; that after it defines:
+//   GPULUA_LOCATE_n           what GPULUA_MOVE does for part n
+//   Loaded<N>, GPULUA_FETCH   N neighbouring elements of each input that can be read ahead
+// Steps are macros here and in the files that follow, and take `operands` from the scope that they
+// are in: as functions, they would add a fifth to the time that a kernel takes to compile.
 #pragma once
+
+// A plain program has only types and conversions that C++ gets right by itself.
+#if GPULUA_PLAIN
+#define GPULUA_CAST static_cast
+#else
+#include "element.cuh"
+#define GPULUA_CAST cast
+#endif
 
 namespace gpulua {
 
@@ -15,25 +26,36 @@ struct Operands {
     uint64 length;
     unsigned multiplier, shift;
     int64 strides[GROUPS];
-
-    GPULUA_INLINE Index divide(Index i) const {
-      if constexpr (sizeof(Index) == 8)
-        return i / length;
-      else
-        return (__umulhi(i, multiplier) + i) >> shift;
-    }
   } axes[AXES];
   void *addresses[ADDRESSES]; // the inputs', then the outputs'
-  uint64 words[WORDS];
-
-  // Adds the offsets of flat index `i` within a part.
-  template <int PART> GPULUA_INLINE Offsets locate(Index i, Offsets at) const;
-
-  // Not a default argument, which NVRTC would put in device memory and load.
-  template <int PART> GPULUA_INLINE Offsets locate(Index i) const {
-    return locate<PART>(i, GPULUA_ORIGIN);
-  }
+  union {
+    uint64 words[WORDS];
+    double doubles[WORDS];
+  };
 };
+
+// Of an index held in both, leaves `i` the position along the axis and `rest` what remains. The
+// multiplier's top bit is left out, hence the addition.
+#define GPULUA_PEEL(i, rest, axis)                                                                 \
+  rest =                                                                                           \
+      sizeof i == 8 ? Index(i / axis.length) : (__umulhi(i, axis.multiplier) + i) >> axis.shift;   \
+  i -= rest * Index(axis.length);
+
+// Adds to `at` the offsets of a flat index within a part.
+#define GPULUA_MOVE(at, PART, index)                                                               \
+  {                                                                                                \
+    Index rest = index;                                                                            \
+    GPULUA_LOCATE_##PART(at, rest)                                                                 \
+  }
+
+// Fills a Loaded<N> from that index of a part, counted from the offsets `base`.
+#define GPULUA_LOAD(N, loaded, base, PART, index)                                                  \
+  {                                                                                                \
+    Offsets moved = base;                                                                          \
+    GPULUA_MOVE(moved, PART, index)                                                                \
+    loaded.at = moved;                                                                             \
+    GPULUA_FETCH(N, loaded, 0)                                                                     \
+  }
 
 #ifdef GPULUA_CPU // whose compiler vectorises neither loads of bool nor copies of one-byte structs
 template <class T, int N> Vector<T, N> read(const T *first) {
@@ -42,6 +64,8 @@ template <class T, int N> Vector<T, N> read(const T *first) {
   return *reinterpret_cast<const Vector<T, N> *>(first);
 }
 #define GPULUA_READ(T, N, first) read<T, N>(first)
+#elif GPULUA_PLAIN
+#define GPULUA_READ(T, N, first) (*reinterpret_cast<const Vector<T, N> *>(first))
 #else
 #define GPULUA_READ(T, N, first) load_whole<T>(reinterpret_cast<const Vector<T, N> *>(first))
 #endif

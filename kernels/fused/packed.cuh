@@ -2,6 +2,8 @@
 // costs more than moving them. src/fuse/packing.c says which programs can be computed so.
 #pragma once
 
+#include "element.cuh"
+
 namespace gpulua {
 
 template <class T> struct Packed { unsigned bits; };

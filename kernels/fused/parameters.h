@@ -22,10 +22,11 @@ typedef struct {
   unsigned *tickets;
   unsigned long long outputs;
   unsigned long long count, span; // elements for each output: in all, and in one block
-  unsigned lanes, team;
+  unsigned lanes;                 // the outputs that a block takes
 } ReduceParameters;
 
 typedef struct {
   unsigned long long rows, count;
-  unsigned lanes, team; // a block's rows, and its threads for each
+  unsigned lanes; // the rows that a block takes
+  unsigned width; // its threads for each, rounded up to a power of two
 } RowParameters;

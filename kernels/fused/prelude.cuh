@@ -1,7 +1,7 @@
 // What generated code builds on (see src/fuse/codegen.c).
 #pragma once
 
-#include "element.cuh"
+#include "basics.cuh"
 #include "fused/parameters.h"
 
 // Inlining keeps the GPU's values in registers; on the CPU, forcing it only slows the compiler.

@@ -23,8 +23,9 @@ constexpr int lanes_at_once() {
 }
 
 // Leaves each team's result with its member 0. Every thread of the block calls this.
-GPULUA_INLINE void merge_across(LaneStates &states, unsigned team, unsigned member,
-                                unsigned lanes) {
+GPULUA_INLINE void merge_across(LaneStates &states) {
+  unsigned lanes = blockDim.x, team = blockDim.y, member = threadIdx.y,
+           thread = member * lanes + threadIdx.x;
   constexpr int AT_ONCE = lanes_at_once();
   __shared__ States<0> board[AT_ONCE][REDUCE_THREADS];
   if (team == 1) return;
@@ -35,13 +36,13 @@ GPULUA_INLINE void merge_across(LaneStates &states, unsigned team, unsigned memb
       unsigned half = (left + 1) / 2;
       if (member >= half && member < left) {
         GPULUA_UNROLL
-        for (int o = 0; o < AT_ONCE; o++) board[o][threadIdx.x] = states.of[first + o];
+        for (int o = 0; o < AT_ONCE; o++) board[o][thread] = states.of[first + o];
       }
       __syncthreads();
       if (member + half < left) {
         GPULUA_UNROLL
         for (int o = 0; o < AT_ONCE; o++)
-          merge(states.of[first + o], board[o][threadIdx.x + half * lanes]);
+          merge(states.of[first + o], board[o][thread + half * lanes]);
       }
     }
     __syncthreads();
@@ -51,37 +52,42 @@ GPULUA_INLINE void merge_across(LaneStates &states, unsigned team, unsigned memb
 __global__ void __launch_bounds__(REDUCE_THREADS)
     reduce_across(Operands operands, ReduceParameters parameters) {
   await_last_kernel();
-  unsigned team = parameters.team, lanes = parameters.lanes, member = threadIdx.x / lanes;
-  Index column = Index(blockIdx.x) * lanes + threadIdx.x % lanes, output = column * WIDTH;
+  constexpr int PHASE = 0;
+  unsigned team = blockDim.y, member = threadIdx.y;
+  Index column = Index(blockIdx.x) * blockDim.x + threadIdx.x, output = column * WIDTH;
   bool active = output < Index(parameters.outputs), leads = active && member == 0;
-  Index count = Index(parameters.count), span = Index(parameters.span), begin = blockIdx.y * span;
-  Index end = count - begin < span ? count : begin + span;
+  Index begin = 0, end = Index(parameters.count);
+#if GPULUA_SPLITS
+  begin = blockIdx.y * Index(parameters.span);
+  if (end - begin > Index(parameters.span)) end = begin + Index(parameters.span);
+#endif
 
   LaneStates none;
   GPULUA_UNROLL
   for (int o = 0; o < WIDTH; o++) none.of[o] = no_states<0>();
-  LaneStates states = none;
-  Row row;
+  LaneStates all = none;
   if (active) {
-    Offsets base = operands.locate<0>(output);
+    Offsets base = {};
+    GPULUA_MOVE(base, 0, output);
     Index step = team, i = begin + member;
+    Loaded<WIDTH> loaded[UNROLL];
+#if GPULUA_UNROLLS
     GPULUA_KEEP_LOOP
     for (; i + (UNROLL - 1) * step < end; i += UNROLL * step) {
-      Loaded<WIDTH> loaded[UNROLL];
       GPULUA_UNROLL
-      for (int k = 0; k < UNROLL; k++)
-        loaded[k] = fetch<WIDTH>(operands, operands.locate<1>(i + k * step, base));
+      for (int k = 0; k < UNROLL; k++) GPULUA_LOAD(WIDTH, loaded[k], base, 1, i + k * step);
       GPULUA_UNROLL
       for (int o = 0; o < WIDTH; o++)
-        absorb<UNROLL, 1, false>(states.of[o], operands, loaded, o, row, i, step);
+        GPULUA_ABSORB(GPULUA_LIFT_TERM, all.of[o], UNROLL, 1, loaded, o, i, step);
     }
-    if constexpr (UNROLL > 1) {
-      for (; i < end; i += step) {
-        Loaded<WIDTH> loaded = fetch<WIDTH>(operands, operands.locate<1>(i, base));
-        GPULUA_UNROLL
-        for (int o = 0; o < WIDTH; o++)
-          absorb<1, 1, false>(states.of[o], operands, &loaded, o, row, i, 0);
-      }
+#else
+    GPULUA_KEEP_LOOP
+#endif
+    for (; i < end; i += step) {
+      GPULUA_LOAD(WIDTH, loaded[0], base, 1, i);
+      GPULUA_UNROLL
+      for (int o = 0; o < WIDTH; o++)
+        GPULUA_ABSORB(GPULUA_LIFT_TERM, all.of[o], 1, 1, loaded, o, i, 0);
     }
   }
 
@@ -89,17 +95,17 @@ __global__ void __launch_bounds__(REDUCE_THREADS)
   // A loop, so that the compiler sees one copy of the merge.
   GPULUA_KEEP_LOOP
   for (unsigned splits = gridDim.y;; splits = 1) {
-    merge_across(states, team, member, lanes);
+    merge_across(all);
     if (splits == 1) break;
     LaneStates *slots = static_cast<LaneStates *>(parameters.partials) + column;
     unsigned columns = unsigned(parameters.outputs) / WIDTH;
     if (leads) {
-      slots[blockIdx.y * columns] = states;
+      slots[blockIdx.y * columns] = all;
       __threadfence();
     }
     if (!is_last_block(parameters.tickets)) return;
-    states = none;
-    constexpr int BATCH = batch_for(sizeof states, 8);
+    all = none;
+    constexpr int BATCH = batch_for(sizeof all, 8);
     GPULUA_KEEP_LOOP
     for (unsigned first = member; active && first < splits; first += BATCH * team) {
       LaneStates parts[BATCH];
@@ -109,17 +115,21 @@ __global__ void __launch_bounds__(REDUCE_THREADS)
       GPULUA_UNROLL
       for (int k = 0; k < BATCH * WIDTH; k++)
         if (first + k / WIDTH * team < splits)
-          merge(states.of[k % WIDTH], parts[k / WIDTH].of[k % WIDTH]);
+          merge(all.of[k % WIDTH], parts[k / WIDTH].of[k % WIDTH]);
     }
   }
 #else
-  merge_across(states, team, member, lanes);
+  merge_across(all);
 #endif
   if (!leads) return;
   GPULUA_UNROLL
   for (int o = 0; o < WIDTH; o++) {
-    finish(states.of[o], operands, row);
-    store(operands, fetch<1>(operands, operands.locate<0>(output + o)), row);
+    const States<0> &states = all.of[o];
+    Row row;
+    GPULUA_FINISH();
+    Loaded<1> one;
+    GPULUA_LOAD(1, one, {}, 0, output + o);
+    GPULUA_STORE_ONE(one);
   }
 }
 

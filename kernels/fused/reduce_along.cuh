@@ -21,36 +21,41 @@ constexpr int LEAST_BLOCKS = HAS_FEW_BLOCKS && IS_LIGHT ? 4 : 0;
 __global__ void __launch_bounds__(REDUCE_THREADS, LEAST_BLOCKS)
     reduce_along(Operands operands, ReduceParameters parameters) {
   await_last_kernel();
-  unsigned team = parameters.team, member = threadIdx.x & (team - 1);
-  Index output = Index(blockIdx.x) * parameters.lanes + (threadIdx.x >> (__ffs(team) - 1));
+  constexpr int PHASE = 0;
+  unsigned team = blockDim.x, member = threadIdx.x;
+  Index output = Index(blockIdx.x) * blockDim.y + threadIdx.y;
   bool active = output < Index(parameters.outputs), leads = active && member == 0;
-  Index count = Index(parameters.count), span = Index(parameters.span), begin = blockIdx.y * span;
-  Index end = count - begin < span ? count : begin + span;
+  Index begin = 0, end = Index(parameters.count);
+#if GPULUA_SPLITS
+  begin = blockIdx.y * Index(parameters.span);
+  if (end - begin > Index(parameters.span)) end = begin + Index(parameters.span);
+#endif
 
   States<0> states = no_states<0>();
-  Row row;
+  Loaded<1> one[1];
+  Offsets base = {};
+  GPULUA_MOVE(base, 0, output);
   if (active) {
-    Offsets base = operands.locate<0>(output);
-    Index step = team * WIDTH, whole = end - (end - begin) % WIDTH, i = begin + member * WIDTH;
+    Index step = team * WIDTH, whole = end - end % WIDTH, i = begin + member * WIDTH;
+    Loaded<WIDTH> loaded[UNROLL];
+#if GPULUA_UNROLLS
     GPULUA_KEEP_LOOP
     for (; i + (UNROLL - 1) * step < whole; i += UNROLL * step) {
-      Loaded<WIDTH> loaded[UNROLL];
       GPULUA_UNROLL
-      for (int k = 0; k < UNROLL; k++)
-        loaded[k] = fetch<WIDTH>(operands, operands.locate<1>(i + k * step, base));
-      absorb<UNROLL, WIDTH, false>(states, operands, loaded, 0, row, i, step);
+      for (int k = 0; k < UNROLL; k++) GPULUA_LOAD(WIDTH, loaded[k], base, 1, i + k * step);
+      GPULUA_ABSORB(GPULUA_LIFT_TERM, states, UNROLL, WIDTH, loaded, 0, i, step);
     }
-    if constexpr (UNROLL > 1) {
-      for (; i < whole; i += step) {
-        Loaded<WIDTH> loaded = fetch<WIDTH>(operands, operands.locate<1>(i, base));
-        absorb<1, WIDTH, false>(states, operands, &loaded, 0, row, i, 0);
-      }
+#endif
+    GPULUA_KEEP_LOOP
+    for (; i < whole; i += step) {
+      GPULUA_LOAD(WIDTH, loaded[0], base, 1, i);
+      GPULUA_ABSORB(GPULUA_LIFT_TERM, states, 1, WIDTH, loaded, 0, i, 0);
     }
 #if GPULUA_RAGGED
     GPULUA_KEEP_LOOP
     for (i = whole + member; i < end; i += team) {
-      Loaded<1> loaded = fetch<1>(operands, operands.locate<1>(i, base));
-      absorb<1, 1, false>(states, operands, &loaded, 0, row, i, 0);
+      GPULUA_LOAD(1, one[0], base, 1, i);
+      GPULUA_ABSORB(GPULUA_LIFT_TERM, states, 1, 1, one, 0, i, 0);
     }
 #endif
   }
@@ -71,21 +76,23 @@ __global__ void __launch_bounds__(REDUCE_THREADS, LEAST_BLOCKS)
     constexpr int BATCH = batch_for(sizeof states, HAS_FEW_BLOCKS ? 4 : 8);
     GPULUA_KEEP_LOOP
     for (unsigned first = member; active && first < splits; first += BATCH * team) {
-      States<0> parts[BATCH];
       GPULUA_UNROLL
-      for (int k = 0; k < BATCH; k++)
-        parts[k] = slots[first + k * team < splits ? first + k * team : first];
-      GPULUA_UNROLL
-      for (int k = 0; k < BATCH; k++)
-        if (first + k * team < splits) merge(states, parts[k]);
+      for (int k = 0; k < BATCH; k++) {
+        States<0> other = no_states<0>();
+        if (first + k * team < splits) other = slots[first + k * team];
+        GPULUA_REDUCTIONS(GPULUA_MERGE_STATE)
+      }
     }
   }
 #else
   merge_in_team(states, team);
 #endif
   if (!leads) return;
-  finish(states, operands, row);
-  store(operands, fetch<1>(operands, operands.locate<0>(output)), row);
+  Row row;
+  GPULUA_FINISH();
+  one->at = base;
+  GPULUA_FETCH(1, one[0], 0);
+  GPULUA_STORE_ONE(one[0]);
 }
 
 } // namespace gpulua

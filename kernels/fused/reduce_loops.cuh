@@ -3,10 +3,13 @@
 // different ones.
 #pragma once
 
+#include "element.cuh"
 #include "fused/chunks.cuh"
 #include "fused/results.cuh"
 
 namespace gpulua {
+
+constexpr int PHASE = 0;
 
 // Keeps each word of a state beside that of the next state, so that a vector holds several.
 template <class State> struct Tile {
@@ -38,16 +41,17 @@ void reduce_across(const Operands &operands, Index first, int width, Index begin
 #define GPULUA_TILE(id, phase, scale)                                                              \
   Tile<Reducer##id::State> tile##id;                                                               \
   for (int k = 0; k < width; k++) tile##id.set(k, Reducer##id::identity());
-#define GPULUA_TAKE(id, phase, scale)                                                              \
-  auto partial##id = Reducer##id::lift(values.v##id, i);                                           \
+#define GPULUA_TAKE(id, ...)                                                                       \
+  auto partial##id = Reducer##id::lift(__VA_ARGS__, i);                                            \
   tile##id.set(k, Reducer##id::absorb<1>(tile##id.get(k), &partial##id));
 #define GPULUA_GET(id, phase, scale) states.s##id = tile##id.get(k);
   GPULUA_REDUCTIONS(GPULUA_TILE)
-  for (Index i = begin; i < end; i++)
-    walk<0>(operands, operands.locate<1>(i), first, width, [&](const Offsets &at, Offset k) {
-      Terms values = terms<0>(operands, fetch<1>(operands, at), 0, Row());
-      GPULUA_REDUCTIONS(GPULUA_TAKE)
-    });
+  for (Index i = begin; i < end; i++) {
+    Offsets base = {};
+    GPULUA_MOVE(base, 1, i);
+    walk<0>(operands, base, first, width,
+            [&](const Loaded<1> &loaded, Offset k) { GPULUA_TERMS(GPULUA_TAKE, loaded, 0) });
+  }
   for (int k = 0; k < width; k++) {
     States<0> states;
     GPULUA_REDUCTIONS(GPULUA_GET)
@@ -59,8 +63,10 @@ void reduce_across(const Operands &operands, Index first, int width, Index begin
 __attribute__((noinline)) static void store_output(const Operands &operands, Index output,
                                                    const States<0> &states) {
   Row row;
-  finish(states, operands, row);
-  store(operands, fetch<1>(operands, operands.locate<0>(output)), row);
+  GPULUA_FINISH();
+  Loaded<1> one;
+  GPULUA_LOAD(1, one, {}, 0, output);
+  GPULUA_STORE_ONE(one);
 }
 
 template <bool ACROSS>
@@ -83,7 +89,9 @@ __global__ __attribute__((flatten)) void reduce_loops(Operands operands,
   } else {
     for (Index output = first; output < last; output++) {
       States<0> states = no_states<0>();
-      absorb_span(states, operands, operands.locate<0>(output), begin, end, Row());
+      Offsets base = {};
+      GPULUA_MOVE(base, 0, output);
+      absorb_span(states, operands, base, begin, end, Row());
       deliver(output, states);
     }
   }

@@ -11,7 +11,7 @@ template <int PHASE>
 void reduce_row(const Operands &operands, const Offsets &base, Index count, Row &row) {
   States<PHASE> states = no_states<PHASE>();
   absorb_span(states, operands, base, 0, count, row);
-  finish(states, operands, row);
+  GPULUA_FINISH();
   if constexpr (PHASE + 1 < PHASES) reduce_row<PHASE + 1>(operands, base, count, row);
 }
 
@@ -21,11 +21,12 @@ static __global__ __attribute__((flatten)) void row_loops(Operands operands,
   Index first = Index(blockIdx.x) * parameters.lanes, count = Index(parameters.count);
   for (Index number = first; number < parameters.rows && number - first < parameters.lanes;
        number++) {
-    Offsets base = operands.locate<0>(number);
+    Offsets base = {};
+    GPULUA_MOVE(base, 0, number);
     Row row;
     reduce_row<0>(operands, base, count, row);
     walk<1>(operands, base, 0, GPULUA_PER_ROW ? 1 : count,
-            [&](const Offsets &at, Offset) { store(operands, fetch<1>(operands, at), row); });
+            [&](const Loaded<1> &loaded, Offset) { GPULUA_STORE_ONE(loaded); });
   }
 }
 

@@ -38,17 +38,17 @@ constexpr unsigned BLOCKS = 1;
 
 // Runs this phase and the later ones on one thread's share of a row.
 template <int PHASE>
-GPULUA_INLINE void reduce_share(const Operands &operands, const Loaded<WIDTH> *held, Row &row,
-                                Index first, Index step, Index count, unsigned team) {
+GPULUA_INLINE void reduce_share(const Operands &operands, Loaded<WIDTH> *held, Row &row,
+                                Index first, Index step, Index count, unsigned width) {
   States<PHASE> states = no_states<PHASE>();
-  absorb<UNROLL, WIDTH, true>(states, operands, held, 0, row, first, step, count);
-  merge_in_team(states, team);
+  GPULUA_ABSORB(GPULUA_LIFT_OR_BLANK, states, UNROLL, WIDTH, held, 0, first, step);
+  merge_in_team(states, width);
 #if GPULUA_CLUSTERED
   merge_in_cluster(states);
 #endif
-  finish(states, operands, row);
+  GPULUA_FINISH();
   if constexpr (PHASE + 1 < PHASES)
-    reduce_share<PHASE + 1>(operands, held, row, first, step, count, team);
+    reduce_share<PHASE + 1>(operands, held, row, first, step, count, width);
 }
 
 __global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(THREADS)
@@ -57,26 +57,30 @@ __global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(THREADS)
 #if GPULUA_CLUSTERED
   cluster_arrive();
 #endif
-  unsigned team = parameters.team, lane = team > 32 ? 0 : threadIdx.x >> (__ffs(team) - 1);
-  unsigned member = threadIdx.x - lane * team + blockIdx.x % BLOCKS * team;
-  Index number = Index(blockIdx.x / BLOCKS) * parameters.lanes + lane;
+  unsigned member = blockIdx.x % BLOCKS * blockDim.x + threadIdx.x;
+  Index number = Index(blockIdx.x / BLOCKS) * blockDim.y + threadIdx.y;
   bool active = number < Index(parameters.rows);
 
-  Offsets base = operands.locate<0>(active ? number : Index(parameters.rows) - 1);
-  Index first = member * WIDTH, step = BLOCKS * team * WIDTH, count = Index(parameters.count);
+  Offsets base = {};
+  GPULUA_MOVE(base, 0, active ? number : Index(parameters.rows) - 1);
+  Index first = member * WIDTH, step = BLOCKS * blockDim.x * WIDTH, count = Index(parameters.count);
   Loaded<WIDTH> held[UNROLL];
   // Past the end it loads the first vector, which keeps the loads free of branches.
   GPULUA_UNROLL
   for (int k = 0; k < UNROLL; k++) {
     Index i = first + k * step;
-    held[k] = fetch<WIDTH>(operands, operands.locate<1>(i < count ? i : 0, base));
+    GPULUA_LOAD(WIDTH, held[k], base, 1, i < count ? i : 0);
   }
   Row row;
-  reduce_share<0>(operands, held, row, first, step, count, team);
+  reduce_share<0>(operands, held, row, first, step, count, parameters.width);
   if (!active) return;
 
 #if GPULUA_PER_ROW
-  if (member == 0) store(operands, fetch<1>(operands, base), row);
+  if (member > 0) return;
+  Loaded<1> one;
+  one.at = base;
+  GPULUA_FETCH(1, one, 0);
+  GPULUA_STORE_ONE(one);
 #else
     // Inputs that no reduction needs are loaded only now, to spare registers. Where they are few,
     // it is better to have waited for them already.
@@ -86,13 +90,20 @@ __global__ void GPULUA_CLUSTER_SHAPE __launch_bounds__(THREADS)
   if constexpr (!(true GPULUA_INPUTS(GPULUA_IS_HELD)) && (UNROLL > 1 || ADDRESSES > 8)) {
     GPULUA_UNROLL
     for (int k = 0; k < UNROLL; k++) {
-      Loaded<WIDTH> fresh = fetch<WIDTH>(operands, held[k].at);
+      Loaded<WIDTH> fresh;
+      fresh.at = held[k].at;
+      GPULUA_FETCH(WIDTH, fresh, 0);
       GPULUA_INPUTS(GPULUA_REFRESH)
     }
   }
   GPULUA_UNROLL
-  for (int k = 0; k < UNROLL; k++)
-    if (first + k * step < count) store(operands, held[k], row);
+  for (int k = 0; k < UNROLL; k++) {
+    if (first + k * step >= count) return;
+    // Found again, since that takes fewer instructions than keeping it or choosing it as above.
+    held[k].at = base;
+    GPULUA_MOVE(held[k].at, 1, first + k * step);
+    GPULUA_STORE(held[k]);
+  }
 #endif
 }
 

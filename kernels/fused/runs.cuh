@@ -10,9 +10,8 @@ static __global__ __attribute__((flatten)) void map_runs(Operands operands,
                                                          MapParameters parameters) {
   await_last_kernel();
   Index first = Index(blockIdx.x) * MAP_RUN;
-  Row none;
   walk<0>(operands, {}, first, op_minimum<Offset>(parameters.count - first, MAP_RUN),
-          [&](const Offsets &at, Offset) { store(operands, fetch<1>(operands, at), none); });
+          [&](const Loaded<1> &loaded, Offset) { GPULUA_STORE_ONE(loaded); });
 }
 
 } // namespace gpulua

@@ -11,13 +11,14 @@ struct Source {
   Operands operands;
 
   template <int N> GPULUA_INLINE Value compute(const Loaded<N> &loaded, int lane) const {
-    Row none;
-    auto [value] = results(operands, loaded, lane, none);
-    return value;
+#define GPULUA_RETURN(id, ...) return __VA_ARGS__;
+    GPULUA_RESULTS(GPULUA_RETURN, loaded, lane)
   }
 
   GPULUA_INLINE Value at(Index i) const {
-    return compute(fetch<1>(operands, operands.locate<0>(i)), 0);
+    Loaded<1> loaded;
+    GPULUA_LOAD(1, loaded, {}, 0, i);
+    return compute(loaded, 0);
   }
 
   // N is a power of two, `i` is a multiple of it, and all N elements exist.
@@ -25,8 +26,7 @@ struct Source {
     constexpr int STEP = N < WIDTH ? N : WIDTH;
     Loaded<STEP> loaded[N / STEP];
     GPULUA_UNROLL
-    for (int k = 0; k < N / STEP; k++)
-      loaded[k] = fetch<STEP>(operands, operands.locate<0>(i + k * STEP));
+    for (int k = 0; k < N / STEP; k++) GPULUA_LOAD(STEP, loaded[k], {}, 0, i + k * STEP);
     GPULUA_UNROLL
     for (int k = 0; k < N; k++) values[k] = compute(loaded[k / STEP], k % STEP);
   }

@@ -12,15 +12,13 @@ constexpr int batch_for(int bytes, int most) {
 // Whether this block is the last of its column of the grid to get here. That one resets the ticket,
 // and may read what the others stored before their fences.
 GPULUA_INLINE bool is_last_block(unsigned *tickets) {
-  __shared__ bool last;
   __syncthreads();
-  if (threadIdx.x == 0) {
-    last = atomicAdd(&tickets[blockIdx.x], 1) == gridDim.y - 1;
-    if (last) tickets[blockIdx.x] = 0;
+  bool is_last = false;
+  if (threadIdx.x + threadIdx.y == 0) {
+    is_last = atomicInc(&tickets[blockIdx.x], gridDim.y - 1) == gridDim.y - 1;
     __threadfence();
   }
-  __syncthreads();
-  return last;
+  return __syncthreads_or(is_last);
 }
 
 } // namespace gpulua

@@ -1,58 +1,57 @@
-// The reductions of one phase, which need only the results of earlier phases, treated as one.
-// The generated text before this file declares:
-//   Terms, terms<PHASE>   the value that each reduction takes in, for one lane of a Loaded
-//   States<PHASE>         a State for each
-//   GPULUA_REDUCTIONS     for each: its id, which names its Reducer type too; its phase; its scale
+// The reductions of one phase, which need only the results of earlier phases, treated as one. The
+// macros take that phase from PHASE. The generated text before this file declares:
+//   GPULUA_TERMS        computes one lane, and gives X each reduction's id and what it takes in
+//   States<PHASE>       a State for each
+//   GPULUA_REDUCTIONS   for each: its id, which names its Reducer type too; its phase; its scale
 #pragma once
 
 namespace gpulua {
 
-template <int PHASE> GPULUA_INLINE States<PHASE> no_states() {
-  States<PHASE> states;
-#define GPULUA_RESET(id, phase, scale)                                                             \
+#define GPULUA_RESET_STATE(id, phase, scale)                                                       \
   if constexpr (phase == PHASE) states.s##id = Reducer##id::identity();
-  GPULUA_REDUCTIONS(GPULUA_RESET)
+
+template <int PHASE> constexpr States<PHASE> no_states() {
+  States<PHASE> states = {};
+  GPULUA_REDUCTIONS(GPULUA_RESET_STATE)
   return states;
 }
 
-template <int PHASE> GPULUA_INLINE void merge(States<PHASE> &states, const States<PHASE> &other) {
-#define GPULUA_MERGE(id, phase, scale)                                                             \
+#define GPULUA_MERGE_STATE(id, phase, scale)                                                       \
   if constexpr (phase == PHASE) states.s##id = Reducer##id::merge(states.s##id, other.s##id);
-  GPULUA_REDUCTIONS(GPULUA_MERGE)
+
+template <int PHASE> GPULUA_INLINE void merge(States<PHASE> &states, const States<PHASE> &other) {
+  GPULUA_REDUCTIONS(GPULUA_MERGE_STATE)
 }
 
-// Takes in N lanes, from `lane` on, of each of COUNT vectors whose positions are `step` apart.
-// With CHECKED, the vectors from position `end` on are left out.
-template <int COUNT, int N, bool CHECKED, int PHASE, int LOADED>
-GPULUA_INLINE void absorb(States<PHASE> &states, const Operands &operands,
-                          const Loaded<LOADED> *loaded, int lane, const Row &row, Index first,
-                          Index step, Index end = 0) {
-#define GPULUA_PARTIALS(id, phase, scale) typename Reducer##id::Partial partials##id[COUNT * N];
-#define GPULUA_LIFT(id, phase, scale)                                                              \
-  if constexpr (phase == PHASE) partials##id[k] = Reducer##id::lift(values.v##id, position + k % N);
-#define GPULUA_BLANK(id, phase, scale)                                                             \
-  if constexpr (phase == PHASE && CHECKED)                                                         \
-    partials##id[k] = position < end ? partials##id[k] : Reducer##id::blank();
-#define GPULUA_ABSORB(id, phase, scale)                                                            \
-  if constexpr (phase == PHASE)                                                                    \
-    states.s##id = Reducer##id::template absorb<COUNT * N>(states.s##id, partials##id);
-  GPULUA_REDUCTIONS(GPULUA_PARTIALS)
-  GPULUA_UNROLL
-  for (int k = 0; k < COUNT * N; k++) {
-    Index position = first + k / N * step;
-    Terms values = terms<PHASE>(operands, loaded[k / N], lane + k % N, row);
-    GPULUA_REDUCTIONS(GPULUA_LIFT)
-    GPULUA_REDUCTIONS(GPULUA_BLANK)
+#define GPULUA_DECLARE_PARTIALS(id, phase, scale) Reducer##id::Partial partials##id[HANDFUL];
+#define GPULUA_LIFT_TERM(id, ...) partials##id[k] = Reducer##id::lift(__VA_ARGS__, position);
+#define GPULUA_LIFT_OR_BLANK(id, ...)                                                              \
+  GPULUA_LIFT_TERM(id, __VA_ARGS__)                                                                \
+  partials##id[k] = start < count ? partials##id[k] : Reducer##id::blank();
+#define GPULUA_ABSORB_PARTIALS(id, phase, scale)                                                   \
+  if constexpr (phase == PHASE) into.s##id = Reducer##id::absorb<HANDFUL>(into.s##id, partials##id);
+
+// Takes in N lanes, from `first_lane` on, of each of COUNT vectors whose positions are `step`
+// apart. LIFT is GPULUA_LIFT_TERM, or GPULUA_LIFT_OR_BLANK to leave out the vectors from position
+// `count`.
+#define GPULUA_ABSORB(LIFT, states, COUNT, N, vectors, first_lane, first, step)                    \
+  {                                                                                                \
+    enum { HANDFUL = COUNT * N };                                                                  \
+    GPULUA_REDUCTIONS(GPULUA_DECLARE_PARTIALS)                                                     \
+    GPULUA_UNROLL                                                                                  \
+    for (int k = 0; k < HANDFUL; k++) {                                                            \
+      Index start = first + k / N * step, position = start + k % N;                                \
+      int lane = first_lane + k % N;                                                               \
+      GPULUA_TERMS(LIFT, vectors[k / N], lane)                                                     \
+    }                                                                                              \
+    States<PHASE> &into = states;                                                                  \
+    GPULUA_REDUCTIONS(GPULUA_ABSORB_PARTIALS)                                                      \
   }
-  GPULUA_REDUCTIONS(GPULUA_ABSORB)
-}
 
-template <int PHASE>
-GPULUA_INLINE void finish(const States<PHASE> &states, const Operands &operands, Row &row) {
-#define GPULUA_FINISH(id, phase, scale)                                                            \
+// Gives `row` the results of `states`.
+#define GPULUA_FINISH_STATE(id, phase, scale)                                                      \
   if constexpr (phase == PHASE)                                                                    \
-    row.r##id = Reducer##id::finish(states.s##id, from_bits<double>(operands.words + scale));
-  GPULUA_REDUCTIONS(GPULUA_FINISH)
-}
+    row.r##id = Reducer##id::finish(states.s##id, operands.doubles[scale]);
+#define GPULUA_FINISH() GPULUA_REDUCTIONS(GPULUA_FINISH_STATE)
 
 } // namespace gpulua

@@ -13,23 +13,22 @@ template <class T, bool USED> struct Tile {
   T cells[USED ? TILE_SIDE : 1][USED ? TILE_SIDE + 1 : 1];
 };
 
-// Positions past an edge read the edge, which keeps the loads free of branches.
-GPULUA_INLINE Loaded<1> fetch_cell(const Operands &operands, Offsets batch, Index row,
-                                   Index column) {
-  Index rows = Index(operands.axes[AXES - 2].length);
-  Index columns = Index(operands.axes[AXES - 1].length);
-  batch = operands.locate<1>(row < rows ? row : rows - 1, batch);
-  return fetch<1>(operands, operands.locate<2>(column < columns ? column : columns - 1, batch));
-}
-
 __global__ void __launch_bounds__(TILE_SIDE *TILE_ROWS_AT_ONCE)
     map_tiles(Operands operands, TileParameters parameters) {
   await_last_kernel();
   unsigned strip = blockIdx.x / parameters.column_tiles;
   Index left = Index(blockIdx.x % parameters.column_tiles) * TILE_SIDE;
   Index top = Index(strip % parameters.row_tiles) * TILE_SIDE;
-  Offsets batch = operands.locate<0>(strip / parameters.row_tiles);
+  Index last_row = Index(operands.axes[AXES - 2].length) - 1;
+  Index last_column = Index(operands.axes[AXES - 1].length) - 1;
   unsigned x = threadIdx.x;
+
+  // Positions past an edge read the edge, which keeps the loads free of branches.
+  Offsets column = {};
+  GPULUA_MOVE(column, 0, strip / parameters.row_tiles);
+  Offsets row = column;
+  GPULUA_MOVE(column, 2, left + x < last_column ? left + x : last_column);
+  GPULUA_MOVE(row, 1, top + x < last_row ? top + x : last_row);
 
 #define GPULUA_TILE(id, Type, group, held) __shared__ Tile<Type, (STAGED >> group & 1)> tile##id;
   GPULUA_INPUTS(GPULUA_TILE)
@@ -39,8 +38,9 @@ __global__ void __launch_bounds__(TILE_SIDE *TILE_ROWS_AT_ONCE)
   GPULUA_UNROLL
   for (int k = 0; k < ROUNDS; k++) {
     unsigned y = threadIdx.y + k * TILE_ROWS_AT_ONCE;
-    loaded[k] = fetch_cell(operands, batch, top + y, left + x);
-    Loaded<1> turned = fetch_cell(operands, batch, top + x, left + y);
+    Loaded<1> turned;
+    GPULUA_LOAD(1, loaded[k], column, 1, top + y < last_row ? top + y : last_row);
+    GPULUA_LOAD(1, turned, row, 2, left + y < last_column ? left + y : last_column);
 #define GPULUA_TURN(id, Type, group, held)                                                         \
   if (STAGED >> group & 1) loaded[k].x##id = turned.x##id;
     GPULUA_INPUTS(GPULUA_TURN)
@@ -53,16 +53,13 @@ __global__ void __launch_bounds__(TILE_SIDE *TILE_ROWS_AT_ONCE)
     GPULUA_INPUTS(GPULUA_STAGE)
   }
   __syncthreads();
-  Row none;
   GPULUA_UNROLL
   for (int k = 0; k < ROUNDS; k++) {
     unsigned y = threadIdx.y + k * TILE_ROWS_AT_ONCE;
 #define GPULUA_UNSTAGE(id, Type, group, held)                                                      \
   if (STAGED >> group & 1) loaded[k].x##id.lanes[0] = tile##id.cells[x][y];
     GPULUA_INPUTS(GPULUA_UNSTAGE)
-    if (top + y < Index(operands.axes[AXES - 2].length) &&
-        left + x < Index(operands.axes[AXES - 1].length))
-      store(operands, loaded[k], none);
+    if (top + y <= last_row && left + x <= last_column) GPULUA_STORE_ONE(loaded[k]);
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "element.cuh"
 #include "linalg/parameters.h"
+#include "overlap.cuh"
 #include "pack.cuh"
 
 namespace gpulua::tiled {

@@ -10,6 +10,7 @@
 // order, which CUB's scan relies on too; a ticket would cost each tile a round trip to memory.
 #pragma once
 
+#include "overlap.cuh"
 #include "scan/operators.cuh"
 #include "scan/parameters.h"
 

@@ -56,6 +56,35 @@ end
 check_points(1)
 check_points(2)
 
+-- Shifts by whole vectors are read otherwise than the rest.
+local function check_shift(grid, by)
+  local cells, width = grid:totable(), grid.shape[2]
+  local rolled = (grid + grid:roll(by, 2)):totable()
+  local padded = (grid + (grid * 2):pad(8)[{ { 9, -9 }, { 9 - by, -9 - by } }]):totable()
+  for i, row in ipairs(cells) do
+    for j = 1, width do
+      assert(rolled[i][j] == row[j] + row[(j - by - 1) % width + 1], by)
+      assert(padded[i][j] == row[j] + 2 * (row[j - by] or 0), by)
+    end
+  end
+end
+for by = -8, 8 do
+  check_shift(numbers(5, 64), by)
+end
+
+-- Teams of part of a warp, of one warp, and of a number of warps that is no power of two.
+for _, width in ipairs { 20, 512, 1001, 1500, 3000 } do
+  local matrix = numbers(70, width)
+  local found = (matrix - matrix:sum { axis = 2, keepdims = true }):totable()
+  for i, row in ipairs(matrix:totable()) do
+    local total = 0
+    for j = 1, width do
+      total = total + row[j]
+    end
+    assert(found[i][1] == row[1] - total and found[i][width] == row[width] - total, width)
+  end
+end
+
 local bytes = gpu.range(-128, 127):astype("int8"):tile({ 256 }):eval()
 local others = bytes:reshape({ 256, 256 }).T:copy():flatten()
 local products = (bytes:astype "int32" * others + bytes):astype "int8"

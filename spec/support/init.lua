@@ -11,6 +11,11 @@ function support.on_gpu()
   return gpu.device().id ~= "cpu"
 end
 
+--- Whether built-in kernels have the blocks and warps that a GPU gives them.
+function support.is_wide()
+  return support.on_gpu() or os.getenv "GPULUA_CPU_SHAPE" == "gpu"
+end
+
 --- As major * 100 + minor.
 function support.nvrtc_version()
   local major, minor = support.run { support.command, "--info" }.out:match "NVRTC: (%d+)%.(%d+)"

@@ -2,7 +2,7 @@
 //   nvrtc_check [sm_90] FOLDER_OR_FILE...
 // Each .cu file is a request as GPULUA_DUMP_KERNELS writes it: "// option: X" and "// name: X"
 // lines, a "// source" or "// source of a built-in" line, then the source. Exits with 1 if any
-// fails, or if there are none.
+// fails, or if there are none. A quick compile also fails if it loses vector accesses.
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +38,31 @@ static Status parse(char *text, Words *options, Words *names, CompileRequest *re
   return fail("no '// source' line follows the options and names");
 }
 
+static int occurrences(const char *text, const char *word) {
+  int count = 0;
+  for (; (text = strstr(text, word)); text++) count++;
+  return count;
+}
+
+static Status count_vector_accesses(CompileRequest request, int *count, Text *log) {
+  Binary ptx = {0};
+  request.product = PRODUCT_PTX;
+  Status status = nvrtc_compile(architecture, &request, &ptx, log);
+  *count = occurrences(text_string(&ptx.image), ".global.v");
+  text_free(&ptx.image);
+  text_free(&ptx.symbols);
+  return status;
+}
+
+// Small changes to a kernel can leave it with generic addresses, or an access for each element.
+static Status check_quick(CompileRequest request, Text *log) {
+  int quick, full;
+  TRY(count_vector_accesses(request, &quick, log));
+  request.source += strlen(QUICK_COMPILE_MARK);
+  TRY(count_vector_accesses(request, &full, log));
+  return quick >= full ? OK : fail("a quick compile keeps %d of %d vector accesses", quick, full);
+}
+
 static Status compile_file(const char *path, Text *log) {
   Text text = {0};
   Words options = {0}, names = {0};
@@ -51,6 +76,7 @@ static Status compile_file(const char *path, Text *log) {
   request.name_count = (int)names.count;
   if (status == OK) status = nvrtc_compile(architecture, &request, &binary, log);
   if (status == OK && !after(binary.image.data, "\177ELF")) status = fail("the result is no cubin");
+  if (status == OK && after(request.source, QUICK_COMPILE_MARK)) status = check_quick(request, log);
   text_free(&binary.image);
   text_free(&binary.symbols);
   words_free(&options);

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "fuse/effort.h"
 #include "fuse/headers.h"
 #include "fuse/statements.h"
 
@@ -32,30 +33,23 @@ static void write_loaded(Writer *writer) {
   }
   for (int i = 0; i < program->step_count; i++)
     if (can_carry(writer, i))
-      text_format(writer->text, "  mutable %s t%d[N];\n", type_name(program->steps[i].type), i);
+      text_format(writer->text, "  %s t%d[N];\n", type_name(program->steps[i].type), i);
   text_add(writer->text, "};\n");
 }
 
 static void write_fetch(Writer *writer) {
   const Program *program = writer->program;
-  text_add(
-      writer->text,
-      "template <int N> GPULUA_INLINE Loaded<N> fetch(const Operands &o, const Offsets &at) {\n"
-      "  constexpr int lane = 0;\n  Loaded<N> loaded;\n  loaded.at = at;\n");
+  text_add(writer->text, "#define GPULUA_FETCH(N, loaded, lane)" GOES_ON);
   start_scope(writer);
   for (int i = 0; i < program->input_count; i++)
     if (writer->class->reads[i] != READ_BY_LANE && program->inputs[i].kind != INPUT_HOSTED)
       write_fetched(writer, i);
-  text_add(writer->text, "  return loaded;\n}\n");
+  text_add(writer->text, "\n");
 }
 
 #define FOR_EACH_REDUCTION(program, step, id)                                                      \
   for (int id = 0; id < (program)->step_count; id++)                                               \
     for (const Step *step = &(program)->steps[id]; step && step->op == STEP_REDUCE; step = NULL)
-
-#define LANE_FUNCTION_START                                                                        \
-  "(const Operands &o, const Loaded<N> &loaded, int lane, const Row &row) {\n"                     \
-  "  const Offsets &at = loaded.at;\n"
 
 static void write_reducers(Writer *writer) {
   const Program *program = writer->program;
@@ -79,29 +73,25 @@ static void write_reducers(Writer *writer) {
 static void write_terms(Writer *writer) {
   const Program *program = writer->program;
   Text *text = writer->text;
-  text_add(text, "struct Terms {");
-  FOR_EACH_REDUCTION(program, step, id)
-  text_format(text, " %s v%d;", wide_name(step_uses(program, step)->type), id);
-  text_add(text, " };\ntemplate <int PHASE, int N> GPULUA_INLINE Terms terms" LANE_FUNCTION_START
-                 "  Terms values;\n");
+  text_add(text, "#define GPULUA_TERMS(X, loaded, lane)" GOES_ON);
   for (int phase = 0; phase < program->phases; phase++) {
-    text_format(text, "  if constexpr (PHASE == %d) {\n", phase);
+    text_format(text, "  if constexpr (PHASE == %d) {" GOES_ON, phase);
     start_scope(writer);
     FOR_EACH_REDUCTION(program, step, id) {
       if (step->phase != phase) continue;
       write_value(writer, step_uses(program, step)->value);
-      text_format(text, "  values.v%d = ", id);
+      text_format(text, "  X(%d, ", id);
       write_arguments(writer, step_uses(program, step), 1);
-      text_add(text, ";\n");
+      text_add(text, ")" GOES_ON);
     }
     for (int i = 0; i < program->step_count; i++) {
       if (!writer->has_step[i] || writer->is_carried[i] || !can_carry(writer, i)) continue;
-      text_format(text, "  loaded.t%d[lane] = t%d;\n", i, i);
+      text_format(text, "  loaded.t%d[lane] = t%d;" GOES_ON, i, i);
       writer->is_carried[i] = true;
     }
-    text_add(text, "  }\n");
+    text_add(text, "  }" GOES_ON);
   }
-  text_add(text, "  return values;\n}\n");
+  text_add(text, "\n");
 }
 
 static void write_output_list(Text *text, const Program *program) {
@@ -117,22 +107,18 @@ static void write_results(Writer *writer) {
   const Program *program = writer->program;
   Text *text = writer->text;
   const Output *outputs = program->outputs;
-  const char *type = writer->is_packed ? "PackedResults" : "Results";
   // A row's outputs are computed from a Loaded of their own.
   if (program->per_row) memset(writer->is_carried, 0, sizeof writer->is_carried);
-  text_format(text, "struct %s {", type);
-  for (int i = 0; i < program->output_count; i++)
-    text_format(text, writer->is_packed ? " Packed<%s> y%d;" : " %s y%d;",
-                type_name(outputs[i].dtype), program->input_count + i);
-  text_format(text, " };\ntemplate <int N> GPULUA_INLINE %s %sresults" LANE_FUNCTION_START, type,
-              writer->is_packed ? "packed_" : "");
+  text_format(text, "#define GPULUA_%sRESULTS(X, loaded, lane)" GOES_ON,
+              writer->is_packed ? "PACKED_" : "");
   start_scope(writer);
   for (int i = 0; i < program->output_count; i++) write_value(writer, outputs[i].value);
   for (int i = 0; i < program->output_count; i++) {
-    text_add(text, i ? ", " : "  return {");
+    text_format(text, "  X(%d, ", program->input_count + i);
     write_use(writer, (Use){outputs[i].value, outputs[i].dtype});
+    text_add(text, ")" GOES_ON);
   }
-  text_add(text, "};\n}\n");
+  text_add(text, "\n");
 }
 
 // For each input in a Loaded: its id, type and group, and whether a function so far has read it.
@@ -152,37 +138,37 @@ static bool calls_nothing(const Program *program) {
   return true;
 }
 
+// The first axis of the part that vectors run along.
+static int first_axis_along(const LayoutClass *class) {
+  int part = 0;
+  while (class->part_starts[part + 1] <= class->along) part++;
+  return class->part_starts[part];
+}
+
 static void write_layout(Text *text, const Space *space) {
   const Program *program = space->program;
   const LayoutClass *class = &space->class;
-  text_format(text,
-              "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n#define GPULUA_PACKS %d\n"
-              "#define GPULUA_SPLITS %d\n#define GPULUA_PER_ROW %d\n"
-              "#define GPULUA_CALLS_NOTHING %d\n",
-              class->is_ragged, class->is_clustered, class->is_packed, class->may_split,
-              program->per_row, calls_nothing(program));
+  text_format(
+      text,
+      "#define GPULUA_RAGGED %d\n#define GPULUA_CLUSTERED %d\n#define GPULUA_PACKS %d\n"
+      "#define GPULUA_SPLITS %d\n#define GPULUA_PER_ROW %d\n"
+      "#define GPULUA_CALLS_NOTHING %d\n#define GPULUA_PLAIN %d\n#define GPULUA_UNROLLS %d\n",
+      class->is_ragged, class->is_clustered, class->is_packed, class->may_split, program->per_row,
+      calls_nothing(program), is_plain(program), class->unroll > 1);
   // The host's compiler vectorises a loop only if its offsets cannot wrap.
   text_format(text, "typedef %s Index;\ntypedef %s Offset;\n",
               class->is_long ? "uint64" : "unsigned",
               class->is_long || !program->context->device->limits.wide ? "int64" : "int");
   // One spare word, as C++ has no empty arrays.
   text_format(text,
-              "constexpr int AXES = %d, ALONG = %d, GROUPS = %d, ADDRESSES = %d, WORDS = %d;\n"
-              "constexpr int THREADS = %d, WIDTH = %d, UNROLL = %d, PHASES = %d;\n"
-              "constexpr unsigned REPEATED = %u, UNIT = %u, STAGED = %u;\n",
+              "enum : int { AXES = %d, ALONG = %d, GROUPS = %d, ADDRESSES = %d, WORDS = %d,\n"
+              "  THREADS = %d, WIDTH = %d, UNROLL = %d, PHASES = %d, FIRST_ALONG = %d };\n"
+              "enum : unsigned { REPEATED = %u, UNIT = %u, STAGED = %u, STILL = %u };\n",
               space->axis_count, class->along, program->group_count,
               program->input_count + program->output_count, program->word_count + 1,
-              32 * class->most_warps, class->width, class->unroll, program->phases, class->repeated,
-              class->unit, class->staged);
-  text_add(text, "constexpr int PART_STARTS[] = {");
-  for (int part = 0; part < space->part_count; part++)
-    text_format(text, "%d, ", class->part_starts[part]);
-  text_add(text, "};\nconstexpr unsigned PART_STILL[] = {");
-  for (int part = 0; part < space->part_count; part++)
-    text_format(text, "%u, ", class->still[part]);
-  text_add(text, "};\n#define GPULUA_ORIGIN {{");
-  for (int group = 0; group < program->group_count; group++) text_add(text, "0, ");
-  text_add(text, "}}\n");
+              32 * class->most_warps, class->width, class->unroll, program->phases,
+              first_axis_along(class), class->repeated, class->unit, class->staged,
+              class->still[0]);
 }
 
 // Peels the part's axes off the index, from the last, if any group has strides along them.
@@ -191,22 +177,21 @@ static void write_locate(Text *text, const Space *space, int part) {
   int first = class->part_starts[part], end = class->part_starts[part + 1];
   int groups = space->program->group_count;
   uint32_t strided = ~(class->flat[part] | class->still[part]) & (uint32_t)((1ULL << groups) - 1);
-  text_format(
-      text, "template <> GPULUA_INLINE Offsets Operands::locate<%d>(Index i, Offsets at) const {\n",
-      part);
+  text_format(text, "#define GPULUA_LOCATE_%d(at, rest)" GOES_ON, part);
   for (int group = 0; group < groups && first < end; group++)
-    if (class->flat[part] >> group & 1) text_format(text, "  at.of[%d] += Offset(i);\n", group);
+    if (class->flat[part] >> group & 1)
+      text_format(text, "  at.of[%d] += Offset(rest);" GOES_ON, group);
   for (int axis = end - 1; axis >= first && strided; axis--) {
-    text_format(text, "  Index i%d = i;\n", axis);
+    text_format(text, "  Index i%d = rest;" GOES_ON, axis);
     if (axis > first)
-      text_format(text, "  i = axes[%d].divide(i);\n  i%d -= i * Index(axes[%d].length);\n", axis,
-                  axis, axis);
+      text_format(text, "  GPULUA_PEEL(i%d, rest, operands.axes[%d])" GOES_ON, axis, axis);
     for (int group = 0; group < groups; group++)
       if (strided >> group & 1)
-        text_format(text, "  at.of[%d] += Offset(i%d) * Offset(axes[%d].strides[%d]);\n", group,
-                    axis, axis, group);
+        text_format(text,
+                    "  at.of[%d] += Offset(i%d) * Offset(operands.axes[%d].strides[%d]);" GOES_ON,
+                    group, axis, axis, group);
   }
-  text_add(text, "  return at;\n}\n");
+  text_add(text, "\n");
 }
 
 static void write_functions(Text *text, const Program *program) {
@@ -221,6 +206,7 @@ static void write_functions(Text *text, const Program *program) {
 
 void write_kernel(Text *text, const Space *space, const char *file) {
   const Program *program = space->program;
+  if (can_compile_quickly(space)) text_add(text, QUICK_COMPILE_MARK);
   text_add(text, "#include \"fused/prelude.cuh\"\n");
   write_functions(text, program);
   text_add(text, "namespace gpulua {\n");
@@ -229,7 +215,7 @@ void write_kernel(Text *text, const Space *space, const char *file) {
   write_includes(text, space);
 
   text_add(text, "namespace gpulua {\n");
-  for (int part = 0; part < space->part_count; part++) write_locate(text, space, part);
+  for (int part = 0; part < MOST_PARTS; part++) write_locate(text, space, part);
   text_add(text, "struct Row {");
   FOR_EACH_REDUCTION(program, step, id) text_format(text, " %s r%d;", type_name(step->type), id);
   text_add(text, " };\n");

@@ -1,11 +1,10 @@
 #include "fuse/cost.h"
 
-#include "fuse/operation.h"
 #include "fuse/program.h"
 
 enum { SIMPLE = 1, DIVISION = 10, LIBRARY_FUNCTION = 25, POWER = 80 };
 
-static int operation_cost(Op op) {
+int operation_cost(Op op) {
   switch (op) {
   case OP_DIVIDE:
   case OP_RECIPROCAL:

@@ -3,11 +3,15 @@
 #pragma once
 
 #include "array/node.h"
+#include "fuse/operation.h"
 
 enum { BYTE_COST = 10 }; // moved to or from the device's memory
 
 // Of one element that is already in the cache.
 static inline double load_cost(const Node *node) { return 1.5 * dtype_size(node->array.dtype); }
+
+// On elements of 32 bits.
+int operation_cost(Op op);
 
 // Of one element of a pending node, given its operands.
 double node_cost(const Node *node);

@@ -4,4 +4,7 @@
 #include "base/text.h"
 #include "fuse/space.h"
 
+// Whether it can do without kernels/element.cuh.
+bool is_plain(const Program *program);
+
 void write_includes(Text *text, const Space *space);

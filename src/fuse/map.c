@@ -132,12 +132,13 @@ static Status launch(const Program *program, const Rim **rim) {
   if (space.class.staged) return map_tiles(&space, row_axis);
 
   space_finish(&space, 0, READS_VECTORS | WRITES_VECTORS | FINISHES_RAGGED);
+  space.class.is_simple_loop = !*rim;
   space.class.is_packed = can_pack(&space);
   space.class.unroll = (uint8_t)choose_unroll(program, space.class.width);
   int64_t blocks = divide_up(count, (int64_t)MAP_THREADS * space.class.width * space.class.unroll);
-  FusedKernel kernel = {"map",           "fused/map.cuh",
-                        "gpulua::map<>", {.grid = {(uint32_t)blocks}, .block = {MAP_THREADS}},
-                        &parameters,     sizeof parameters};
+  FusedKernel kernel = {"map",         "fused/map.cuh",
+                        "gpulua::map", {.grid = {(uint32_t)blocks}, .block = {MAP_THREADS}},
+                        &parameters,   sizeof parameters};
   const Rim *taken = *rim;
   *rim = NULL;
   return taken ? map_and_rim(&space, kernel, taken) : dispatch(&space, &kernel);

@@ -80,9 +80,10 @@ static int choose_unroll(const Program *program, int width, bool across) {
   return program->step_count > LONG_PROGRAM ? unroll / 2 : unroll;
 }
 
-// `columns` and `steps` count vectors, along the kept and the reduced axes.
-static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool across, int width,
-                        int64_t columns, int64_t steps) {
+// Sets the plan's lanes too. `columns` and `steps` count vectors, along the kept and the reduced
+// axes.
+static unsigned choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool across,
+                            int width, int64_t columns, int64_t steps) {
   int64_t team = 1, lanes, threads = (int64_t)limits->processors * 1024;
   if (!limits->wide) {
     lanes = smaller(columns, NARROW_LANES);
@@ -98,8 +99,8 @@ static void choose_team(ReduceParameters *plan, const DeviceLimits *limits, bool
       team *= 2;
     lanes = REDUCE_THREADS / team;
   }
-  plan->team = (unsigned)team;
   plan->lanes = (unsigned)lanes;
+  return (unsigned)team;
 }
 
 static Geometry choose_geometry(ReduceParameters *plan, Space *space, bool across) {
@@ -107,8 +108,8 @@ static Geometry choose_geometry(ReduceParameters *plan, Space *space, bool acros
   LayoutClass *class = &space->class;
   int64_t count = (int64_t)plan->count, along = across ? 1 : class->width;
   int64_t columns = (int64_t)plan->outputs / (across ? class->width : 1);
-  choose_team(plan, limits, across, class->width, columns, divide_up(count, along));
-  int64_t tiles = divide_up(columns, plan->lanes), round = plan->team * along * class->unroll;
+  unsigned team = choose_team(plan, limits, across, class->width, columns, divide_up(count, along));
+  int64_t tiles = divide_up(columns, plan->lanes), round = team * along * class->unroll;
   int64_t shortest_span = limits->wide ? 2 * round : NARROW_WORK;
   // Each split pays for a merge, so take just enough to keep 64 KiB in flight on each processor.
   // kernels/fused/reduce_along.cuh counts on the four blocks that four loads come to.
@@ -124,7 +125,7 @@ static Geometry choose_geometry(ReduceParameters *plan, Space *space, bool acros
   int64_t span = divide_up(divide_up(count, splits > 1 ? splits : 1), round) * round;
   plan->span = (uint64_t)span;
   return (Geometry){.grid = {(uint32_t)tiles, (uint32_t)divide_up(count, span)},
-                    .block = {plan->team * plan->lanes}};
+                    .block = {across ? plan->lanes : team, across ? team : plan->lanes}};
 }
 
 static Geometry choose_loops(ReduceParameters *plan, const DeviceLimits *limits, bool across) {
@@ -155,6 +156,7 @@ Status reduce_launch(const Program *program) {
     kernel.file = across ? "fused/reduce_across.cuh" : "fused/reduce_along.cuh";
     kernel.entry = across ? "gpulua::reduce_across" : "gpulua::reduce_along";
     kernel.geometry = choose_geometry(&plan, &space, across);
+    space.class.is_simple_loop = space.class.width > 1;
   } else {
     space_finish(&space, across ? KEPT : REDUCED, 0);
     kernel.file = "fused/reduce_loops.cuh";

@@ -133,7 +133,7 @@ Status rows_launch(const Program *program) {
   RowParameters plan = {.rows = (uint64_t)space_part_size(&space, KEPT),
                         .count = (uint64_t)space_part_size(&space, REDUCED),
                         .lanes = 1,
-                        .team = 1};
+                        .width = 1};
   if (!program->context->device->limits.wide) return launch_loops(&space, plan);
 
   space_finish(&space, REDUCED, READS_VECTORS | (program->per_row ? 0 : WRITES_VECTORS));
@@ -144,20 +144,17 @@ Status rows_launch(const Program *program) {
       is_shared ? SCATTERED_ELEMENTS : (uint8_t)choose_unroll(program, &plan, class->width);
   int64_t threads = divide_up((int64_t)plan.count, (int64_t) class->width * class->unroll);
   class->is_clustered = is_shared || threads > ROW_THREADS;
-  if (threads > 32) {
-    plan.team = 32 * (unsigned)divide_up(threads, class->is_clustered ? 32 * ROW_CLUSTER : 32);
-  } else {
-    while (plan.team < threads) plan.team *= 2;
-    plan.lanes = (unsigned)SHORT_ROWS_THREADS / plan.team;
-  }
+  if (class->is_clustered) threads = divide_up(threads, ROW_CLUSTER);
+  while (plan.width < threads) plan.width *= 2;
+  unsigned team = threads > 32 ? 32 * (unsigned)divide_up(threads, 32) : plan.width;
+  if (team <= 32) plan.lanes = SHORT_ROWS_THREADS / team;
   // Smaller blocks leave each thread more registers.
   class->most_warps =
-      plan.team * plan.lanes <= SHORT_ROWS_THREADS ? SHORT_ROWS_THREADS / 32 : ROW_THREADS / 32;
+      team * plan.lanes <= SHORT_ROWS_THREADS ? SHORT_ROWS_THREADS / 32 : ROW_THREADS / 32;
   int64_t blocks =
       divide_up((int64_t)plan.rows, plan.lanes) * (class->is_clustered ? ROW_CLUSTER : 1);
-  FusedKernel kernel = {
-      "rows",         "fused/rows.cuh",
-      "gpulua::rows", {.grid = {(uint32_t)blocks}, .block = {plan.team * plan.lanes}},
-      &plan,          sizeof plan};
+  FusedKernel kernel = {"rows",         "fused/rows.cuh",
+                        "gpulua::rows", {.grid = {(uint32_t)blocks}, .block = {team, plan.lanes}},
+                        &plan,          sizeof plan};
   return dispatch(&space, &kernel);
 }

@@ -114,6 +114,10 @@ static uint64_t input_bits(const Space *space, int index, int except_axis, int e
   return bits | stride_bits(space, input->group, except_axis);
 }
 
+static bool starts_aligned(const Space *space, int index, int width) {
+  return (input_bits(space, index, space->class.along, -1) & (uint64_t)(width - 1)) == 0;
+}
+
 static int position_of(const Program *program, Value fold) {
   return step_uses(program, program_step(program, fold))->value & FROM_INDEX;
 }
@@ -145,7 +149,7 @@ static bool has_adjacent_runs(const Space *space, int index, int width) {
   const Input *input = &space->program->inputs[index];
   return !space->program->phases && !input->term_count && input->run <= LONGEST &&
          space->axes[space->class.along].strides[input->group] == input->run &&
-         (input_bits(space, index, space->class.along, -1) & (uint64_t)(width - 1)) == 0;
+         starts_aligned(space, index, width);
 }
 
 // -1 if it cannot be read in vectors of that width.
@@ -160,15 +164,21 @@ static int choose_read(const Space *space, int index, int width) {
     return bits % (ACCESS_BYTES / dtype_size(input->dtype)) ? READ_RUN : READ_ALIGNED_RUN;
   }
   if (width == 1) return READ_VECTOR;
-  int read = space->class.repeated >> input->group & 1 ? READ_REPEATED : READ_VECTOR;
+  bool is_repeated = space->class.repeated >> input->group & 1;
+  int shift = -1;
   for (int term = 0; term < input->term_count; term++) {
     if (!varies(space, position_of(program, input->terms[term]))) continue;
-    if (read != READ_REPEATED || !shifts_vectors(space, index, term, width)) return -1;
-    read = READ_SHIFTED + term;
+    if (!is_repeated || shift >= 0 || !shifts_vectors(space, index, term, width)) return -1;
+    shift = term;
   }
-  bool is_aligned = space->class.unit >> input->group & 1 &&
-                    (input_bits(space, index, space->class.along, -1) & (uint64_t)(width - 1)) == 0;
-  return read != READ_VECTOR || is_aligned ? read : -1;
+  // A shift by whole vectors needs no second one, as where a stencil undoes a pad's.
+  if (shift >= 0)
+    return starts_aligned(space, position_of(program, input->terms[shift]), width)
+               ? READ_VECTOR
+               : READ_SHIFTED + shift;
+  if (is_repeated) return READ_REPEATED;
+  return space->class.unit >> input->group & 1 && starts_aligned(space, index, width) ? READ_VECTOR
+                                                                                      : -1;
 }
 
 static bool choose_reads(Space *space, int width) {

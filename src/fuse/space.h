@@ -37,9 +37,10 @@ typedef struct {
   bool is_ragged;     // the last vector may be short
   bool is_long;       // indices have 64 bits
   bool is_clustered;
-  bool may_split; // a reduction, between blocks
-  bool carries;   // a later phase takes the values of an earlier one from their Loaded
-  bool is_packed; // whole vectors are computed several elements to a word
+  bool may_split;      // a reduction, between blocks
+  bool carries;        // a later phase takes the values of an earlier one from their Loaded
+  bool is_packed;      // whole vectors are computed several elements to a word
+  bool is_simple_loop; // it spends its time on loads and stores, unless its program is long
   uint8_t reads[MOST_INPUTS];
 } LayoutClass;
 

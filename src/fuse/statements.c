@@ -5,7 +5,7 @@
 #include "fuse/operation.h"
 #include "fuse/packing.h"
 
-static int type_of(const Program *program, Value value) {
+int type_of(const Program *program, Value value) {
   int index = value & FROM_INDEX;
   return value - index == FROM_STEP ? program->steps[index].type : program->inputs[index].dtype;
 }
@@ -14,14 +14,14 @@ void write_use(Writer *writer, Use use) {
   int index = use.value & FROM_INDEX, kind = use.value - index;
   char letter = kind == FROM_INPUT ? 'x' : 't';
   if (use.type == AS_LINK)
-    text_format(writer->text, "*reinterpret_cast<const FaultLink *>(o.words + %d)", index);
+    text_format(writer->text, "*reinterpret_cast<const FaultLink *>(operands.words + %d)", index);
   else if (kind == FROM_WORDS)
-    text_format(writer->text, "%s(from_bits<%s>(o.words + %d))", writer->is_packed ? "pack" : "",
-                type_name(use.type), index);
+    text_format(writer->text, "%s(from_bits<%s>(operands.words + %d))",
+                writer->is_packed ? "pack" : "", type_name(use.type), index);
   else if (type_of(writer->program, use.value) == use.type)
     text_format(writer->text, "%c%d", letter, index);
   else
-    text_format(writer->text, "cast<%s>(%c%d)", type_name(use.type), letter, index);
+    text_format(writer->text, "GPULUA_CAST<%s>(%c%d)", type_name(use.type), letter, index);
 }
 
 // Operations take halves widened. Calls that would change nothing are left out, to compile faster.
@@ -41,24 +41,25 @@ static void write_places(Writer *writer, const Input *input) {
 // In elements, for the present lane, and without one term.
 static void write_offset(Writer *writer, const Input *input, int except) {
   const LayoutClass *class = writer->class;
-  text_format(writer->text, "at.of[%d]", input->group);
+  text_format(writer->text, "loaded.at.of[%d]", input->group);
   if (!(class->repeated >> input->group & 1))
     text_format(writer->text,
-                class->unit >> input->group & 1 ? " + lane"
-                                                : " + lane * Offset(o.axes[ALONG].strides[%d])",
+                class->unit >> input->group & 1
+                    ? " + lane"
+                    : " + lane * Offset(operands.axes[ALONG].strides[%d])",
                 input->group);
   for (int term = 0; term < input->term_count; term++)
     if (term != except)
-      text_format(writer->text, " + t%d * Offset(o.words[%d])", input->terms[term] & FROM_INDEX,
-                  input->word + term);
+      text_format(writer->text, " + t%d * Offset(operands.words[%d])",
+                  input->terms[term] & FROM_INDEX, input->word + term);
   if (input->kind != INPUT_MEMORY)
-    text_format(writer->text, " + Offset(o.words[%d])", input->word + input->term_count);
+    text_format(writer->text, " + Offset(operands.words[%d])", input->word + input->term_count);
 }
 
 static void write_address(Writer *writer, int index, int except) {
   const Input *input = &writer->program->inputs[index];
-  text_format(writer->text, "static_cast<const %s *>(o.addresses[%d]) + (", type_name(input->dtype),
-              index);
+  text_format(writer->text, "static_cast<const %s *>(operands.addresses[%d]) + (",
+              type_name(input->dtype), index);
   write_offset(writer, input, except);
   text_add(writer->text, ")");
 }
@@ -70,7 +71,7 @@ static void write_read(Writer *writer, int index, const char *count) {
     text_format(writer->text, "GPULUA_READ(%s, %s, ", type_name(input->dtype), count);
     write_address(writer, index, -1);
   } else {
-    text_format(writer->text, "draw<%s, %s, %d, %s>(o.words + %d, ",
+    text_format(writer->text, "draw<%s, %s, %d, %s>(operands.words + %d, ",
                 distribution_type(input->detail), type_name(input->dtype),
                 input->detail >= DRAWN_IN_GRAPH, count, input->word + input->term_count + 1);
     write_offset(writer, input, -1);
@@ -82,7 +83,7 @@ static void write_input(Writer *writer, int index) {
   const Input *input = &writer->program->inputs[index];
   writer->reads[index] = true;
   if (writer->class->reads[index] == READ_BY_LANE) write_places(writer, input);
-  text_format(writer->text, "  const auto &x%d = ", index);
+  text_format(writer->text, input->run ? "  const auto &x%d = " : "  auto x%d = ", index);
   if (writer->class->reads[index] != READ_BY_LANE) {
     text_format(writer->text,
                 input->run          ? "loaded.x%d"
@@ -98,7 +99,7 @@ static void write_input(Writer *writer, int index) {
     write_read(writer, index, "1");
     text_add(writer->text, ".lanes[0])");
   }
-  text_add(writer->text, ";\n");
+  text_add(writer->text, ";" GOES_ON);
 }
 
 static void write_few(Writer *writer, const Step *step) {
@@ -177,7 +178,7 @@ static void write_step(Writer *writer, int index) {
   const Step *step = &writer->program->steps[index];
   const Use *uses = step_uses(writer->program, step);
   if (writer->is_carried[index]) {
-    text_format(writer->text, "  auto t%d = loaded.t%d[lane];\n", index, index);
+    text_format(writer->text, "  auto t%d = loaded.t%d[lane];" GOES_ON, index, index);
     return;
   }
   for (int i = 0; i < step->arity && step->op != STEP_REDUCE; i++)
@@ -190,7 +191,7 @@ static void write_step(Writer *writer, int index) {
   case STEP_PICK: write_pick(writer, uses->value & FROM_INDEX, step->detail); break;
   default: write_operation(writer, step);
   }
-  text_add(writer->text, ";\n");
+  text_add(writer->text, ";" GOES_ON);
 }
 
 void write_value(Writer *writer, Value value) {
@@ -230,5 +231,5 @@ void write_fetched(Writer *writer, int index) {
     write_arguments(writer, step_uses(program, fold), 2);
     text_add(writer->text, ")");
   }
-  text_add(writer->text, ";\n");
+  text_add(writer->text, ";" GOES_ON);
 }

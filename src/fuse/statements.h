@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "fuse/space.h"
 
+// Statements are the bodies of macros, since each function adds to the time that a compile takes.
+#define GOES_ON " \\\n"
+
 // Input n is xn and step n is tn, each written when first needed.
 typedef struct {
   Text *text;
@@ -22,6 +25,9 @@ static inline const char *type_name(int type) {
 static inline const char *wide_name(int dtype) {
   return type_name(dtype_is_half(dtype) ? FLOAT32 : dtype);
 }
+
+// Of an input or a step.
+int type_of(const Program *program, Value value);
 
 // Whether the step is written with an operator of C++, and so needs no header.
 bool is_infix(const Step *step);

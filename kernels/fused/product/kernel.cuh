@@ -1,6 +1,8 @@
 // Multiplies two matrices of halves, and runs a fused program on the product without storing it.
 #pragma once
 
+#include "overlap.cuh"
+
 #if !defined(GPULUA_CPU) && __CUDA_ARCH__ == 900
 #include "fused/product/pipeline.cuh"
 #else

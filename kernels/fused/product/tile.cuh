@@ -53,9 +53,9 @@ GPULUA_INLINE void finish_tile(const Operands &operands, const ProductParameters
   unsigned columns = op_minimum<unsigned>(product.columns - corner.column, PRODUCT_COLUMNS);
   GPULUA_KEEP_LOOP
   for (unsigned column = threadIdx.x % 32 * WIDTH; column < columns; column += 32 * WIDTH) {
-    Offsets top = operands.locate<1>(corner.column + column);
     // What all rows share, such as a bias, is read once. The compiler drops the unused loads.
-    Loaded<WIDTH> common = fetch<WIDTH>(operands, top);
+    Loaded<WIDTH> common;
+    GPULUA_LOAD(WIDTH, common, {}, 1, corner.column + column);
     GPULUA_KEEP_LOOP
     for (unsigned first = warp * UNROLL; first < rows; first += warps * UNROLL) {
       Loaded<WIDTH> loaded[UNROLL];
@@ -63,19 +63,18 @@ GPULUA_INLINE void finish_tile(const Operands &operands, const ProductParameters
       for (int k = 0; k < UNROLL; k++) {
         // Past the end it takes the last row again, which keeps the loads free of branches.
         unsigned row = op_minimum(first + k, rows - 1);
-        loaded[k] = fetch<WIDTH>(operands, operands.locate<0>(corner.row + row, top));
+        GPULUA_LOAD(WIDTH, loaded[k], common.at, 0, corner.row + row);
 #define GPULUA_GIVE(id, Type, group, held)                                                         \
   if constexpr (id == INPUT)                                                                       \
     loaded[k].x##id =                                                                              \
         GPULUA_READ(Type, WIDTH, reinterpret_cast<Type *>(tile.at(first + k, column)));            \
-  else if constexpr (PART_STILL[0] >> group & 1)                                                   \
+  else if constexpr (STILL >> group & 1)                                                           \
     loaded[k].x##id = common.x##id;
         GPULUA_INPUTS(GPULUA_GIVE)
       }
-      Row none;
       GPULUA_UNROLL
       for (int k = 0; k < UNROLL; k++)
-        if (first + k < rows) store(operands, loaded[k], none);
+        if (first + k < rows) GPULUA_STORE(loaded[k]);
     }
   }
 }

@@ -1,6 +1,7 @@
 // Products of integers, of floats and of complex numbers.
 #pragma once
 
+#include "element.cuh"
 #include "fused/reducers/reducer.cuh"
 #include "min_max.cuh"
 
@@ -9,7 +10,7 @@ namespace gpulua::reducing {
 template <class Element, class Output, class Factor>
 struct PlainProduct : Plain<PlainProduct<Element, Output, Factor>, Factor, Output> {
   static Factor lift(Element x, Index) { return Factor(x); }
-  static Factor blank() { return Factor(1); }
+  static constexpr Factor blank() { return Factor(1); }
   static Factor combine(Factor a, Factor b) { return a * b; }
 };
 
@@ -27,8 +28,8 @@ template <class Float, class Output> struct FloatProduct {
     Float fraction = ::frexp(x, &exponent);
     return {fraction, exponent};
   }
-  static State blank() { return {1, 0}; }
-  static State identity() { return {1, 0}; }
+  static constexpr State blank() { return {1, 0}; }
+  static constexpr State identity() { return {1, 0}; }
   static State combine(State a, State b) {
     return {a.fraction * b.fraction, a.exponent + b.exponent};
   }
@@ -40,7 +41,8 @@ template <class Float, class Output> struct FloatProduct {
     return merge(state, pairwise<FloatProduct, N>(partials));
   }
   static Output finish(State state, double) {
-    return cast<Output>(::ldexp(state.fraction, int(op_clip<int64>(state.exponent, -4096, 4096))));
+    return GPULUA_CAST<Output>(
+        ::ldexp(state.fraction, int(op_clip<int64>(state.exponent, -4096, 4096))));
   }
 };
 

@@ -31,6 +31,10 @@ GPULUA_INLINE T pairwise(const T *values) {
     return values[0];
   else if constexpr (N == 4)
     return Rule::combine(Rule::combine(values[0], values[1]), Rule::combine(values[2], values[3]));
+  else if constexpr (N == 16)
+    return Rule::combine(
+        Rule::combine(pairwise<Rule, 4>(values), pairwise<Rule, 4>(values + 4)),
+        Rule::combine(pairwise<Rule, 4>(values + 8), pairwise<Rule, 4>(values + 12)));
   else
     return Rule::combine(pairwise<Rule, N / 2, IN_ORDER>(values),
                          pairwise<Rule, N - N / 2, IN_ORDER>(values + N / 2));
@@ -40,12 +44,12 @@ GPULUA_INLINE T pairwise(const T *values) {
 template <class Rule, class T, class Output> struct Plain {
   typedef T Partial;
   typedef T State;
-  static T identity() { return Rule::blank(); }
+  static constexpr T identity() { return Rule::blank(); }
   template <int N> static GPULUA_INLINE T absorb(T state, const T *partials) {
     return Rule::combine(state, pairwise<Rule, N>(partials));
   }
   static T merge(T a, T b) { return Rule::combine(a, b); }
-  static Output finish(T state, double) { return cast<Output>(state); }
+  static Output finish(T state, double) { return GPULUA_CAST<Output>(state); }
 };
 
 // A short axis, reduced by one thread.

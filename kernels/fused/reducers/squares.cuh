@@ -1,31 +1,10 @@
-// Sums of squares. A handful whose squares leave the safe range is squared again.
+// Sums of the squares of doubles and of complex numbers. A handful whose squares leave the safe
+// range is squared again.
 #pragma once
 
 #include "fused/reducers/sums.cuh"
 
 namespace gpulua::reducing {
-
-template <class Element, class Output, bool ROOT> struct Squaring;
-
-template <class Output, bool ROOT> struct Squaring<float, Output, ROOT> : Adding<float, float> {
-  typedef double State;
-  static double identity() { return 0; }
-  template <int N> static GPULUA_INLINE double absorb(double state, const float *partials) {
-    float squares[N];
-    GPULUA_UNROLL
-    for (int k = 0; k < N; k++) squares[k] = partials[k] * partials[k];
-    float sum = pairwise<Squaring, N>(squares);
-    if (sum > 0x1p-90f && sum < 0x1p127f) return state + sum;
-    GPULUA_UNROLL
-    for (int k = 0; k < N; k++) state += double(partials[k]) * partials[k];
-    return state;
-  }
-  static double merge(double a, double b) { return a + b; }
-  static Output finish(double sum, double scale) {
-    double mean = divide<Output>(sum, scale);
-    return cast<Output>(ROOT ? ::sqrt(mean) : mean);
-  }
-};
 
 // Blue's method: large and small values are scaled, and have sums of their own.
 template <class Output, bool ROOT> struct Squaring<double, Output, ROOT> : Adding<double, double> {
@@ -34,7 +13,7 @@ template <class Output, bool ROOT> struct Squaring<double, Output, ROOT> : Addin
     Compensated middle;
     double large, small;
   };
-  static State identity() { return {{0, 0}, 0, 0}; }
+  static constexpr State identity() { return {{0, 0}, 0, 0}; }
   template <int N> static GPULUA_INLINE double add_squares(const double *partials, double factor) {
     double squares[N];
     GPULUA_UNROLL
@@ -57,7 +36,7 @@ template <class Output, bool ROOT> struct Squaring<double, Output, ROOT> : Addin
                  : middle != 0    ? middle + state.small * DOWN * DOWN
                                   : state.small;
     double mean = divide<Output>(sum, scale);
-    return cast<Output>((ROOT ? ::sqrt(mean) : mean * unit) * unit);
+    return GPULUA_CAST<Output>((ROOT ? ::sqrt(mean) : mean * unit) * unit);
   }
 };
 
@@ -66,7 +45,7 @@ struct Squaring<Complex<T>, Output, ROOT> : Squaring<T, Output, ROOT> {
   typedef Squaring<T, Output, ROOT> Real;
   typedef Complex<T> Partial;
   static Partial lift(Partial z, Index) { return z; }
-  static Partial blank() { return Partial(0); }
+  static constexpr Partial blank() { return Partial(0); }
   template <int N>
   static GPULUA_INLINE auto absorb(typename Real::State state, const Partial *partials) {
     T parts[2 * N];
@@ -75,8 +54,5 @@ struct Squaring<Complex<T>, Output, ROOT> : Squaring<T, Output, ROOT> {
     return Real::template absorb<2 * N>(state, parts);
   }
 };
-
-template <class Element, class Output> using MeanSquare = Squaring<Element, Output, false>;
-template <class Element, class Output> using RootMeanSquare = Squaring<Element, Output, true>;
 
 } // namespace gpulua::reducing

@@ -1,20 +1,10 @@
-// Sums and means. `scale` is the divisor for an Output made of doubles, else its reciprocal.
+// Sums and means of integers, of doubles and of complex numbers, and those along a short axis.
 #pragma once
 
-#include "fused/reducers/reducer.cuh"
+#include "element.cuh"
+#include "fused/reducers/float_sums.cuh"
 
 namespace gpulua::reducing {
-
-template <class Output> double divide(double sum, double scale) {
-  return is_same<Output, double> || is_same<Output, complex128> ? sum / scale : sum * scale;
-}
-
-template <class Element, class Narrow> struct Adding {
-  typedef Narrow Partial;
-  static Partial lift(Element x, Index) { return Partial(x); }
-  static Partial blank() { return Partial(0); }
-  template <class T> static T combine(T a, T b) { return a + b; }
-};
 
 // A double together with what rounding has dropped from it.
 struct Compensated {
@@ -34,36 +24,14 @@ struct Summing
     : Adding<Element, typename Choice<sizeof(Element) <= 2, int,
                                       typename Choice<MEAN, double, uint64>::Type>::Type> {
   typedef typename Choice<MEAN, double, uint64>::Type State;
-  static State identity() { return 0; }
+  static constexpr State identity() { return 0; }
   template <int N, class T> static GPULUA_INLINE State absorb(State state, const T *partials) {
     return state + State(pairwise<Summing, N>(partials));
   }
   static State merge(State a, State b) { return a + b; }
   static Output finish(State sum, double scale) {
-    return MEAN ? cast<Output>(sum / scale) : cast<Output>(sum);
+    return MEAN ? GPULUA_CAST<Output>(sum / scale) : GPULUA_CAST<Output>(sum);
   }
-};
-
-// Floats are added in float only a handful at a time, so that wide additions stay rare on GPUs with
-// slow doubles. A handful that overflows is added again.
-template <class Output, bool MEAN> struct Summing<float, Output, MEAN> : Adding<float, float> {
-  typedef double State;
-  static constexpr float LARGEST = 0x1.fffffep127f;
-  static double identity() { return 0; }
-  template <int N> static GPULUA_INLINE double absorb(double state, const float *partials) {
-    if constexpr (N == 1) {
-      return state + partials[0];
-    } else {
-      float sum = pairwise<Summing, N>(partials);
-      if (::fabsf(sum) <= LARGEST) return state + sum;
-      GPULUA_UNROLL
-      for (int k = 0; k < N; k++) state += partials[k];
-      return state;
-    }
-  }
-  static double merge(double a, double b) { return a + b; }
-  static double total(double sum, double scale) { return MEAN ? divide<Output>(sum, scale) : sum; }
-  static Output finish(double sum, double scale) { return cast<Output>(total(sum, scale)); }
 };
 
 // A second sum, scaled down, serves where the first overflows.
@@ -72,7 +40,7 @@ template <class Output, bool MEAN> struct Summing<double, Output, MEAN> : Adding
     Compensated exact;
     double shrunk;
   };
-  static State identity() { return {{0, 0}, 0}; }
+  static constexpr State identity() { return {{0, 0}, 0}; }
   static bool is_finite(double x) { return ::fabs(x) < Traits<double>::highest(); }
   template <int N> static GPULUA_INLINE State absorb(State state, const double *partials) {
     double sum = pairwise<Summing, N>(partials), shrunk = sum * 0x1p-64;
@@ -89,7 +57,9 @@ template <class Output, bool MEAN> struct Summing<double, Output, MEAN> : Adding
     double sum = fits ? state.exact.total() : state.shrunk;
     return (MEAN ? divide<Output>(sum, scale) : sum) * (fits ? 1 : 0x1p64);
   }
-  static Output finish(State state, double scale) { return cast<Output>(total(state, scale)); }
+  static Output finish(State state, double scale) {
+    return GPULUA_CAST<Output>(total(state, scale));
+  }
 };
 
 template <class T, class Output, bool MEAN>
@@ -98,7 +68,7 @@ struct Summing<Complex<T>, Output, MEAN> : Adding<Complex<T>, Complex<T>> {
   struct State {
     typename Real::State re, im;
   };
-  static State identity() { return {Real::identity(), Real::identity()}; }
+  static constexpr State identity() { return {Real::identity(), Real::identity()}; }
   template <int N> static GPULUA_INLINE State absorb(State state, const Complex<T> *partials) {
     T re[N], im[N];
     GPULUA_UNROLL
@@ -109,18 +79,16 @@ struct Summing<Complex<T>, Output, MEAN> : Adding<Complex<T>, Complex<T>> {
     return {Real::merge(a.re, b.re), Real::merge(a.im, b.im)};
   }
   static Output finish(State state, double scale) {
-    return cast<Output>(complex128(Real::total(state.re, scale), Real::total(state.im, scale)));
+    return GPULUA_CAST<Output>(
+        complex128(Real::total(state.re, scale), Real::total(state.im, scale)));
   }
 };
-
-template <class Element, class Output> using Sum = Summing<Element, Output, false>;
-template <class Element, class Output> using Mean = Summing<Element, Output, true>;
 
 // The sum of a short axis of floats, for an inner loop: in their own type, and with no branch.
 template <class Element, class Output>
 struct ShortSum : Plain<ShortSum<Element, Output>, Element, Output> {
   static Element lift(Element x, Index) { return x; }
-  static Element blank() { return Element(0); }
+  static constexpr Element blank() { return Element(0); }
   static Element combine(Element a, Element b) { return a + b; }
 };
 

@@ -228,6 +228,8 @@ static Status run(nvrtcProgram program, const char *target, const CompileRequest
   if (request->product == PRODUCT_VERDICT && version >= 1208)
     options[count++] = "-fdevice-syntax-only";
   if (request->is_builtin && version >= 1204) options[count++] = "-minimal";
+  if (request->is_builtin && version >= 1300 && starts_with(request->source, QUICK_COMPILE_MARK))
+    options[count++] = "-Ofc=min";
   // NVRTC's own cache starts the driver, which the CPU device must not: a later fork would lose it.
   if (request->product != PRODUCT_MODULE && version >= 1209 &&
       !has_option(request, "-no-cache", "--no-cache"))

@@ -28,5 +28,5 @@ typedef struct {
 typedef struct {
   unsigned long long rows, count;
   unsigned lanes; // the rows that a block takes
-  unsigned width; // its threads for each, rounded up to a power of two
+  unsigned width; // that block's threads for each, rounded up to a power of two
 } RowParameters;

@@ -121,7 +121,7 @@ static void write_results(Writer *writer) {
   text_add(text, "\n");
 }
 
-// For each input in a Loaded: its id, type and group, and whether a function so far has read it.
+// For each input in a Loaded: its id, type and group, and whether a phase has read it.
 static void write_input_list(Writer *writer) {
   const Program *program = writer->program;
   text_add(writer->text, "#define GPULUA_INPUTS(X)");

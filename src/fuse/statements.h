@@ -1,4 +1,4 @@
-// Writes the statements that compute a program's values, for the functions of fuse/codegen.c.
+// Writes the statements that compute a program's values, for the macros of fuse/codegen.c.
 #pragma once
 
 #include "base/text.h"
@@ -13,7 +13,7 @@ typedef struct {
   const Program *program;
   const LayoutClass *class;
   bool has_input[MOST_INPUTS], has_step[MOST_STEPS];
-  bool reads[MOST_INPUTS];     // by any function so far
+  bool reads[MOST_INPUTS];     // by any macro so far
   bool is_carried[MOST_STEPS]; // an earlier phase has left it in the Loaded
   bool is_packed;
 } Writer;
@@ -35,7 +35,7 @@ bool is_infix(const Step *step);
 // Whether kernels/fused/halves.cuh has a quicker way to compute it.
 bool has_form_for_halves(const Step *step);
 
-// Forgets what has been written, as a new function or block begins.
+// Forgets what has been written, as a new macro or block begins.
 void start_scope(Writer *writer);
 
 // Writes what the value takes, unless this scope has it.

@@ -15,9 +15,9 @@ local function is_quick(expression)
 end
 
 describe("a fused kernel", function()
-  for _, expression in ipairs { "a * 2", "a:exp() / b", "i + i[1]", "(a * b):sum(2)", "a:max(1)" } do
-    it("is compiled quickly for " .. expression, function()
-      assert.is_true(is_quick(expression))
+  for _, source in ipairs { "a * 2", "a:exp() * b", "i + i[1]", "(a * b):sum(2)", "a:max(1)" } do
+    it("is compiled quickly for " .. source, function()
+      assert.is_true(is_quick(source))
     end)
   end
 

@@ -3,7 +3,7 @@
 //   GPULUA_LOCATE_n           what GPULUA_MOVE does for part n
 //   Loaded<N>, GPULUA_FETCH   N neighbouring elements of each input that can be read ahead
 // Steps are macros here and in the files that follow, and take `operands` from the scope that they
-// are in: as functions, they would add a fifth to the time that a kernel takes to compile.
+// are in: as functions, they would add a tenth to the time that a kernel takes to compile.
 #pragma once
 
 // A plain program has only types and conversions that C++ gets right by itself.

@@ -78,7 +78,7 @@ typedef struct {
   bool is_builtin; // it uses neither textures nor CUDA's runtime, which NVRTC can then leave out
 } CompileRequest;
 
-// Starts the source of a built-in that runs no slower for a compile that optimises less.
+// Starts the source of a built-in that loses little by a compile that optimises less.
 #define QUICK_COMPILE_MARK "// compile quickly\n"
 
 #define SYNCS_GRID_MARK '!' // follows the symbol of a user's kernel that has a grid-wide sync

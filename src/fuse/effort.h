@@ -4,6 +4,6 @@
 #include "fuse/space.h"
 
 // A quick compile leaves more arithmetic on addresses, calls what it could inline, and keeps small
-// arrays in memory. None of that slows a loop that takes whole words straight from memory, and has
-// little to do with them.
+// arrays in memory. That costs little in a loop that takes whole words straight from memory, and
+// has few steps.
 bool can_compile_quickly(const Space *space);
